@@ -1,0 +1,72 @@
+"""numba set-up: a cache that is never stale, and methods on named tuples.
+
+Samplers take a named tuple and call its methods, so they are compiled for each kind of target
+while knowing nothing about it.
+"""
+
+import contextlib
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from filelock import FileLock
+from numba.core.caching import FunctionCache
+from numba.extending import overload_method
+
+from plumewise.cache import cache_folder
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Full fastmath would assume that no value is infinite; log-densities and open-ended releases are.
+OPTIONS = {"fastmath": {"contract", "reassoc", "arcp", "nsz"}, "error_model": "numpy"}
+
+
+def _folder_for_this_code() -> Path:
+    """numba checks only a function's own file, so an edit to a callee would go unseen."""
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    digest = hashlib.sha256(b"".join(text for text in sources if b"plumewise.compiled" in text))
+    return cache_folder() / "compiled" / digest.hexdigest()[:16]
+
+
+FOLDER = _folder_for_this_code()
+
+
+class _SharedCache(FunctionCache):
+    """Two jobs that save different signatures at once would otherwise claim one file name."""
+
+    def save_overload(self, signature: Any, data: Any) -> None:
+        with contextlib.suppress(OSError), FileLock(Path(self.cache_path, "lock"), timeout=60):
+            super().save_overload(signature, data)
+
+
+def compiled(function: Function) -> Function:
+    dispatcher = numba.njit(**OPTIONS)(function)
+    users_setting, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(FOLDER)
+    try:
+        FOLDER.mkdir(parents=True, exist_ok=True)
+        dispatcher._cache = _SharedCache(function)
+    except (OSError, RuntimeError):
+        pass  # Nowhere to write: compile in memory.
+    finally:
+        numba.config.CACHE_DIR = users_setting
+    return cast(Function, dispatcher)
+
+
+_method_names: set[str] = set()
+
+
+def method(function: Function) -> Function:
+    """Let compiled code call this method of a NamedTuple. It takes one array and allocates none."""
+    name = function.__name__
+    if name not in _method_names:
+        _method_names.add(name)
+        # Without reference counting, a call on a tuple of many arrays costs next to nothing.
+        options = {**OPTIONS, "_nrt": False}
+
+        @overload_method(numba.types.BaseNamedTuple, name, jit_options=options, strict=False)
+        def implementation(self: Any, point: Any) -> Any:
+            return getattr(self.instance_class, name, None)
+
+    return function

@@ -1,0 +1,1 @@
+"""Fast stand-ins for an engine: source parameters in, sample concentrations out."""

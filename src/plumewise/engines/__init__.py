@@ -1,0 +1,1 @@
+"""Flow and transport solvers behind one protocol."""

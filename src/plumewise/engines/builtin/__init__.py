@@ -1,0 +1,1 @@
+"""Steady 2D flow and linear transport, in numba and scipy."""

@@ -1,0 +1,1 @@
+"""Conductivity as a Gaussian random field: its likelihood and its simulation."""

@@ -1,0 +1,1 @@
+"""Likelihoods, samplers and their diagnostics."""

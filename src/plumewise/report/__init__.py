@@ -1,0 +1,1 @@
+"""The answer in words, the figures and the page."""

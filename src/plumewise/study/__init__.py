@@ -1,0 +1,1 @@
+"""Reading and checking a study: its file, its priors and its tables."""

@@ -1,0 +1,94 @@
+"""Checks that span several sections of a study."""
+
+import numpy as np
+
+from plumewise.errors import StudyError
+from plumewise.study import limits
+from plumewise.study.schema.aquifer import FieldSection
+from plumewise.study.schema.study import StudyFile
+from plumewise.study.sources import START
+from plumewise.study.study import Study
+
+
+def check_sections(file: StudyFile) -> None:
+    """What can be refused before any table is read."""
+    conductivity, synthetic = file.aquifer.conductivity, file.synthetic
+    sampled = file.observations or (synthetic and synthetic.wells)
+    field = conductivity if isinstance(conductivity, FieldSection) else None
+    if field and sampled:
+        raise StudyError(
+            "this study has both an uncertain conductivity field and observations, which "
+            "Plumewise cannot yet infer together. Taking one field as known would give source "
+            "intervals that are far too narrow. Remove the observations to forecast, or, if K is "
+            "well known, give it as a number, by_zone or a raster",
+            *("aquifer", "conductivity"),
+        )
+    if not sampled and not file.forecast:
+        raise StudyError("there is nothing to compute: add `forecast` or `observations`")
+    if synthetic and (file.observations or (field and field.measurements)):
+        raise StudyError("a synthetic study makes its own data: remove it or the tables", "synthetic")
+    if file.cross_check == file.engine.name:
+        raise StudyError("name an engine other than the study's own", "cross_check")
+    grid = file.aquifer.grid
+    if file.forecast and grid.nx * grid.ny * len(file.forecast.times) > limits.FORECAST_VALUES:
+        raise StudyError(
+            f"cells x times is past the limit of {limits.FORECAST_VALUES:,}: ask for fewer times",
+            *("forecast", "times"),
+        )
+    if synthetic and field:
+        columns, rows = synthetic.conductivity_lattice
+        if columns > grid.nx or rows > grid.ny or columns * rows > limits.MEASUREMENTS:
+            raise StudyError(
+                f"the lattice must fit the grid and have at most {limits.MEASUREMENTS:,} points",
+                *("synthetic", "conductivity_lattice"),
+            )
+
+
+def check_study(study: Study) -> None:
+    if study.truth is not None:
+        _check_truth(study, study.truth)
+    first_release = study.sources.spans()[:, START, 0].min()
+    if study.sampling:
+        if not study.sources.priors:
+            raise StudyError(
+                "the samples have nothing to inform: write a prior, such as {uniform: [0, 100]}, "
+                "in place of an unknown number",
+                "sources",
+            )
+        if study.sampling.time.max() <= first_release:
+            raise StudyError(
+                "every sample was taken before any release can start: count both times from the "
+                "same moment",
+                "sources",
+            )
+        _check_a_table_is_valid(study)
+    if study.file.forecast and study.forecast_times[-1] <= first_release:
+        raise StudyError("every time is before any release can start", "forecast", "times")
+
+
+def _check_truth(study: Study, truth: dict[str, float]) -> None:
+    for name in study.priors.keys() - truth.keys():
+        raise StudyError(f"give a true value for {name}", "synthetic", "truth")
+    for name, value in truth.items():
+        if name not in study.priors:
+            known = ", ".join(study.priors) or "none"
+            message = f"the study has no such prior; its priors are: {known}"
+            raise StudyError(message, "synthetic", "truth", name)
+        if name.endswith((".variance", ".length")) and value <= 0:
+            raise StudyError("this must be above 0", "synthetic", "truth", name)
+    values = np.array([[truth[name] for name in study.sources.priors]])
+    if not study.sources.possible(values, study.aquifer).all():
+        raise StudyError(
+            "a true source is outside the aquifer or ends before it starts", "synthetic", "truth"
+        )
+
+
+def _check_a_table_is_valid(study: Study) -> None:
+    if study.file.engine.name != "builtin":
+        raise StudyError("source identification needs `engine: builtin`", "engine")
+    if study.sources.alter_flow():
+        raise StudyError(
+            "a source that adds water changes the flow, so its place and water_rate must be "
+            "known: give a mass_rate instead",
+            "sources",
+        )

@@ -1,0 +1,62 @@
+"""Delimited text as people save it: its separator, and its way of writing numbers."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterator
+
+from plumewise.errors import StudyError
+
+SEPARATORS = ("\t", ";", ",", "|", " ")
+
+PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+# 1,234 or 1.234: a decimal mark or a thousands mark, depending on the rest of the file.
+EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+GROUPED = {
+    ".": re.compile(r"[+-]?[1-9]\d{0,2}([, ']\d{3})+(\.\d*)?"),
+    ",": re.compile(r"[+-]?[1-9]\d{0,2}([. ']\d{3})+(,\d*)?"),
+}
+TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "’": "'"})
+
+
+def rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """The line number and cells of each row that holds anything and is no comment."""
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+    try:
+        for row in reader:
+            cells = [cell.translate(TYPOGRAPHY).strip(" \t\ufeff\u200b\x1a") for cell in row]
+            remark = cells and cells[0].startswith("#") and not any(map(PLAIN.fullmatch, cells[1:]))
+            if any(cells) and not remark:
+                yield reader.line_num, cells
+    except csv.Error:
+        return
+
+
+def number(cell: str, mark: str) -> float | None:
+    """The value of a cell whose decimal mark is `mark`, or None if it is no finite number."""
+    if GROUPED[mark].fullmatch(cell):
+        cell = re.sub(rf"[^\d{mark}+-]", "", cell)
+    if mark == "," and "." in cell:
+        return None
+    cell = cell.replace(mark, ".")
+    return float(cell) if PLAIN.fullmatch(cell) and math.isfinite(float(cell)) else None
+
+
+def decimal_mark(cells: list[str], separator: str) -> str:
+    """The one mark that the file's numbers allow. A file that leaves it open is refused."""
+    open_cells = [cell for cell in cells if EITHER.fullmatch(cell)]
+    votes = {".": 0, ",": 0}
+    for cell in cells:
+        if ("." in cell or "," in cell) and not EITHER.fullmatch(cell):
+            for mark in votes:
+                votes[mark] += number(cell, mark) is not None
+    if any(votes.values()):
+        return max(votes, key=lambda mark: votes[mark])
+    for cell in open_cells:
+        if "," in cell or separator == ";":
+            raise StudyError(
+                f"{cell!r} could have a decimal mark or a thousands mark: remove thousands marks, "
+                "or add a fourth decimal"
+            )
+    return "."

@@ -1,0 +1,99 @@
+"""The study file as nested text, with the line of each key, and its faults in plain words."""
+
+import difflib
+import typing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from plumewise.errors import StudyError
+from plumewise.study import limits
+from plumewise.study.schema.study import StudyFile
+from plumewise.study.text import read_text
+
+Key = tuple[str | int, ...]
+MOST_VALUES = 200_000  # Aliases can make a small file stand for a huge one.
+
+
+@dataclass
+class Document:
+    path: Path
+    lines: dict[Key, int] = field(default_factory=dict)
+
+    def parse(self) -> StudyFile:
+        try:
+            root = yaml.compose(read_text(self.path, limits.STUDY_FILE_BYTES), yaml.SafeLoader)
+            content = self._plain(root, ()) if root else {}
+        except yaml.MarkedYAMLError as error:
+            mark = error.context_mark or error.problem_mark
+            raise StudyError(
+                f"this is not valid YAML near line {mark.line + 1 if mark else 1} "
+                f"({error.problem}): check brackets and colons, and indent with spaces"
+            ) from None
+        except (yaml.YAMLError, RecursionError):
+            raise StudyError("this is not a YAML study file: `plumewise new` writes one") from None
+        try:
+            return StudyFile.model_validate(content)
+        except ValidationError as error:
+            # A misspelt key also shows as a missing one; the misspelling is the cause.
+            raise _explain(min(error.errors(), key=lambda e: e["type"] != "extra_forbidden")) from None
+
+    def place(self, key: Key) -> str:
+        known = (key[:length] for length in range(len(key), 0, -1) if key[:length] in self.lines)
+        line = self.lines.get(next(known, ()))
+        dotted = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in key)
+        return ", ".join(filter(None, [str(self.path), line and f"line {line}", dotted[1:]]))
+
+    def _plain(self, node: yaml.Node, key: Key) -> Any:
+        """Keep scalars as text: YAML's own typing reads 010 as 8 and a well named NO as false."""
+        if len(self.lines) > MOST_VALUES:
+            raise StudyError(f"a study file holds at most {MOST_VALUES:,} values: use tables")
+        if isinstance(node, yaml.ScalarNode):
+            return node.value
+        if isinstance(node, yaml.SequenceNode):
+            self.lines |= {(*key, i): item.start_mark.line + 1 for i, item in enumerate(node.value)}
+            return [self._plain(item, (*key, i)) for i, item in enumerate(node.value)]
+        names = [str(name.value) for name, _ in node.value]
+        if len(set(names)) < len(names):
+            twice = next(name for name in names if names.count(name) > 1)
+            raise StudyError(f"the key {twice!r} is given twice: keep one", *key)
+        yaml.SafeLoader("").flatten_mapping(typing.cast(yaml.MappingNode, node))
+        self.lines |= {(*key, str(name.value)): name.start_mark.line + 1 for name, _ in node.value}
+        return {
+            str(name.value): self._plain(value, (*key, str(name.value)))
+            for name, value in node.value
+            if not value.tag.endswith(":null")
+        }
+
+
+def _explain(error: Any) -> StudyError:
+    key = tuple(part for part in error["loc"] if not str(part).startswith(("<", "[key]")))
+    if error["type"] == "extra_forbidden":
+        known = _keys_at(StudyFile, key[:-1])
+        close = difflib.get_close_matches(str(key[-1]).lower(), known, n=1)
+        mend = f"did you mean {close[0]!r}?" if close else f"the keys here are {', '.join(known)}"
+        return StudyError(f"unknown key; {mend}", *key)
+    if error["type"] == "missing":
+        return StudyError("this is missing: add it", *key)
+    if error["type"] == "model_type":
+        return StudyError("write a section of `key: value` pairs here", *key)
+    message = error["msg"].removeprefix("Value error, ").replace("Input should", "this should")
+    message = message.split(", unable to")[0].replace("valid tuple", "list in square brackets")
+    if error["type"] != "value_error" and isinstance(error["input"], str):
+        message += f", not {error['input']!r}"
+    return StudyError(message, *key)
+
+
+def _keys_at(annotation: Any, key: Key) -> list[str]:
+    """The keys that the schema allows in the section at `key`."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        fields = annotation.model_fields
+        if not key:
+            return list(fields)
+        name = str(key[0])
+        return _keys_at(fields[name].annotation, key[1:]) if name in fields else []
+    rest = key[1:] if typing.get_origin(annotation) in (list, dict) else key
+    return [name for inner in typing.get_args(annotation) for name in _keys_at(inner, rest)]

@@ -1,0 +1,53 @@
+"""Priors. Each is a truncated normal, or flat, on the value or on its logarithm."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri
+
+
+@dataclass(frozen=True)
+class Prior:
+    """`low` and `high` are values; `centre` and `sd` are on the sampling scale."""
+
+    low: float
+    high: float
+    log: bool = False
+    centre: float = 0.0
+    sd: float = np.inf
+
+    def to_scale(self, value: ArrayLike) -> np.ndarray:
+        return np.log(value) if self.log else np.asarray(value, float)
+
+    def from_scale(self, point: ArrayLike) -> np.ndarray:
+        return np.exp(point) if self.log else np.asarray(point, float)
+
+    def quantile(self, share: ArrayLike) -> np.ndarray:
+        share, (low, high) = np.asarray(share), self.to_scale([self.low, self.high])
+        if np.isinf(self.sd):
+            return self.from_scale(low + share * (high - low))
+        below, above = ndtr((np.array([low, high]) - self.centre) / self.sd)
+        point = self.centre + self.sd * ndtri(below + share * (above - below))
+        return self.from_scale(np.clip(point, low, high))
+
+    def within(self, low: float, high: float) -> "Prior":
+        return replace(self, low=max(self.low, low), high=min(self.high, high))
+
+    def covers(self, other: "Prior") -> bool:
+        return self.low <= other.low and other.high <= self.high
+
+
+Priors = dict[str, Prior]
+
+
+def span(value: float | Prior) -> tuple[float, float]:
+    return (value.low, value.high) if isinstance(value, Prior) else (value, value)
+
+
+def quantiles(priors: Priors, shares: np.ndarray) -> np.ndarray:
+    """Map points of the unit cube, (..., parameter), to parameter values."""
+    values = np.empty(shares.shape)
+    for column, prior in enumerate(priors.values()):
+        values[..., column] = prior.quantile(shares[..., column])
+    return values

@@ -1,0 +1,109 @@
+"""Concentration samples: where and when they were taken, and what they held."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from plumewise.errors import StudyError
+from plumewise.study.aquifer import Aquifer
+from plumewise.study.schema.study import ObservationsSection, SyntheticSection
+from plumewise.study.tables import Table, read_table
+from plumewise.study.units import Units
+
+NON_DETECT_FLAGS = {"<", "u", "uj", "nd"}
+DETECT_FLAGS = {"", "=", "j", "j+", "j-", "d", "e", "b"}
+# The absolute error where none is given, as a share of the largest sample. Below it the
+# emulators' own error would count as information.
+LEAST_ABSOLUTE_ERROR = 1e-4
+
+
+@dataclass(frozen=True)
+class Sampling:
+    wells: tuple[str, ...]
+    places: np.ndarray  # (well, 2)
+    well: np.ndarray  # by sample
+    time: np.ndarray
+
+
+@dataclass(frozen=True)
+class Results:
+    """A non-detect's concentration is its limit."""
+
+    concentration: np.ndarray
+    non_detect: np.ndarray
+    relative_error: float
+    absolute_error: float
+
+
+def read_samples(
+    section: ObservationsSection, folder: Path, aquifer: Aquifer, units: Units
+) -> tuple[Sampling, Results]:
+    required = ["well", "x", "y", "time", "concentration"]
+    table = read_table(folder, section, required, ["unit", "analyte", "flag"])
+    table = _one_analyte(table, section.analyte)
+    concentration, below = table.measured("concentration", units.concentration, section.unit)
+    below |= _flagged(table)
+    for row in np.flatnonzero(below & (concentration <= 0)):
+        raise table.fault(row, "a non-detect needs a limit above 0, such as <5")
+    names = table.columns["well"]
+    if "" in names:
+        raise table.fault(names.index(""), "the well has no name: fill it in")
+    places = np.column_stack([table.numbers(axis, units.length) for axis in "xy"])
+    wells, first, well = np.unique(names, return_index=True, return_inverse=True)
+    for row in np.flatnonzero(~aquifer.holds(*places.T)):
+        raise table.fault(row, aquifer.outside(f"well {names[row]}", *places[row]))
+    moved = np.abs(places - places[first][well]) > 0.01 * min(aquifer.grid.dx, aquifer.grid.dy)
+    for row in np.flatnonzero(moved.any(axis=1)):
+        line = table.lines[first[well[row]]]
+        raise table.fault(row, f"well {names[row]} has another place on line {line}: correct one")
+    time = table.numbers("time", units.time)
+    absolute = section.error.absolute or LEAST_ABSOLUTE_ERROR * np.abs(concentration).max()
+    if absolute == 0:
+        raise StudyError("every sample is 0: give error.absolute, such as the detection limit")
+    # One order, so that sorting the file changes no result.
+    order = np.lexsort((below, concentration, time, well))
+    return (
+        Sampling(tuple(map(str, wells)), places[first], well[order], time[order]),
+        Results(concentration[order], below[order], section.error.relative, float(absolute)),
+    )
+
+
+def planned_sampling(section: SyntheticSection, aquifer: Aquifer) -> Sampling:
+    for name, (x, y) in section.wells.items():
+        if not aquifer.holds(x, y):
+            raise StudyError(aquifer.outside(f"well {name}", x, y), "synthetic", "wells", name)
+    well = np.repeat(np.arange(len(section.wells)), len(section.times))
+    time = np.tile(sorted(section.times), len(section.wells))
+    return Sampling(tuple(section.wells), np.array(list(section.wells.values())), well, time)
+
+
+def noisy_results(
+    exact: np.ndarray, noise: float, floor: float, rng: np.random.Generator
+) -> Results:
+    """Samples with relative Gaussian noise, and the error that their likelihood assumes."""
+    concentration = exact * (1 + noise * rng.standard_normal(len(exact)))
+    absolute = LEAST_ABSOLUTE_ERROR * float(exact.max())
+    if absolute <= 0:
+        raise StudyError("the true plume reaches no well: move the wells or sample later")
+    return Results(concentration, np.zeros(len(exact), bool), max(noise, floor), absolute)
+
+
+def _one_analyte(table: Table, wanted: str | None) -> Table:
+    analytes = [cell.casefold() for cell in table.columns.get("analyte", [])]
+    if wanted and wanted.casefold() in analytes:
+        return table.keep([analyte == wanted.casefold() for analyte in analytes])
+    if wanted or len(set(analytes)) > 1:
+        present = ", ".join(sorted(set(analytes))) or "no analyte column"
+        raise StudyError(f"{table.path} holds {present}: choose one with `analyte:`")
+    return table
+
+
+def _flagged(table: Table) -> np.ndarray:
+    flags = [cell.casefold() for cell in table.columns.get("flag", [""] * len(table.lines))]
+    for row, flag in enumerate(flags):
+        if flag not in NON_DETECT_FLAGS | DETECT_FLAGS:
+            raise table.fault(
+                row, f"the flag {flag!r} is not known: write U for a non-detect, or clear it"
+            )
+    return np.isin(flags, list(NON_DETECT_FLAGS))

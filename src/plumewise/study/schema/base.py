@@ -1,0 +1,123 @@
+"""What all sections share: strict keys, names, and numbers that may be priors."""
+
+import math
+import re
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Tag,
+    model_validator,
+)
+
+from plumewise.study.priors import Prior
+
+# A normal prior is cut here, so that every prior has a finite range. It loses 2e-9 of its mass.
+NORMAL_REACH = 6
+
+Positive = Annotated[float, Field(gt=0)]
+NonNegative = Annotated[float, Field(ge=0)]
+Count = Annotated[int, Field(ge=1)]
+Pair = tuple[float, float]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+    def one_of(self, *keys: str) -> None:
+        if sum(getattr(self, key) is not None for key in keys) != 1:
+            raise ValueError(f"give exactly one of {', '.join(keys)}")
+
+
+def _folder_name(name: str) -> str:
+    if not re.fullmatch(r"\w([\w .-]{0,78}\w)?", name):
+        raise ValueError(
+            f"{name!r} cannot name a folder: use up to 80 letters, digits, spaces, '-', '_' and "
+            "'.', starting and ending with a letter or digit"
+        )
+    return name
+
+
+FolderName = Annotated[str, AfterValidator(_folder_name)]
+
+
+def by_shape(value: Any) -> str:
+    """Choose a union's branch by what was typed, so that one fault gives one message."""
+    if isinstance(value, dict | BaseModel):
+        return "<mapping>"
+    return "<list>" if isinstance(value, list | tuple) else "<number>"
+
+
+def shapes(expected: str) -> Discriminator:
+    return Discriminator(
+        by_shape, custom_error_type="shape", custom_error_message=f"write {expected}"
+    )
+
+
+Number = Annotated[float, Tag("<number>")]
+
+
+class PriorSection(Section):
+    """A prior, written in place of a number."""
+
+    uniform: Pair | None = None
+    """Lowest and highest value."""
+    loguniform: Pair | None = None
+    """Lowest and highest value; every factor of ten is equally likely."""
+    normal: Pair | None = None
+    """Mean and standard deviation."""
+    bounds: Pair | None = None
+    """Cuts a `normal` prior to this range."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self.one_of("uniform", "loguniform", "normal")
+        for low, high in filter(None, (self.uniform, self.loguniform, self.bounds)):
+            if low >= high:
+                raise ValueError(
+                    f"the range [{low:g}, {high:g}] is inverted or empty: put the lower value first"
+                )
+        if self.bounds and not self.normal:
+            raise ValueError("bounds go with a normal prior only: remove them")
+        if self.loguniform and self.loguniform[0] <= 0:
+            raise ValueError("a loguniform range must lie above 0")
+        if self.normal and self.normal[1] <= 0:
+            raise ValueError("normal takes [mean, sd], and the sd must be above 0")
+        if self.prior().low >= self.prior().high:
+            raise ValueError("the bounds lie more than six sd from the mean: move one or the other")
+        return self
+
+    def prior(self) -> Prior:
+        if self.normal:
+            mean, sd = self.normal
+            whole = Prior(mean - NORMAL_REACH * sd, mean + NORMAL_REACH * sd, centre=mean, sd=sd)
+            return whole.within(*(self.bounds or (-math.inf, math.inf)))
+        low, high = self.uniform or self.loguniform or (0, 0)
+        return Prior(low, high, log=bool(self.loguniform))
+
+
+Uncertain = Annotated[
+    Number | Annotated[PriorSection, Tag("<mapping>")],
+    shapes("a number, or a prior such as {uniform: [low, high]}"),
+]
+
+
+class TableSection(Section):
+    """A table of the user's."""
+
+    table: str
+    """A delimited text file, relative to the study file."""
+    columns: dict[str, str] = Field(default_factory=dict)
+    """The file's own header for each column that is named otherwise, as in `{k: K_m/s}`."""
+    unit: str | None = None
+    """The unit of the measured values, where the file does not say and the study's differs."""

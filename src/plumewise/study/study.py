@@ -1,0 +1,89 @@
+"""A study with its files read and checked."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from plumewise.study.aquifer import Aquifer
+from plumewise.study.conductivity import Measurements, RandomField
+from plumewise.study.priors import Priors
+from plumewise.study.samples import Results, Sampling
+from plumewise.study.schema.study import StudyFile
+from plumewise.study.sources import Sources
+from plumewise.study.units import Units
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """One prior set at one noise level."""
+
+    name: str
+    prior_set: str | None
+    noise: float | None
+    sources: Sources
+    field: RandomField | None
+
+
+@dataclass(frozen=True)
+class Study:
+    path: Path
+    file: StudyFile
+    units: Units
+    aquifer: Aquifer
+    k: np.ndarray | None  # by cell, where it is known
+    field: RandomField | None  # where it is not
+    measurements: Measurements | None  # None where the study makes its own
+    sources: Sources
+    sampling: Sampling | None
+    results: Results | None  # None where the study makes its own
+    scenarios: dict[str, Scenario]
+
+    @property
+    def name(self) -> str:
+        return self.file.name
+
+    @property
+    def priors(self) -> Priors:
+        return (self.field.parameters.priors if self.field else {}) | self.sources.priors
+
+    @property
+    def truth(self) -> dict[str, float] | None:
+        return self.file.synthetic.truth if self.file.synthetic else None
+
+    @property
+    def infers_field(self) -> bool:
+        return bool(self.field and self.field.parameters.priors)
+
+    @property
+    def infers_sources(self) -> bool:
+        return self.sampling is not None
+
+    @property
+    def realizations(self) -> int:
+        if self.file.forecast is None:
+            return 0
+        return self.file.forecast.realizations if self.field or self.sources.priors else 1
+
+    @property
+    def forecast_times(self) -> np.ndarray:
+        return np.unique(self.file.forecast.times if self.file.forecast else [])
+
+    @property
+    def key_times(self) -> np.ndarray:
+        """The forecast's times, or without one the time of the last sample."""
+        if self.sampling and not self.file.forecast:
+            return self.sampling.time.max(keepdims=True)
+        return self.forecast_times
+
+    def reference_releases(self) -> np.ndarray:
+        """The true sources of a synthetic study; otherwise a draw near the priors' middle."""
+        priors = self.sources.priors
+        if self.truth is not None:
+            return self.sources.releases(np.array([self.truth[name] for name in priors]))
+        draws = self.sources.draw(self.aquifer, np.random.default_rng(0), 200)
+        middle = np.array([prior.quantile(0.5) for prior in priors.values()])
+        draws = np.vstack([middle, draws])
+        draws = draws[self.sources.possible(draws, self.aquifer)]
+        distance = (((draws - middle) / draws.std(axis=0)) ** 2).sum(axis=1)
+        return self.sources.releases(draws[distance.argmin()])
