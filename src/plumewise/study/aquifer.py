@@ -20,6 +20,7 @@ class Stresses:
     fixed_head: np.ndarray  # by cell; NaN where the head is free
     pumping: np.ndarray  # by well
     recharge: float
+    start: float = -np.inf
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,12 @@ class Aquifer:
     pump_places: np.ndarray  # (well, 2)
     periods: tuple[Stresses, ...]
     refine: int | None = None
+    specific_storage: float = 0.0
+    specific_yield: float = 0.0
+
+    @property
+    def steady(self) -> bool:
+        return len(self.periods) == 1
 
     @property
     def held(self) -> np.ndarray:

@@ -29,6 +29,8 @@ def check_sections(file: StudyFile) -> None:
         raise StudyError("a synthetic study makes its own data: remove it or the tables", "synthetic")
     if file.cross_check == file.engine.name:
         raise StudyError("name an engine other than the study's own", "cross_check")
+    if file.cross_check and field and not synthetic:
+        raise StudyError("this needs one reference field: known K, or `synthetic`", "cross_check")
     grid = file.aquifer.grid
     if file.forecast and grid.nx * grid.ny * len(file.forecast.times) > limits.FORECAST_VALUES:
         raise StudyError(

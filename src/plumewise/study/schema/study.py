@@ -56,8 +56,10 @@ class SourceSection(Section):
         injects = self.water_rate is not None
         if injects != (self.concentration is not None) or injects == (self.mass_rate is not None):
             raise ValueError("give either mass_rate, or both water_rate and concentration")
-        if self.name == "conductivity" or not self.name.isprintable() or "/" in self.name:
-            raise ValueError("a source's name cannot be 'conductivity' or hold '/': rename it")
+        if not (self.name[:1].isalnum() and self.name.isprintable()) or "/" in self.name:
+            raise ValueError("a source's name starts with a letter or digit and holds no '/'")
+        if self.name == "conductivity":
+            raise ValueError("the name 'conductivity' is taken: rename the source")
         return self
 
 

@@ -1,0 +1,64 @@
+"""The built-in engine: forward and backward runs."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from plumewise.engines.builtin.flow import Flow, solve_flow
+from plumewise.engines.builtin.propagator import Propagator
+from plumewise.engines.builtin.stencil import Operator, transport_operator
+from plumewise.engines.model import Model, Solution
+
+
+class Builtin:
+    def solve(self, model: Model, times: np.ndarray, places: np.ndarray | None = None) -> Solution:
+        flow, operator = prepare(model)
+        if places is None:
+            return Solution(flow.head.ravel(), _maps(model, operator, times))
+        cells, weights = model.mesh.spread(places)
+        seen = _histories(model, operator, times, cells.ravel())
+        return Solution(flow.head.ravel(), (seen.reshape(len(times), -1, 4) * weights).sum(axis=2))
+
+
+def step_responses(
+    model: Model, wells: np.ndarray, cells: np.ndarray, lags: np.ndarray
+) -> Iterator[np.ndarray]:
+    """For each well, its concentration (lag, cell) under a unit mass rate in each of `cells`.
+
+    One run of the transposed operator gives them all (Neupauer & Wilson 1999).
+    """
+    _, operator = prepare(model)
+    backward = Propagator(operator.transposed())
+    for well in wells:
+        forcing = operator.padded(model.mesh.gather(well[None], np.ones(1)))
+        seen = backward.advance(0 * forcing, forcing, lags[-1], lags, operator.place[cells])
+        yield seen / operator.storage[cells]
+
+
+def prepare(model: Model) -> tuple[Flow, Operator]:
+    flow = solve_flow(model, model.aquifer.periods[0])
+    return flow, transport_operator(model.aquifer, flow)
+
+
+def _maps(model: Model, operator: Operator, times: np.ndarray) -> np.ndarray:
+    propagator, state = Propagator(operator), np.zeros(operator.rates.shape[1])
+    maps = np.zeros((len(times), len(operator.place)))
+    changes = model.changes(times[-1])
+    for begin, end in itertools.pairwise(sorted({*changes, *times[times > changes[0]]})):
+        if begin in changes:
+            forcing = operator.padded(model.load(begin) / operator.storage)
+        propagator.advance(state, forcing, end - begin)
+        maps[times == end] = state[operator.place]
+    return maps
+
+
+def _histories(model: Model, operator: Operator, times: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    propagator, state = Propagator(operator), np.zeros(operator.rates.shape[1])
+    seen = np.zeros((len(times), len(cells)))
+    for begin, end in itertools.pairwise(model.changes(times[-1])):
+        forcing = operator.padded(model.load(begin) / operator.storage)
+        within = (begin < times) & (times <= end)
+        lags = times[within] - begin
+        seen[within] = propagator.advance(state, forcing, end - begin, lags, operator.place[cells])
+    return seen

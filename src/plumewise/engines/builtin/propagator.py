@@ -1,0 +1,161 @@
+"""Time stepping without time error: the matrix exponential, as a Faber series.
+
+For du/dt = A u + b, u(t) = u + f(A) (A u + b) with f(z) = (exp(t z) - 1) / z. On an ellipse
+around A's spectrum, f has a series whose terms follow a three-term recurrence (Moret & Novati
+2001). It needs about one product with A per cell that the fastest water crosses, and stiff
+dispersion costs only the square root of what explicit steps would. One recurrence gives every
+time within a step.
+"""
+
+import numpy as np
+
+from plumewise.compiled import compiled
+from plumewise.engines.builtin import stencil
+from plumewise.engines.builtin.stencil import Operator
+from plumewise.errors import EngineError
+
+TOLERANCE = 1e-9
+# Terms stay bounded while the ellipse holds the spectrum. Past this growth it is widened.
+MOST_GROWTH = 30
+MOST_WIDENINGS = 20
+# Limits on a step's length times the ellipse's height and width: about 300 terms.
+TALLEST, WIDEST = 150, 3000
+BLOCK = 1024
+
+NOWHERE = np.empty(0, np.int64)
+NEVER = np.empty(0)
+
+
+class Propagator:
+    def __init__(self, operator: Operator) -> None:
+        self.operator = operator
+        self.width, self.height = _spectrum(operator.rates)
+
+    def advance(
+        self,
+        state: np.ndarray,
+        forcing: np.ndarray,
+        duration: float,
+        lags: np.ndarray = NEVER,
+        watched: np.ndarray = NOWHERE,
+    ) -> np.ndarray:
+        """Move `state` on, in place. Return its `watched` entries at `lags`: (lag, entry)."""
+        seen = np.empty((len(lags), len(watched)))
+        done, reported, widenings = 0.0, 0, 0
+        while done < duration:
+            left = duration - done
+            steps = np.ceil(max(left * self.height / TALLEST, left * self.width / WIDEST, 1))
+            end = duration if steps == 1 else done + left / steps
+            reached = len(lags) if steps == 1 else int(np.searchsorted(lags, end, side="right"))
+            ellipse, weights = self._series(end - done, lags[reported:reached] - done)
+            operator = self.operator
+            change, terms, growth, drift = _sum_series(
+                operator.rates, operator.offsets, state, forcing, ellipse, weights[0], watched
+            )
+            if not growth <= MOST_GROWTH:
+                self.width, self.height, widenings = 1.1 * self.width, 1.25 * self.height, widenings + 1
+                if widenings > MOST_WIDENINGS:
+                    raise EngineError("transport is unstable here: raise the dispersivities")
+                continue
+            seen[reported:reached] = state[watched] + weights[1:] @ terms
+            state += change
+            done, reported = end, reached
+            if drift * left < TOLERANCE:  # Steady: nothing changes any more.
+                seen[reported:] = state[watched]
+                break
+        return seen
+
+    def _series(self, step: float, lags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The ellipse, and the weights of the terms for the step's end and for each lag."""
+        slack = 1 / step
+        a, b = self.width / 2 + slack, self.height + slack
+        centre, outer, inner = -self.width / 2, (a + b) / 2, (a - b) / 2
+        enough = 1.5 * b * step + 7 * np.sqrt(a * step) + 16
+        count = 16 * int(enough / 8 + 1)
+        # Half a turn is enough, since f is real on the real axis.
+        turn = np.exp(np.arange(count // 2 + 1) * (-2j * np.pi / count))
+        z = centre + outer * turn + inner * turn.conj()
+        times = np.concatenate([[step], lags])[:, None]
+        weights = np.fft.irfft(np.expm1(times * z) / z, count)
+        terms = np.flatnonzero(np.abs(weights[0, : count * 3 // 4]) > TOLERANCE * step)[-1] + 2
+        return np.array([centre, outer, inner]), weights[:, :terms]
+
+
+@compiled
+def _spectrum(rates: np.ndarray) -> tuple[float, float]:
+    """How far the spectrum reaches left of zero and above it, from each cell's own stencil."""
+    width = height = 0.0
+    for p in range(rates.shape[1]):
+        east, west = rates[stencil.EAST, p], rates[stencil.WEST, p]
+        north, south = rates[stencil.NORTH, p], rates[stencil.SOUTH, p]
+        width = max(width, abs(rates[stencil.SELF, p]) + abs(east + west) + abs(north + south))
+        height = max(height, abs(east - west) + abs(north - south))
+    return width, height
+
+
+@compiled
+def _sum_series(
+    rates: np.ndarray,
+    offsets: np.ndarray,
+    state: np.ndarray,
+    forcing: np.ndarray,
+    ellipse: np.ndarray,
+    weights: np.ndarray,
+    watched: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, float, float]:
+    """The state's change, each term's watched entries, the terms' growth, and the relative rate."""
+    centre, outer, inner = ellipse[0], ellipse[1], ellipse[2]
+    change, terms = np.zeros(len(state)), np.empty((len(weights), len(watched)))
+    current, previous = forcing.copy(), np.zeros(len(state))
+    _recur(rates, offsets, state, current, change, 0.0, 1.0, 1.0, weights[0])
+    first = _norm(current)
+    for k in range(len(weights)):
+        if k:
+            back = -inner / outer * (2 if k == 2 else 1)
+            _recur(rates, offsets, current, previous, change, centre, 1 / outer, back, weights[k])
+            current, previous = previous, current
+        for entry in range(len(watched)):
+            terms[k, entry] = current[watched[entry]]
+    return change, terms, _norm(current) / first, first / _norm(state)
+
+
+@compiled
+def _norm(values: np.ndarray) -> float:
+    """The root sum of squares, and never 0."""
+    total = 1e-300
+    for value in values:
+        total += value * value
+    return np.sqrt(total)
+
+
+@compiled
+def _recur(
+    rates: np.ndarray,
+    offsets: np.ndarray,
+    x: np.ndarray,
+    y: np.ndarray,
+    total: np.ndarray,
+    shift: float,
+    scale: float,
+    back: float,
+    weight: float,
+) -> None:
+    """y = scale (A - shift) x + back y, then total += weight y.
+
+    Short loops over few arrays, on blocks that fit the cache, are what the compiler vectorises.
+    Unsigned indices spare it the test for negative ones.
+    """
+    margin = offsets[stencil.NORTH_2]
+    for begin in range(margin, len(x) - margin, BLOCK):
+        first, last = np.uint64(begin), np.uint64(min(begin + BLOCK, len(x) - margin))
+        for p in range(first, last):
+            # The constant keeps far tails from sinking into slow subnormal numbers.
+            y[p] = back * y[p] + scale * (rates[0, p] - shift) * x[p] + 1e-200
+        for k in range(1, len(offsets), 3):
+            a, b, c = np.uint64(offsets[k]), np.uint64(offsets[k + 1]), np.uint64(offsets[k + 2])
+            for p in range(first, last):
+                y[p] += scale * (
+                    rates[k, p] * x[p + a] + rates[k + 1, p] * x[p + b] + rates[k + 2, p] * x[p + c]
+                )
+        for p in range(first, last):
+            total[p] += weight * y[p]

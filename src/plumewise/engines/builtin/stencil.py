@@ -1,0 +1,143 @@
+"""Transport as a linear operator on a 13-point stencil: dc/dt = A c + load / storage.
+
+Cells lie in one flat array with a margin of two, so that a neighbour is a fixed offset away.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from plumewise.compiled import compiled
+from plumewise.engines.builtin.flow import Flow
+from plumewise.study.aquifer import Aquifer
+
+# Rows north and columns east. Entry 2n is the opposite of entry 2n - 1.
+ROWS = np.array([0, 0, 0, 1, -1, 0, 0, 2, -2, 1, -1, 1, -1])
+COLUMNS = np.array([0, 1, -1, 0, 0, 2, -2, 0, 0, 1, -1, -1, 1])
+SELF, EAST, WEST, NORTH, SOUTH, EAST_2, WEST_2, NORTH_2, SOUTH_2 = range(9)
+NORTH_EAST, SOUTH_WEST, NORTH_WEST, SOUTH_EAST = range(9, 13)
+MARGIN = 2
+
+
+class Operator(NamedTuple):
+    rates: np.ndarray  # (neighbour, place in the flat array)
+    offsets: np.ndarray
+    place: np.ndarray  # by cell
+    storage: np.ndarray  # mass per concentration, by cell
+
+    def transposed(self) -> "Operator":
+        opposite = [0, *(k + 1 if k % 2 else k - 1 for k in range(1, len(ROWS)))]
+        rates = [np.roll(self.rates[k], self.offsets[k]) for k in opposite]
+        return self._replace(rates=np.array(rates))
+
+    def padded(self, by_cell: np.ndarray) -> np.ndarray:
+        values = np.zeros(self.rates.shape[1])
+        values[self.place] = by_cell
+        return values
+
+
+def transport_operator(aquifer: Aquifer, flow: Flow) -> Operator:
+    grid = aquifer.grid
+    storage = flow.thickness * (aquifer.porosity * aquifer.retardation * grid.dx * grid.dy)
+    rates, place = _assemble(
+        aquifer.active.reshape(grid.shape),
+        flow.east,
+        flow.north,
+        flow.leaving + aquifer.decay * storage,
+        storage,
+        np.array([grid.dx, grid.dy, aquifer.longitudinal, aquifer.transverse], float),
+    )
+    return Operator(rates, ROWS * (grid.nx + MARGIN) + COLUMNS, place, storage.ravel())
+
+
+@compiled
+def _assemble(
+    active: np.ndarray,
+    east: np.ndarray,
+    north: np.ndarray,
+    loss: np.ndarray,
+    storage: np.ndarray,
+    lengths: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    ny, nx = active.shape
+    width = nx + MARGIN
+    size = (ny + 2 * MARGIN) * width
+    rates, place = np.zeros((len(ROWS), size)), np.empty(ny * nx, np.int64)
+    inside, per_storage = np.zeros(size, np.bool_), np.zeros(size)
+    to_east, to_north = np.zeros(size), np.zeros(size)
+    for j in range(ny):
+        for i in range(nx):
+            p = place[j * nx + i] = (j + MARGIN) * width + i
+            if active[j, i]:
+                inside[p], per_storage[p], rates[SELF, p] = True, 1 / storage[j, i], -loss[j, i]
+                to_east[p], to_north[p] = east[j, i], north[j, i]
+    _advect(rates, inside, to_east, 1, EAST)
+    _advect(rates, inside, to_north, width, NORTH)
+    _disperse(rates, inside, to_east, to_north, width, lengths)
+    for k in range(len(ROWS)):
+        for p in range(size):
+            rates[k, p] *= per_storage[p]
+    return rates, place
+
+
+@compiled
+def _advect(rates: np.ndarray, inside: np.ndarray, flows: np.ndarray, step: int, way: int) -> None:
+    """A face carries -1/6, 5/6 and 1/3 of the far upstream, upstream and downstream cells."""
+    for p in range(len(flows)):
+        if flows[p] == 0:
+            continue
+        flow = abs(flows[p])
+        up, down, ahead, behind = p, p + step, way, way + 1
+        if flows[p] < 0:
+            up, down, ahead, behind = down, up, behind, ahead
+        far = -flow / 6 if inside[2 * up - down] else 0.0
+        near = 2 * flow / 3 - far
+        rates[behind, up] -= far
+        rates[SELF, up] -= near
+        rates[ahead, up] -= flow / 3
+        rates[behind + EAST_2 - EAST, down] += far
+        rates[behind, down] += near
+        rates[SELF, down] += flow / 3
+
+
+@compiled
+def _disperse(
+    rates: np.ndarray,
+    inside: np.ndarray,
+    to_east: np.ndarray,
+    to_north: np.ndarray,
+    width: int,
+    lengths: np.ndarray,
+) -> None:
+    """Sum grad(c) . D grad(c) over the quarters of each cell, each with its own two faces.
+
+    Every quarter's form is non-negative, so dispersion damps on any flow field. Quarters whose
+    diagonal lies along the flow weigh more, which keeps an oblique plume from spreading sideways.
+    """
+    dx, dy, longitudinal, transverse = lengths[0], lengths[1], lengths[2], lengths[3]
+    links = np.zeros((4, len(inside)))  # to the east, north, north-east and north-west
+    for p in range(len(inside)):
+        if not inside[p]:
+            continue
+        mean_x, mean_y = to_east[p] + to_east[p - 1], to_north[p] + to_north[p - width]
+        slant = 2 * mean_x * mean_y / (mean_x**2 + mean_y**2 + 1e-300)
+        for sx in (-1, 1):
+            for sy in (-1, 1):
+                face_x, face_y = p + min(sx, 0), p + min(sy, 0) * width
+                qx, qy = to_east[face_x] / dy, to_north[face_y] / dx
+                share = (1 - slant * sx * sy) / (4 * np.sqrt(qx * qx + qy * qy) + 1e-300)
+                cross = share * (longitudinal - transverse) * qx * qy * sx * sy
+                if inside[p + sx]:
+                    along_x = longitudinal * qx * qx + transverse * qy * qy
+                    links[0, face_x] += share * along_x * dy / dx + cross
+                if inside[p + sy * width]:
+                    along_y = longitudinal * qy * qy + transverse * qx * qx
+                    links[1, face_y] += share * along_y * dx / dy + cross
+                links[3 if sx == sy else 2, p + sx if sy > 0 else p - width] -= cross
+    for link, way in enumerate((EAST, NORTH, NORTH_EAST, NORTH_WEST)):
+        offset = ROWS[way] * width + COLUMNS[way]
+        for p in range(len(inside) - offset):
+            rates[way, p] += links[link, p]
+            rates[SELF, p] -= links[link, p]
+            rates[way + 1, p + offset] += links[link, p]
+            rates[SELF, p + offset] -= links[link, p]

@@ -1,0 +1,82 @@
+"""Running another program: a scratch folder, a time limit, and its own words when it fails."""
+
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from plumewise.errors import EngineError
+from plumewise.study.aquifer import Aquifer
+
+LISTINGS = ("*.lst", "*.list", "*.out")
+COMPLAINT = re.compile(r"error|fail|premature|not converge|no space", re.IGNORECASE)
+
+
+@contextmanager
+def scratch_folder(keep_in: Path) -> Iterator[Path]:
+    """A folder for one run. If the run fails, its listing files move under `keep_in`."""
+    with tempfile.TemporaryDirectory(prefix="plumewise-") as name:
+        try:
+            yield Path(name)
+        except EngineError as error:
+            keep_in.mkdir(parents=True, exist_ok=True)
+            kept = tempfile.mkdtemp(prefix="run-", dir=keep_in)
+            for pattern in LISTINGS:
+                for listing in Path(name).rglob(pattern):
+                    shutil.copy(listing, Path(kept, "-".join(listing.relative_to(name).parts)))
+            raise EngineError(f"{error} Its listing files are in {kept}.") from None
+
+
+def run_program(command: list[str], folder: Path, timeout: float, success: str) -> None:
+    """`success` is what the program prints when it has finished; not all set an exit code."""
+    program, screen = Path(command[0]).name, folder / f"{Path(command[0]).stem}.out"
+    with screen.open("wb") as output:
+        try:
+            code = subprocess.run(
+                command,
+                cwd=folder,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=subprocess.STDOUT,
+                timeout=timeout,
+            ).returncode
+        except subprocess.TimeoutExpired:
+            raise EngineError(
+                f"{program} was stopped after {timeout:g} s. If the model needs longer, "
+                "raise `engine.timeout`."
+            ) from None
+        except OSError as error:
+            raise EngineError(f"{command[0]} could not be started: {error.strerror}.") from None
+    said = screen.read_text(errors="replace")
+    complaint = COMPLAINT.search(said)
+    if code or success not in said.lower() or "failed to meet" in said.lower():
+        words = said[said.rfind("\n", 0, complaint.start()) + 1 :] if complaint else said[-300:]
+        full = " The disk is full." if shutil.disk_usage(folder).free < 2**20 else ""
+        raise EngineError(f"{program} failed (exit {code}): {' '.join(words.split())[:400]}{full}")
+
+
+def north_first(aquifer: Aquifer, by_cell: np.ndarray) -> np.ndarray:
+    """(layer, row, column), as MODFLOW counts them."""
+    return by_cell.reshape(1, *aquifer.grid.shape)[:, ::-1]
+
+
+def listed(aquifer: Aquifer, wanted: np.ndarray, by_cell: np.ndarray) -> list[tuple]:
+    """(layer, row, column, value) of each wanted cell."""
+    values = north_first(aquifer, by_cell)
+    cells = np.argwhere(north_first(aquifer, wanted)).tolist()
+    return [(*cell, float(values[tuple(cell)])) for cell in cells]
+
+
+def by_cell(aquifer: Aquifer, saved: np.ndarray, expected: int, outside: float) -> np.ndarray:
+    """MODFLOW's (time, layer, row, column) as (time, cell), if it is whole."""
+    values = saved[:, 0, ::-1].reshape(len(saved), -1).astype(float)
+    if len(values) != expected:
+        raise EngineError(f"The run saved {len(values)} of {expected} results.")
+    if not (np.abs(values[:, aquifer.active]) < 1e20).all():
+        raise EngineError("Cells ran dry or hold no number: pump less, or raise K.")
+    return np.where(aquifer.active, values, outside)

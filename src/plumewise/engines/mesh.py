@@ -1,0 +1,95 @@
+"""The cells that an engine solves on, and how points and reported cells map to them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import ndimage
+
+from plumewise.compiled import compiled
+from plumewise.study.aquifer import Aquifer
+
+
+@dataclass(frozen=True)
+class Mesh:
+    """The study's aquifer with each cell split `factor` times each way.
+
+    A fixed head is held at the centre of the study's cell. Splitting holds all of its parts, so
+    their K is divided by the factor, which keeps the resistance from the centre to the edge.
+    No water crosses the inner parts, and the nearest outer part stands in for each.
+    """
+
+    aquifer: Aquifer
+    factor: int
+    parent: np.ndarray  # the study's cell, by cell
+    stand_in: np.ndarray
+
+    def conductivity(self, k: np.ndarray) -> np.ndarray:
+        return k[self.parent] / np.where(self.aquifer.held, self.factor, 1)
+
+    def spread(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Four cells and four weights a point. Linear weights keep posteriors free of steps."""
+        grid = self.aquifer.grid
+        columns = (places[:, 0] - grid.west) / grid.dx
+        rows = (places[:, 1] - grid.south) / grid.dy
+        return _spread(columns, rows, self.aquifer.active.reshape(grid.shape), self.stand_in)
+
+    def gather(self, places: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+        """Amounts at points, as amounts by cell."""
+        cells, weights = self.spread(places)
+        return np.bincount(cells.ravel(), (weights * amounts[:, None]).ravel(), self.parent.size)
+
+    def coarsened(self, values: np.ndarray) -> np.ndarray:
+        """(..., cell) averaged to the study's cells."""
+        if self.factor == 1:
+            return values
+        n, nx = self.factor, self.aquifer.grid.nx // self.factor
+        blocks = values[..., self.stand_in].reshape(*values.shape[:-1], -1, n, nx, n)
+        return blocks.mean(axis=(-3, -1)).reshape(*values.shape[:-1], -1)
+
+
+def split(aquifer: Aquifer, factor: int) -> Mesh:
+    numbers = np.arange(aquifer.grid.size)
+    if factor == 1:
+        return Mesh(aquifer, 1, numbers, numbers)
+    parent = numbers.reshape(aquifer.grid.shape).repeat(factor, 0).repeat(factor, 1).ravel()
+    fine = replace(
+        aquifer,
+        grid=aquifer.grid.refined(factor),
+        active=aquifer.active[parent],
+        periods=tuple(replace(p, fixed_head=p.fixed_head[parent]) for p in aquifer.periods),
+    )
+    free = (fine.active & ~fine.held).reshape(fine.grid.shape)
+    crossed = ndimage.binary_dilation(free) & fine.active.reshape(free.shape)
+    row, column = ndimage.distance_transform_edt(
+        ~crossed, return_distances=False, return_indices=True
+    )
+    stand_in = np.where(fine.held, (row * fine.grid.nx + column).ravel(), np.arange(parent.size))
+    return Mesh(fine, factor, parent, stand_in)
+
+
+@compiled
+def corner(column: float, row: float, which: int, nx: int, ny: int) -> tuple[int, float]:
+    """One of the four cells around a point given in cell widths, and its linear weight."""
+    column, row = min(max(column - 0.5, 0.0), nx - 1.0), min(max(row - 0.5, 0.0), ny - 1.0)
+    i, j = int(column), int(row)
+    east, north = which & 1, which >> 1
+    weight = (column - i if east else 1 + i - column) * (row - j if north else 1 + j - row)
+    return min(j + north, ny - 1) * nx + min(i + east, nx - 1), weight
+
+
+@compiled
+def _spread(
+    columns: np.ndarray, rows: np.ndarray, active: np.ndarray, stand_in: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    ny, nx = active.shape
+    cells, weights = np.empty((len(rows), 4), np.int64), np.empty((len(rows), 4))
+    for point in range(len(rows)):
+        total = 0.0
+        for which in range(4):
+            cell, weight = corner(columns[point], rows[point], which, nx, ny)
+            cells[point, which] = stand_in[cell]
+            weights[point, which] = weight * active[cell // nx, cell % nx]
+            total += weights[point, which]
+        for which in range(4):
+            weights[point, which] /= total
+    return cells, weights

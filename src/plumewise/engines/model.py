@@ -1,0 +1,59 @@
+"""One problem for an engine, and the protocol that every engine follows."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from plumewise.engines.mesh import Mesh
+from plumewise.study.aquifer import Aquifer, Stresses
+from plumewise.study.sources import END, START, WATER_RATE, mass_rates
+
+
+@dataclass(frozen=True)
+class Model:
+    mesh: Mesh
+    k: np.ndarray  # by cell of the mesh
+    releases: np.ndarray  # (source, key)
+
+    @property
+    def aquifer(self) -> Aquifer:
+        return self.mesh.aquifer
+
+    def water(self, stresses: Stresses) -> tuple[np.ndarray, np.ndarray]:
+        """Water added and water pumped out, by cell. The two are apart: only one takes solute."""
+        aquifer = self.aquifer
+        added = self.mesh.gather(self.releases[:, :2], self.releases[:, WATER_RATE])
+        added += stresses.recharge * aquifer.grid.dx * aquifer.grid.dy * aquifer.active
+        if not stresses.pumping.size:
+            return added, np.zeros_like(added)
+        added += self.mesh.gather(aquifer.pump_places, np.maximum(-stresses.pumping, 0))
+        return added, self.mesh.gather(aquifer.pump_places, np.maximum(stresses.pumping, 0))
+
+    def load(self, time: float) -> np.ndarray:
+        """Mass entering each cell per time, just after `time`."""
+        running = (self.releases[:, START] <= time) & (time < self.releases[:, END])
+        return self.mesh.gather(self.releases[:, :2], mass_rates(self.releases) * running)
+
+    def changes(self, until: float) -> np.ndarray:
+        """The times at which a release starts or ends before `until`, and `until`."""
+        times = self.releases[:, [START, END]].ravel()
+        return np.array(sorted({*times[times < until], until}))
+
+
+class Solution(NamedTuple):
+    head: np.ndarray  # by cell, at the last time; NaN outside the aquifer
+    concentration: np.ndarray  # (time, cell), or (time, place) where places were asked for
+
+
+class Engine(Protocol):
+    def solve(self, model: Model, times: np.ndarray, places: np.ndarray | None = None) -> Solution:
+        """Run the model from a clean aquifer. `times` ascend."""
+        ...
+
+
+def at_places(mesh: Mesh, concentration: np.ndarray, places: np.ndarray | None) -> np.ndarray:
+    if places is None:
+        return concentration
+    cells, weights = mesh.spread(places)
+    return (concentration[..., cells] * weights).sum(axis=-1)

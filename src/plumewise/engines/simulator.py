@@ -1,0 +1,75 @@
+"""An engine set to one aquifer: K and sources in, results on the study's own grid out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from plumewise.engines.builtin.engine import Builtin
+from plumewise.engines.mesh import Mesh, split
+from plumewise.engines.model import Engine, Model
+from plumewise.study.aquifer import Aquifer
+from plumewise.study.samples import Sampling
+from plumewise.study.schema.settings import EngineSection
+
+MOST_UNDERSHOOT = 0.01
+FACTORS = (1, 2, 3, 4, 6, 8, 12, 16)
+MOST_REFINED_CELLS = 500_000
+
+
+class Maps(NamedTuple):
+    head: np.ndarray  # by cell
+    concentration: np.ndarray  # (time, cell), never negative
+    refine: int
+    undershoot: float  # what was cut off, as a share of the peak
+
+
+def make_engine(settings: EngineSection, keep_failures_in: Path) -> Engine:
+    if settings.name == "mf6":
+        from plumewise.engines.mf6 import Modflow6  # flopy takes a second to import.
+
+        return Modflow6(settings, keep_failures_in)
+    return Builtin()
+
+
+def undershoot(concentration: np.ndarray) -> float:
+    """The deepest negative value as a share of its map's peak. Flushed maps count for less."""
+    peaks = np.maximum(concentration.max(axis=1), 1e-3 * concentration.max() + 1e-300)
+    return float(max(0, (-concentration.min(axis=1) / peaks).max()))
+
+
+@dataclass
+class Simulator:
+    aquifer: Aquifer
+    engine: Engine = field(default_factory=Builtin)
+    least_refine: int = 1
+    _meshes: dict[int, Mesh] = field(default_factory=dict)
+
+    def factors(self) -> Iterator[int]:
+        """The refinements to try in turn. A study that sets `refine` gets that one."""
+        yield self.aquifer.refine or self.least_refine
+        if not self.aquifer.refine:
+            affordable = (MOST_REFINED_CELLS / self.aquifer.grid.size) ** 0.5
+            yield from (n for n in FACTORS if self.least_refine < n <= affordable)
+
+    def model(self, k: np.ndarray, releases: np.ndarray, factor: int | None = None) -> Model:
+        factor = factor or next(self.factors())
+        if factor not in self._meshes:
+            self._meshes[factor] = split(self.aquifer, factor)
+        mesh = self._meshes[factor]
+        return Model(mesh, mesh.conductivity(k), releases)
+
+    def maps(self, k: np.ndarray, releases: np.ndarray, times: np.ndarray) -> Maps:
+        for factor in self.factors():
+            model = self.model(k, releases, factor)
+            head, concentration = map(model.mesh.coarsened, self.engine.solve(model, times))
+            if (lost := undershoot(concentration)) <= MOST_UNDERSHOOT:
+                break
+        return Maps(head, np.maximum(concentration, 0), factor, lost)
+
+    def samples(self, k: np.ndarray, releases: np.ndarray, sampling: Sampling) -> np.ndarray:
+        times, which = np.unique(sampling.time, return_inverse=True)
+        solution = self.engine.solve(self.model(k, releases), times, sampling.places)
+        return np.maximum(solution.concentration[which, sampling.well], 0)
