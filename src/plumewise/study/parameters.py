@@ -27,9 +27,10 @@ class Parameters:
         return known, np.flatnonzero(np.isnan(known))
 
     def at(self, uncertain: np.ndarray) -> np.ndarray:
-        """All values, given the uncertain ones in the order of `priors`."""
-        values, places = self.template()
-        values[places] = uncertain
+        """All values, given the uncertain ones, (..., parameter), in the order of `priors`."""
+        known, places = self.template()
+        values = np.tile(known, (*np.shape(uncertain)[:-1], 1))
+        values[..., places] = uncertain
         return values
 
 

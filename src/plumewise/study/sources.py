@@ -37,10 +37,7 @@ class Sources(Parameters):
 
     def possible(self, uncertain: np.ndarray, aquifer: Aquifer) -> np.ndarray:
         """Which rows of (draw, parameter) lie in the aquifer and end after they start."""
-        known, places = self.template()
-        values = np.tile(known, (len(uncertain), 1))
-        values[:, places] = uncertain
-        keys = values.reshape(len(uncertain), -1, WIDTH).T
+        keys = self.at(uncertain).reshape(len(uncertain), -1, WIDTH).T
         return (aquifer.holds(keys[X], keys[Y]) & (keys[START] < keys[END])).all(axis=0)
 
     def draw(self, aquifer: Aquifer, rng: np.random.Generator, count: int) -> np.ndarray:

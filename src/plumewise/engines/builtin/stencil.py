@@ -111,21 +111,19 @@ def _disperse(
 ) -> None:
     """Sum grad(c) . D grad(c) over the quarters of each cell, each with its own two faces.
 
-    Every quarter's form is non-negative, so dispersion damps on any flow field. Quarters whose
-    diagonal lies along the flow weigh more, which keeps an oblique plume from spreading sideways.
+    Every quarter's form is non-negative, so dispersion damps on any flow field. In uniform
+    flow this is the usual nine-point stencil.
     """
     dx, dy, longitudinal, transverse = lengths[0], lengths[1], lengths[2], lengths[3]
     links = np.zeros((4, len(inside)))  # to the east, north, north-east and north-west
     for p in range(len(inside)):
         if not inside[p]:
             continue
-        mean_x, mean_y = to_east[p] + to_east[p - 1], to_north[p] + to_north[p - width]
-        slant = 2 * mean_x * mean_y / (mean_x**2 + mean_y**2 + 1e-300)
         for sx in (-1, 1):
             for sy in (-1, 1):
                 face_x, face_y = p + min(sx, 0), p + min(sy, 0) * width
                 qx, qy = to_east[face_x] / dy, to_north[face_y] / dx
-                share = (1 - slant * sx * sy) / (4 * np.sqrt(qx * qx + qy * qy) + 1e-300)
+                share = 1 / (4 * np.sqrt(qx * qx + qy * qy) + 1e-300)
                 cross = share * (longitudinal - transverse) * qx * qy * sx * sy
                 if inside[p + sx]:
                     along_x = longitudinal * qx * qx + transverse * qy * qy

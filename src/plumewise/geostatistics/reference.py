@@ -1,0 +1,28 @@
+"""The true field of a synthetic study, and its measurements."""
+
+import gstools
+import numpy as np
+
+from plumewise.geostatistics.covariance import covariance_model
+from plumewise.study.conductivity import Measurements, RandomField
+from plumewise.study.grid import Grid
+
+
+def reference_field(
+    grid: Grid,
+    field: RandomField,
+    truth: dict[str, float],
+    lattice: tuple[int, int],
+    rng: np.random.Generator,
+) -> tuple[np.ndarray, Measurements]:
+    """ln K by cell, and its values on a regular lattice of cell centres."""
+    mean, variance, length = field.parameters.replacing(truth).template()[0]
+    model = covariance_model(field.covariance, variance, length)
+    centres = grid.centres()
+    ln_k = gstools.SRF(model, mean=mean, seed=int(rng.integers(2**31)))(centres.T)
+    columns, rows = (
+        ((np.arange(count) + 0.5) * cells / count).astype(int)
+        for count, cells in zip(lattice, (grid.nx, grid.ny))
+    )
+    measured = (rows[:, None] * grid.nx + columns).ravel()
+    return ln_k, Measurements(centres[measured], ln_k[measured])

@@ -1,0 +1,122 @@
+"""Sequential Gaussian simulation, conditional on measurements (Deutsch & Journel 1998).
+
+Each cell is drawn from its simple-kriging distribution given the nearest data and earlier cells.
+The path and the neighbours are found once and serve every field.
+"""
+
+import numpy as np
+
+from plumewise.compiled import compiled
+from plumewise.geostatistics.covariance import covariance_model
+from plumewise.geostatistics.neighbours import coarse_to_fine, earlier_neighbours
+from plumewise.study.conductivity import Measurements
+from plumewise.study.grid import Grid
+
+NEIGHBOURS = 24
+# Kriging weights do not depend on the drawn values, so this many cells are solved side by side.
+LANES = 32
+CORRELATION_ROWS = 4096
+# A neighbour with less variance left than this repeats another, and is left out.
+LEAST_PIVOT = 1e-9
+
+
+class FieldSimulator:
+    def __init__(
+        self, grid: Grid, covariance: str, data: Measurements, rng: np.random.Generator
+    ) -> None:
+        self.model, self.data = covariance_model(covariance), data
+        self.path = coarse_to_fine(grid, rng)
+        points = np.vstack([data.places, grid.centres()[self.path]])
+        self.neighbours = earlier_neighbours(points, len(data.ln_k), NEIGHBOURS)
+        self.reach = np.hypot(*np.ptp(points, axis=0))
+        self.points = (points - points.min(axis=0)) / self.reach
+
+    def draw(
+        self, mean: float, variance: float, length: float, rng: np.random.Generator
+    ) -> np.ndarray:
+        """ln K by cell."""
+        distances = self.reach * np.linspace(0, 1.01, CORRELATION_ROWS) ** 2
+        sd = np.sqrt(variance)
+        values = np.concatenate([(self.data.ln_k - mean) / sd, rng.standard_normal(len(self.path))])
+        _simulate(values, self.points, self.neighbours, self.model.cor(distances / length))
+        ln_k = np.empty(len(self.path))
+        ln_k[self.path] = mean + sd * values[len(self.data.ln_k) :]
+        return ln_k
+
+
+@compiled
+def _simulate(
+    values: np.ndarray, points: np.ndarray, neighbours: np.ndarray, correlation: np.ndarray
+) -> None:
+    """Turn the white noise that follows the data in `values` into the field, in place."""
+    first, last = len(values) - len(neighbours), NEIGHBOURS
+    x, y = np.empty((last + 1, LANES)), np.empty((last + 1, LANES))
+    factor, weights = np.empty((last + 1, last + 1, LANES)), np.empty((last, LANES))
+    inverse = np.empty((last + 1, LANES))
+    for begin in range(0, len(neighbours), LANES):
+        for lane in range(LANES):
+            own = min(begin + lane, len(neighbours) - 1)
+            x[last, lane], y[last, lane] = points[first + own, 0], points[first + own, 1]
+            for n in range(last):
+                other = neighbours[own, n]
+                # A missing neighbour is put far from all others.
+                x[n, lane] = points[other, 0] if other >= 0 else 3.0 * (n + 1)
+                y[n, lane] = points[other, 1] if other >= 0 else 0.0
+        _correlate(x, y, correlation, factor)
+        _factorise(factor, inverse)
+        _back_substitute(factor, inverse, weights)
+        for lane in range(min(LANES, len(neighbours) - begin)):
+            value = factor[last, last, lane] * values[first + begin + lane]
+            for n in range(last):
+                value += weights[n, lane] * values[max(neighbours[begin + lane, n], 0)]
+            values[first + begin + lane] = value
+
+
+@compiled
+def _correlate(x: np.ndarray, y: np.ndarray, correlation: np.ndarray, matrix: np.ndarray) -> None:
+    rows_per_root = (CORRELATION_ROWS - 1) / 1.01
+    for i in range(len(x)):
+        for j in range(i):
+            for lane in range(LANES):
+                squared = (x[i, lane] - x[j, lane]) ** 2 + (y[i, lane] - y[j, lane]) ** 2
+                matrix[i, j, lane] = np.sqrt(np.sqrt(np.float32(squared))) * rows_per_root
+            for lane in range(LANES):
+                place = matrix[i, j, lane]
+                row = np.uint64(min(place, CORRELATION_ROWS - 2.0))
+                below, above = correlation[row], correlation[row + np.uint64(1)]
+                near = place < CORRELATION_ROWS - 1
+                matrix[i, j, lane] = (below + (place - row) * (above - below)) * near
+        matrix[i, i] = 1.0
+
+
+@compiled
+def _factorise(matrix: np.ndarray, inverse: np.ndarray) -> None:
+    """Cholesky in place. The cell itself comes last, so its last pivot is the kriging sd."""
+    total = np.empty(LANES)
+    for i in range(len(matrix)):
+        for j in range(i + 1):
+            for lane in range(LANES):
+                total[lane] = matrix[i, j, lane]
+            for k in range(j):
+                for lane in range(LANES):
+                    total[lane] -= matrix[i, k, lane] * matrix[j, k, lane]
+            if j < i:
+                for lane in range(LANES):
+                    matrix[i, j, lane] = total[lane] * inverse[j, lane]
+        for lane in range(LANES):
+            usable = total[lane] > LEAST_PIVOT
+            matrix[i, i, lane] = np.sqrt(total[lane]) if usable else 0.0
+            inverse[i, lane] = 1 / matrix[i, i, lane] if usable else 0.0
+
+
+@compiled
+def _back_substitute(factor: np.ndarray, inverse: np.ndarray, weights: np.ndarray) -> None:
+    last, total = len(weights), np.empty(LANES)
+    for j in range(last - 1, -1, -1):
+        for lane in range(LANES):
+            total[lane] = factor[last, j, lane]
+        for i in range(j + 1, last):
+            for lane in range(LANES):
+                total[lane] -= factor[i, j, lane] * weights[i, lane]
+        for lane in range(LANES):
+            weights[j, lane] = total[lane] * inverse[j, lane]

@@ -1,0 +1,59 @@
+"""From priors and a likelihood to a posterior, as a tree that ArviZ opens."""
+
+from collections.abc import Callable
+
+import numpy as np
+import xarray as xr
+
+from plumewise.inference import diagnostics
+from plumewise.inference.sampling import run_chains
+from plumewise.inference.target import Likelihood, log_densities, make_target, to_points, to_values
+from plumewise.inference.tempering import tempered
+from plumewise.study.parameters import Parameters
+from plumewise.study.schema.settings import SamplerSection
+
+LEAST_MEMBERS, MEMBERS_PER_PARAMETER = 200, 25
+
+
+def infer(
+    parameters: Parameters,
+    likelihood: Likelihood,
+    draw_prior: Callable[[int], np.ndarray],
+    settings: SamplerSection,
+    rng: np.random.Generator,
+    *,
+    temper: bool,
+) -> xr.DataTree:
+    priors, target = parameters.priors, make_target(parameters, likelihood)
+    members = max(LEAST_MEMBERS, MEMBERS_PER_PARAMETER * len(priors))
+    populations = to_points(priors, draw_prior(settings.chains * members))
+    populations = populations.reshape(settings.chains, members, -1)
+    if temper:
+        populations = tempered(target, populations, rng)
+    chains = run_chains(target, populations, settings, rng)
+
+    kept, shape = to_values(priors, chains.kept), chains.kept.shape[:2]
+    density = log_densities(target, chains.kept.reshape(-1, len(priors)).copy()).reshape(shape)
+    coords, dims = {"chain": np.arange(shape[0]), "draw": np.arange(shape[1])}, ("chain", "draw")
+    lengths, trace = diagnostics.scale_reduction_trace(chains.points)
+    checks = xr.Dataset(
+        {
+            "r_hat": ("parameter", chains.r_hat),
+            "ess": ("parameter", chains.ess),
+            "gelman_rubin": ("parameter", diagnostics.gelman_rubin(kept)),
+            "scale_reduction": (("step", "parameter"), trace),
+        },
+        {"parameter": list(priors), "step": lengths * chains.thin},
+        {
+            "sampler": settings.name,
+            "steps": chains.steps,
+            "converged": int(diagnostics.converged(chains.r_hat, chains.ess)),
+        },
+    )
+    return xr.DataTree.from_dict(
+        {
+            "posterior": xr.Dataset({n: (dims, kept[..., i]) for i, n in enumerate(priors)}, coords),
+            "sample_stats": xr.Dataset({"lp": (dims, density)}, coords),
+            "diagnostics": checks,
+        }
+    )

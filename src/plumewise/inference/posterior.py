@@ -1,0 +1,21 @@
+"""A posterior as a tree that ArviZ opens."""
+
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from plumewise.study.priors import Priors
+
+
+def open_posterior(path: str | Path) -> xr.DataTree:
+    return xr.load_datatree(path, engine="netcdf4")
+
+
+def draws_of(posterior: xr.DataTree, priors: Priors) -> np.ndarray:
+    """(draw, parameter), with the chains end to end."""
+    return np.column_stack([posterior["posterior"][name].values.ravel() for name in priors])
+
+
+def has_converged(posterior: xr.DataTree) -> bool:
+    return bool(posterior["diagnostics"].attrs["converged"])

@@ -1,0 +1,56 @@
+"""Running any sampler in rounds until it converges.
+
+A round tunes and then keeps. One that has not converged is followed by one twice as long and
+thinned twice as much, so memory does not grow.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from plumewise.inference import dream, metropolis
+from plumewise.inference.diagnostics import converged, r_hat_and_ess
+from plumewise.inference.target import Target
+from plumewise.progress import Progress
+from plumewise.study.schema.settings import SamplerSection
+
+# Each is a module with STEPS, KEPT_SHARE, State, start, advance and tune.
+SAMPLERS: dict[str, Any] = {"metropolis": metropolis, "dream": dream}
+STRETCHES = 25  # of the burn-in, and of the kept steps
+
+
+class Chains(NamedTuple):
+    points: np.ndarray  # (chain, draw, parameter) of the last round, burn-in included
+    burn_in: int
+    thin: int
+    steps: int  # of all rounds
+    r_hat: np.ndarray
+    ess: np.ndarray
+
+    @property
+    def kept(self) -> np.ndarray:
+        return self.points[:, self.burn_in :]
+
+
+def run_chains(
+    target: Target, populations: np.ndarray, settings: SamplerSection, rng: np.random.Generator
+) -> Chains:
+    """`populations` is (chain, member, parameter): draws to start from."""
+    sampler = SAMPLERS[str(settings.name)]
+    length = settings.steps or sampler.STEPS
+    burn_in = length - (settings.kept or round(length * sampler.KEPT_SHARE))
+    edges = np.linspace([0, burn_in], [burn_in, length], STRETCHES + 1).astype(int)
+    edges = np.unique(edges)
+    state = sampler.start(populations, settings)
+    draws = np.empty((length, *state.position.shape))
+    points, progress, thin = draws.transpose(1, 0, 2), Progress("chain steps"), 1
+    while True:
+        for begin, end in zip(edges, edges[1:]):
+            sampler.advance(target, state, draws[begin:end], thin, rng)
+            if end <= burn_in:
+                sampler.tune(state, points[:, end // 2 : end], rng)
+            progress.update(length * (thin - 1) + end * thin, length * (2 * thin - 1))
+        r_hat, ess = r_hat_and_ess(points[:, burn_in:])
+        if converged(r_hat, ess) or length * (4 * thin - 1) > settings.max_steps:
+            return Chains(points, burn_in, thin, length * (2 * thin - 1), r_hat, ess)
+        thin *= 2

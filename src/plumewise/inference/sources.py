@@ -1,0 +1,64 @@
+"""The posterior of the sources, and how well it fits the samples."""
+
+import numpy as np
+import xarray as xr
+from scipy.special import chdtrc, log_ndtr, ndtri_exp
+
+from plumewise.emulators.emulator import Emulator, predict_all
+from plumewise.inference.infer import infer
+from plumewise.inference.posterior import draws_of
+from plumewise.inference.sample_likelihood import SampleLikelihood, sample_likelihood
+from plumewise.study.aquifer import Aquifer
+from plumewise.study.samples import Results, Sampling
+from plumewise.study.schema.settings import SamplerSection
+from plumewise.study.sources import Sources
+
+FIT_DRAWS = 400
+
+
+def infer_sources(
+    sources: Sources,
+    aquifer: Aquifer,
+    emulator: Emulator,
+    sampling: Sampling,
+    results: Results,
+    settings: SamplerSection,
+    rng: np.random.Generator,
+) -> xr.DataTree:
+    likelihood = sample_likelihood(emulator, results, aquifer)
+    posterior = infer(
+        sources,
+        likelihood,
+        lambda count: sources.draw(aquifer, rng, count),
+        settings.model_copy(update={"name": settings.name or "dream"}),
+        rng,
+        temper=True,
+    )
+    draws = rng.choice(draws_of(posterior, sources.priors), FIT_DRAWS)
+    posterior["fit"] = _fit(likelihood, predict_all(emulator, sources.at(draws)), sampling, rng)
+    return posterior
+
+
+def _fit(
+    likelihood: SampleLikelihood, simulated: np.ndarray, sampling: Sampling, rng: np.random.Generator
+) -> xr.Dataset:
+    """`p_value` is the chance of a worse misfit if the model and the error were right."""
+    sd = np.sqrt(likelihood.error[:, 0] * simulated**2 + likelihood.error[:, 1])
+    residual = (likelihood.observed - simulated) / sd
+    # A non-detect's residual is drawn from what its limit allows.
+    below = ndtri_exp(log_ndtr(residual) - rng.standard_exponential(residual.shape))
+    squares = (np.where(likelihood.non_detect, below, residual) ** 2).sum(axis=1)
+    remeasured = simulated + sd * rng.standard_normal(sd.shape)
+    low, high = np.quantile(remeasured, [0.05, 0.95], axis=0).clip(0)
+    columns = {
+        "well": np.array(sampling.wells)[sampling.well],
+        "time": sampling.time,
+        "observed": likelihood.observed,
+        "non_detect": likelihood.non_detect,
+        "simulated": np.median(simulated, axis=0),
+        "q05": low,
+        "q95": high,
+    }
+    count = len(sampling.time)
+    attrs = {"misfit": np.sqrt(squares.mean() / count), "p_value": chdtrc(count, squares).mean()}
+    return xr.Dataset({name: ("sample", values) for name, values in columns.items()}, attrs=attrs)
