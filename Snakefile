@@ -1,0 +1,30 @@
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+
+configfile: Path(workflow.basedir, "config/config.yaml")
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/reference.smk"
+include: "workflow/rules/conductivity.smk"
+include: "workflow/rules/sources.smk"
+include: "workflow/rules/forecast.smk"
+include: "workflow/rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        expand(rules.report.output.page, study=STUDIES),
+
+
+onstart:
+    for study in STUDIES.values():
+        claim_results(study)
+
+
+onsuccess:
+    if config["print_answers"]:
+        print_answers(STUDIES)

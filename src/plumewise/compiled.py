@@ -27,7 +27,7 @@ def _folder_for_this_code() -> Path:
     """numba checks only a function's own file, so an edit to a callee would go unseen."""
     sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
     digest = hashlib.sha256(b"".join(text for text in sources if b"plumewise.compiled" in text))
-    return cache_folder() / "compiled" / digest.hexdigest()[:16]
+    return cache_folder() / "compiled" / f"{numba.__version__}-{digest.hexdigest()[:16]}"
 
 
 FOLDER = _folder_for_this_code()

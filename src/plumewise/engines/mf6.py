@@ -98,7 +98,9 @@ def _write_flow(model: Model, intervals: list[Interval], folder: Path) -> None:
             transient={n: True for n, interval in enumerate(intervals) if not interval.steady},
         )
     saved = [("HEAD", "ALL"), ("BUDGET", "ALL")]
-    mf6.ModflowGwfoc(flow, head_filerecord="flow.hds", budget_filerecord="flow.cbc", saverecord=saved)
+    mf6.ModflowGwfoc(
+        flow, head_filerecord="flow.hds", budget_filerecord="flow.cbc", saverecord=saved
+    )
     simulation.write_simulation(silent=True)
 
 

@@ -63,5 +63,7 @@ def plan(model: Model, times: np.ndarray, time_step: float | None) -> Schedule:
         period = int(np.searchsorted(starts, begin, side="right")) - 1
         steps = int(np.ceil((end - begin) / time_step * (1 - 1e-9)))
         load = model.load(begin) / scale
-        intervals.append(Interval(end, end - begin, steps, aquifer.periods[period], not period, load))
+        intervals.append(
+            Interval(end, end - begin, steps, aquifer.periods[period], not period, load)
+        )
     return Schedule(intervals, scale)

@@ -63,7 +63,9 @@ def field_likelihood(field: RandomField, data: Measurements) -> FieldLikelihood:
         terms.append(_terms(squareform(model.cor(distances / np.exp(log_length))), data.ln_k))
     table = CubicSpline(nodes, terms)(np.linspace(low, high, TABLE_ROWS))
     table[:, [1, 3]] = np.exp(table[:, [1, 3]])
-    return FieldLikelihood(len(data.ln_k), float(low), float((TABLE_ROWS - 1) / (high - low)), table)
+    return FieldLikelihood(
+        len(data.ln_k), float(low), float((TABLE_ROWS - 1) / (high - low)), table
+    )
 
 
 def _terms(correlation: np.ndarray, ln_k: np.ndarray) -> tuple[float, float, float, float]:

@@ -4,20 +4,20 @@ import gstools
 import numpy as np
 
 from plumewise.geostatistics.covariance import covariance_model
-from plumewise.study.conductivity import Measurements, RandomField
+from plumewise.study.conductivity import Measurements
 from plumewise.study.grid import Grid
 
 
 def reference_field(
     grid: Grid,
-    field: RandomField,
-    truth: dict[str, float],
+    covariance: str,
+    values: np.ndarray,
     lattice: tuple[int, int],
     rng: np.random.Generator,
 ) -> tuple[np.ndarray, Measurements]:
     """ln K by cell, and its values on a regular lattice of cell centres."""
-    mean, variance, length = field.parameters.replacing(truth).template()[0]
-    model = covariance_model(field.covariance, variance, length)
+    mean, variance, length = values
+    model = covariance_model(covariance, variance, length)
     centres = grid.centres()
     ln_k = gstools.SRF(model, mean=mean, seed=int(rng.integers(2**31)))(centres.T)
     columns, rows = (

@@ -52,7 +52,9 @@ def infer(
     )
     return xr.DataTree.from_dict(
         {
-            "posterior": xr.Dataset({n: (dims, kept[..., i]) for i, n in enumerate(priors)}, coords),
+            "posterior": xr.Dataset(
+                {n: (dims, kept[..., i]) for i, n in enumerate(priors)}, coords
+            ),
             "sample_stats": xr.Dataset({"lp": (dims, density)}, coords),
             "diagnostics": checks,
         }

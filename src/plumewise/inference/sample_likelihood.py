@@ -26,7 +26,10 @@ class SampleLikelihood(NamedTuple):
         for at in range(0, len(values), sources.WIDTH):
             column = min(int((values[at + sources.X] - frame[0]) / frame[2]), nx - 1)
             row = min(int((values[at + sources.Y] - frame[1]) / frame[3]), ny - 1)
-            if not self.active[row, column] or values[at + sources.START] >= values[at + sources.END]:
+            if (
+                not self.active[row, column]
+                or values[at + sources.START] >= values[at + sources.END]
+            ):
                 return -np.inf
         self.emulator.predict(values)
         total, variances = 0.0, 1.0
@@ -46,10 +49,14 @@ class SampleLikelihood(NamedTuple):
 
 def sample_likelihood(emulator: Emulator, results: Results, aquifer: Aquifer) -> SampleLikelihood:
     grid = aquifer.grid
-    error = np.tile([results.relative_error**2, results.absolute_error**2], (len(results.non_detect), 1))
+    error = np.tile(
+        [results.relative_error**2, results.absolute_error**2], (len(results.non_detect), 1)
+    )
     frame = np.array([grid.west, grid.south, grid.dx, grid.dy], float)
     active = aquifer.active.reshape(grid.shape)
-    return SampleLikelihood(emulator, results.concentration, results.non_detect, error, active, frame)
+    return SampleLikelihood(
+        emulator, results.concentration, results.non_detect, error, active, frame
+    )
 
 
 @compiled

@@ -4,6 +4,7 @@ A round tunes and then keeps. One that has not converged is followed by one twic
 thinned twice as much, so memory does not grow.
 """
 
+import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,7 +46,7 @@ def run_chains(
     draws = np.empty((length, *state.position.shape))
     points, progress, thin = draws.transpose(1, 0, 2), Progress("chain steps"), 1
     while True:
-        for begin, end in zip(edges, edges[1:]):
+        for begin, end in itertools.pairwise(edges):
             sampler.advance(target, state, draws[begin:end], thin, rng)
             if end <= burn_in:
                 sampler.tune(state, points[:, end // 2 : end], rng)

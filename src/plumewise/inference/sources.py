@@ -40,7 +40,10 @@ def infer_sources(
 
 
 def _fit(
-    likelihood: SampleLikelihood, simulated: np.ndarray, sampling: Sampling, rng: np.random.Generator
+    likelihood: SampleLikelihood,
+    simulated: np.ndarray,
+    sampling: Sampling,
+    rng: np.random.Generator,
 ) -> xr.Dataset:
     """`p_value` is the chance of a worse misfit if the model and the error were right."""
     sd = np.sqrt(likelihood.error[:, 0] * simulated**2 + likelihood.error[:, 1])

@@ -25,7 +25,9 @@ def tempered(target: Target, populations: np.ndarray, rng: np.random.Generator) 
     return np.array([points if evidence > floor else best[0] for points, evidence in results])
 
 
-def _temper(target: Target, points: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, float]:
+def _temper(
+    target: Target, points: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, float]:
     count, power, log_evidence = len(points), 0.0, 0.0
     fit = _move(target, points, power, 0, rng)
     for stage in range(1, MOST_STAGES + 1):

@@ -48,12 +48,16 @@ def read_field(section: FieldSection) -> RandomField:
     return RandomField(section.covariance, Parameters(values))
 
 
-def read_measurements(section: TableSection, folder: Path, grid: Grid, units: Units) -> Measurements:
+def read_measurements(
+    section: TableSection, folder: Path, grid: Grid, units: Units
+) -> Measurements:
     table = read_table(folder, section, ["x", "y", "k"], ["unit"])
     k, below = table.measured("k", units.conductivity, section.unit)
     for row in np.flatnonzero((k <= 0) | below):
         cell = table.columns["k"][row]
-        raise table.fault(row, f"K is {cell}: it must be a number above 0, not a logarithm or limit")
+        raise table.fault(
+            row, f"K is {cell}: it must be a number above 0, not a logarithm or limit"
+        )
     places = np.column_stack([table.numbers(axis, units.length) for axis in "xy"])
     # Measurements just beyond the grid still inform it; a table with none inside is misplaced.
     if not grid.holds(*places.T).any():

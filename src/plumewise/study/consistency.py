@@ -26,7 +26,9 @@ def check_sections(file: StudyFile) -> None:
     if not sampled and not file.forecast:
         raise StudyError("there is nothing to compute: add `forecast` or `observations`")
     if synthetic and (file.observations or (field and field.measurements)):
-        raise StudyError("a synthetic study makes its own data: remove it or the tables", "synthetic")
+        raise StudyError(
+            "a synthetic study makes its own data: remove it or the tables", "synthetic"
+        )
     if file.cross_check == file.engine.name:
         raise StudyError("name an engine other than the study's own", "cross_check")
     if file.cross_check and field and not synthetic:

@@ -39,13 +39,15 @@ class Document:
             return StudyFile.model_validate(content)
         except ValidationError as error:
             # A misspelt key also shows as a missing one; the misspelling is the cause.
-            raise _explain(min(error.errors(), key=lambda e: e["type"] != "extra_forbidden")) from None
+            raise _explain(
+                min(error.errors(), key=lambda e: e["type"] != "extra_forbidden")
+            ) from None
 
     def place(self, key: Key) -> str:
         known = (key[:length] for length in range(len(key), 0, -1) if key[:length] in self.lines)
         line = self.lines.get(next(known, ()))
         dotted = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in key)
-        return ", ".join(filter(None, [str(self.path), line and f"line {line}", dotted[1:]]))
+        return ", ".join(filter(None, [str(self.path), f"line {line}" if line else "", dotted[1:]]))
 
     def _plain(self, node: yaml.Node, key: Key) -> Any:
         """Keep scalars as text: YAML's own typing reads 010 as 8 and a well named NO as false."""

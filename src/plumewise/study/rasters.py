@@ -36,7 +36,7 @@ def read_raster(path: Path, grid: Grid) -> np.ndarray:
     return values[::-1].ravel()
 
 
-def place_in_raster(grid: Grid, cell: int) -> str:
+def place_in_raster(grid: Grid, cell: np.integer) -> str:
     return f"row {grid.ny - cell // grid.nx}, column {cell % grid.nx + 1}"
 
 

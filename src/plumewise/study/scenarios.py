@@ -25,9 +25,11 @@ def read_scenarios(
     noise_levels = file.synthetic.noise_levels if file.synthetic else []
     sets: list[str | None] = [*file.prior_sets] or [None]
     levels: list[float | None] = [*noise_levels] or [None]
-    scenarios = {}
+    scenarios: dict[str, Scenario] = {}
     for prior_set, noise in itertools.product(sets, levels):
-        name = "_".join(filter(None, [prior_set, noise is not None and f"tau-{noise:g}"])) or "base"
+        name = (
+            "_".join(filter(None, [prior_set, "" if noise is None else f"tau-{noise:g}"])) or "base"
+        )
         if name.casefold() in (*RESERVED_NAMES, *map(str.casefold, scenarios)):
             raise StudyError("this name is taken: choose another", "prior_sets", name)
         changes = _read_prior_set(file, prior_set, priors, aquifer) if prior_set else {}

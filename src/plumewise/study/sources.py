@@ -42,6 +42,8 @@ class Sources(Parameters):
 
     def draw(self, aquifer: Aquifer, rng: np.random.Generator, count: int) -> np.ndarray:
         """Possible values of the uncertain parameters, from their priors."""
+        if not self.priors:
+            return np.empty((count, 0))
         found = np.empty((0, len(self.priors)))
         for _ in range(10_000):
             draws = quantiles(self.priors, rng.random((max(count, 64), len(self.priors))))
@@ -69,7 +71,9 @@ def read_sources(sections: list[SourceSection], aquifer: Aquifer) -> Sources:
     values: dict[str, float | Prior] = {}
     for index, section in enumerate(sections):
         if f"{section.name}.x" in values:
-            raise StudyError(f"two sources are named {section.name!r}: rename one", "sources", index)
+            raise StudyError(
+                f"two sources are named {section.name!r}: rename one", "sources", index
+            )
         x, y = section.x, section.y
         if isinstance(x, float) and isinstance(y, float) and not aquifer.holds(x, y):
             raise StudyError(aquifer.outside(f"source {section.name}", x, y), "sources", index)

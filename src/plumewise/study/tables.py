@@ -4,6 +4,7 @@ import itertools
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import SupportsIndex
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class Table:
     header_units: dict[str, str]
     mark: str
 
-    def fault(self, row: int, message: str) -> StudyError:
+    def fault(self, row: SupportsIndex, message: str) -> StudyError:
         return StudyError(f"{self.path}, line {self.lines[row]}: {message}")
 
     def keep(self, wanted: list[bool]) -> "Table":
@@ -57,7 +58,11 @@ class Table:
         if any(in_file) and not all(in_file) and not stated:
             raise self.fault(in_file.index(""), "this row has no unit, and others do: fill it in")
         factors = self._factors([found or stated or "" for found in in_file], unit)
-        if stated and len(set(factors)) == 1 and not np.isclose(factors[0] / factor(stated, unit), 1):
+        if (
+            stated
+            and len(set(factors)) == 1
+            and not np.isclose(factors[0] / factor(stated, unit), 1)
+        ):
             raise self.fault(0, f"the file says {in_file[0]} and the study {stated}: correct one")
         return values * factors, below
 
@@ -78,10 +83,12 @@ class Table:
         if None in values:
             row = values.index(None)
             mend = {
-                "time": "write times as numbers, counted from the same moment as the sources' start",
+                "time": "write times as numbers, on the same clock as the sources' start",
                 "concentration": "write a number, or a non-detect with its limit, such as <5",
             }.get(name, "write one")
-            raise self.fault(row, f"{name} is {cells[row]!r}, not a number: {mend}, or drop the row")
+            raise self.fault(
+                row, f"{name} is {cells[row]!r}, not a number: {mend}, or drop the row"
+            )
         return np.array(values)
 
 

@@ -10,7 +10,9 @@ from plumewise.errors import StudyError
 def read_text(path: Path, limit: int) -> str:
     try:
         if path.stat().st_size > limit:
-            raise StudyError(f"{path} is past the limit of {limit // 10**6} MB: keep what is needed")
+            raise StudyError(
+                f"{path} is past the limit of {limit // 10**6} MB: keep what is needed"
+            )
         content = path.read_bytes()
     except OSError as error:
         raise StudyError(f"cannot read {path} ({error.strerror}): check the name") from None

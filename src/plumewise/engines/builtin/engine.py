@@ -53,7 +53,9 @@ def _maps(model: Model, operator: Operator, times: np.ndarray) -> np.ndarray:
     return maps
 
 
-def _histories(model: Model, operator: Operator, times: np.ndarray, cells: np.ndarray) -> np.ndarray:
+def _histories(
+    model: Model, operator: Operator, times: np.ndarray, cells: np.ndarray
+) -> np.ndarray:
     propagator, state = Propagator(operator), np.zeros(operator.rates.shape[1])
     seen = np.zeros((len(times), len(cells)))
     for begin, end in itertools.pairwise(model.changes(times[-1])):

@@ -61,7 +61,9 @@ def _head(aquifer: Aquifer, potential: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 
 @compiled
-def _conductances(k: np.ndarray, active: np.ndarray, aspect: float) -> tuple[np.ndarray, np.ndarray]:
+def _conductances(
+    k: np.ndarray, active: np.ndarray, aspect: float
+) -> tuple[np.ndarray, np.ndarray]:
     ny, nx = k.shape
     east, north = np.zeros((ny, nx)), np.zeros((ny, nx))
     for j in range(ny):

@@ -53,7 +53,11 @@ class Propagator:
                 operator.rates, operator.offsets, state, forcing, ellipse, weights[0], watched
             )
             if not growth <= MOST_GROWTH:
-                self.width, self.height, widenings = 1.1 * self.width, 1.25 * self.height, widenings + 1
+                self.width, self.height, widenings = (
+                    1.1 * self.width,
+                    1.25 * self.height,
+                    widenings + 1,
+                )
                 if widenings > MOST_WIDENINGS:
                     raise EngineError("transport is unstable here: raise the dispersivities")
                 continue

@@ -67,9 +67,9 @@ class FieldSection(Section):
 
 
 def _kind_of_conductivity(value: Any) -> str:
-    if not isinstance(value, dict):
+    if not isinstance(value, dict | Section):
         return "<number>"
-    return next((f"<{key}>" for key in ("raster", "by_zone") if key in value), "<field>")
+    return next((f"<{key}>" for key in ("raster", "by_zone") if key in dict(value)), "<field>")
 
 
 Conductivity = Annotated[
@@ -95,9 +95,7 @@ class FixedHeadSection(Section):
     """The aquifer's cells along this edge of the grid."""
     points: Annotated[list[Pair], Field(min_length=1)] | None = None
     """The cells that hold these points."""
-    head: Annotated[
-        Number | Annotated[Pair, Tag("<list>")], shapes("a number, or [first, last]")
-    ]
+    head: Annotated[Number | Annotated[Pair, Tag("<list>")], shapes("a number, or [first, last]")]
     """One head, or `[a, b]` varying linearly: south to north, west to east, or along the points."""
 
     @model_validator(mode="after")

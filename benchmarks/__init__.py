@@ -1,0 +1,1 @@
+"""Plumewise beside its peers. `make bench` runs them all."""

@@ -1,0 +1,1 @@
+"""The commands that make the generated parts of the docs."""

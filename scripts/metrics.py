@@ -1,0 +1,14 @@
+import pandas as pd
+
+from plumewise.analysis.metrics import forecast_metrics
+from plumewise.jobs.artifacts import by_scenario, load
+from plumewise.jobs.context import running
+
+with running(snakemake) as job:
+    grid, threshold = job.given.grid, job.given.threshold
+    job.save(
+        pd.concat(
+            forecast_metrics(scenario, load(path), threshold, grid.dx * grid.dy)
+            for scenario, path in by_scenario(job.input).items()
+        )
+    )

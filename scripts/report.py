@@ -1,0 +1,23 @@
+from pathlib import Path
+
+from plumewise.inference.posterior import open_posterior
+from plumewise.jobs.artifacts import by_scenario, load, load_table, open_lazily
+from plumewise.jobs.context import running
+from plumewise.report.findings import Findings
+from plumewise.report.page import write_report
+
+with running(snakemake) as job:
+    stored = job.input
+    findings = Findings(
+        study=job.given.study,
+        summary=load_table(stored.summary),
+        metrics=load_table(stored.metrics),
+        posteriors={n: open_posterior(path) for n, path in by_scenario(stored.posteriors).items()},
+        forecasts={n: open_lazily(path) for n, path in by_scenario(stored.forecasts).items()},
+        fields={n: open_lazily(path) for n, path in by_scenario(stored.fields).items()},
+        reference_field=load(stored.reference_field),
+        reference=load(stored.reference),
+        cross_check=load(stored.cross_check),
+        resolution=load(stored.resolution),
+    )
+    write_report(findings, Path(job.output.page).parent, job.provenance())

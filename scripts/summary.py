@@ -1,0 +1,8 @@
+from plumewise.analysis.summary import summarise
+from plumewise.inference.posterior import open_posterior
+from plumewise.jobs.artifacts import by_scenario
+from plumewise.jobs.context import running
+
+with running(snakemake) as job:
+    posteriors = {name: open_posterior(path) for name, path in by_scenario(job.input).items()}
+    job.save(summarise(posteriors, job.given.units, job.given.truth))

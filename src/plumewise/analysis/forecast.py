@@ -1,0 +1,92 @@
+"""Reducing all batches of an ensemble to maps."""
+
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+import xarray as xr
+
+from plumewise.progress import Progress
+from plumewise.study.aquifer import Aquifer
+from plumewise.study.units import Units
+
+QUANTILES = {"q025": 0.025, "q05": 0.05, "q50": 0.5, "q95": 0.95, "q975": 0.975}
+VALUES_IN_MEMORY = 4_000_000
+
+
+def reduce_ensemble(
+    batches: list[Path],
+    aquifer: Aquifer,
+    thresholds: dict[str, float | None],
+    reference: xr.Dataset | None = None,
+) -> xr.Dataset:
+    """Exact statistics over realizations, read a few cells at a time."""
+    grid, refine, undershoot = aquifer.grid, _read(batches, "refine"), _read(batches, "undershoot")
+    times = _read(batches[:1], "time")
+    width = max(1, VALUES_IN_MEMORY // (len(refine) * len(times)))
+    maps: dict[str, np.ndarray] = {}
+    above, peak = np.zeros((2, len(refine), len(times)))
+    progress = Progress("cells reduced")
+    for begin in range(0, grid.size, width):
+        progress.update(begin, grid.size)
+        cells = slice(begin, begin + width)
+        for quantity, threshold in thresholds.items():
+            values = _read(batches, quantity, cells).astype(float)
+            true = None if reference is None else reference[quantity].values[0][..., cells]
+            for name, statistic in _statistics(values, threshold, true).items():
+                shape = (*statistic.shape[:-1], grid.size)
+                whole = maps.setdefault(f"{quantity}_{name}", np.empty(shape))
+                whole[..., cells] = np.where(aquifer.active[cells], statistic, np.nan)
+            if quantity == "concentration":
+                peak = np.maximum(peak, values.max(axis=2))
+                above += (values > (threshold or np.inf)).sum(axis=2)
+    forecast = xr.Dataset(
+        {
+            name: (
+                ("time", "y", "x")[-values.ndim - 1 :],
+                values.reshape(*values.shape[:-1], *grid.shape),
+            )
+            for name, values in maps.items()
+        },
+        {"time": times, "y": grid.y, "x": grid.x},
+        {"realizations": len(refine), "refine": refine.max(), "undershoot": undershoot.max()},
+    )
+    forecast["peak"] = (("realization", "time"), peak)
+    if thresholds["concentration"] is not None:
+        forecast["area_above"] = (("realization", "time"), above * grid.dx * grid.dy)
+    return forecast
+
+
+def labelled(
+    forecast: xr.Dataset, units: Units, thresholds: dict[str, float | None], converged: bool
+) -> xr.Dataset:
+    """With its units. A forecast from chains that did not converge holds no numbers."""
+    forecast = forecast.where(converged).assign_attrs(forecast.attrs, converged=int(converged))
+    # The time unit is kept off the coordinate, where readers would turn times into durations.
+    forecast.attrs |= {
+        f"{key}_unit": getattr(units, key) for key in ("length", "time", "concentration")
+    }
+    forecast.attrs |= {f"{key}_threshold": v for key, v in thresholds.items() if v is not None}
+    return forecast
+
+
+def _read(batches: list[Path], name: str, cells: slice = slice(None)) -> np.ndarray:
+    parts = []
+    for path in batches:
+        with netCDF4.Dataset(path) as batch:
+            batch.set_auto_mask(False)
+            parts.append(batch[name][..., cells])
+    return np.concatenate(parts)
+
+
+def _statistics(
+    values: np.ndarray, threshold: float | None, true: np.ndarray | None
+) -> dict[str, np.ndarray]:
+    statistics = {"mean": values.mean(axis=0), "sd": values.std(axis=0)}
+    statistics |= dict(zip(QUANTILES, np.quantile(values, list(QUANTILES.values()), axis=0)))
+    if threshold is not None:
+        statistics["exceedance"] = (values > threshold).mean(axis=0)
+    if true is not None:
+        statistics["bias"] = statistics["mean"] - true
+        statistics["absolute_error"] = np.abs(values - true).mean(axis=0)
+    return statistics

@@ -1,0 +1,24 @@
+"""The reference run: the truth of a synthetic study, or the middle of the sources' priors."""
+
+import numpy as np
+import xarray as xr
+
+from plumewise.analysis.ensemble import stack_maps
+from plumewise.engines.builtin.balance import mass_error
+from plumewise.engines.builtin.engine import Builtin
+from plumewise.engines.simulator import Simulator
+from plumewise.errors import EngineError
+
+
+def run_reference(
+    simulator: Simulator, k: np.ndarray, releases: np.ndarray, times: np.ndarray
+) -> xr.Dataset:
+    try:
+        maps = simulator.maps(k, releases, times)
+    except EngineError as error:
+        raise EngineError(f"the reference run: {error}") from None
+    reference = stack_maps([maps], times)
+    if isinstance(simulator.engine, Builtin):
+        model = simulator.model(k, releases, maps.refine)
+        reference.attrs["mass_error"] = mass_error(model, times[-1])
+    return reference

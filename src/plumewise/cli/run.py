@@ -1,0 +1,52 @@
+"""`plumewise run`: the Snakefile, on the given studies, with a calm screen."""
+
+import json
+import logging
+import os
+from pathlib import Path
+
+from snakemake.cli import args_to_api, parse_args
+from snakemake.logging import logger
+
+from plumewise.jobs.studies import has_answers, load_studies, print_answers
+
+PACKAGE = Path(__file__).parents[1]
+# A wheel carries the workflow; an editable install finds it in the checkout.
+WORKFLOW = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parents[1]
+FAILED, NO_ANSWER = 1, 3
+
+# A failed job has already said why, in its own words.
+REPEATS = ("returned non-zero exit status 1.", "Removing output files", "At least one job did not")
+
+
+def run(paths: list[str], cores: str, snakemake_flags: list[str]) -> int:
+    logger.addFilter(lambda record: "workflow specific profile" not in str(record.msg))
+    snakefile = str(WORKFLOW / "Snakefile")
+    parser, options = parse_args(["--snakefile", snakefile, "--cores", cores, *snakemake_flags])
+    if options.directory:
+        paths = [str(Path(path).absolute()) for path in paths]
+        Path(options.directory).mkdir(parents=True, exist_ok=True)
+        os.chdir(options.directory)
+        options.directory = None
+    names = list(load_studies(paths))
+    options.config = [
+        *(options.config or []),
+        f"studies={json.dumps(paths)}",
+        "print_answers=False",
+    ]
+    looks_only = options.dryrun or options.dag or options.rulegraph or options.summary
+    computes = not (looks_only or options.report or options.unlock)
+    if computes and not options.verbose:
+        logger.addFilter(_worth_showing)
+    if not args_to_api(options, parser):
+        return FAILED
+    if computes:
+        print_answers(names)
+    return NO_ANSWER if computes and not has_answers(names) else 0
+
+
+def _worth_showing(record: logging.LogRecord) -> bool:
+    event, text = str(getattr(record, "event", "")), str(record.msg)
+    if record.levelno >= logging.WARNING:
+        return "job_error" not in event.lower() and not any(part in text for part in REPEATS)
+    return "progress" in event.lower() or text.startswith("Nothing to be done")

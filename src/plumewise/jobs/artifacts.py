@@ -1,0 +1,64 @@
+"""Reading what earlier stages stored. Each takes the rule's input, which may be empty."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from plumewise.inference.posterior import draws_of, has_converged, open_posterior
+from plumewise.study.conductivity import Measurements
+from plumewise.study.priors import Priors
+
+
+def load(path: Any) -> xr.Dataset | None:
+    return xr.load_dataset(str(path), engine="netcdf4") if path else None
+
+
+def open_lazily(path: str) -> xr.Dataset:
+    return xr.open_dataset(path, engine="netcdf4", cache=False)
+
+
+def load_table(path: Any) -> pd.DataFrame | None:
+    if not path:
+        return None
+    return pd.read_csv(str(path), dtype={"scenario": str}, keep_default_na=False, na_values=[""])
+
+
+def by_scenario(paths: Iterable[str]) -> dict[str, str]:
+    return {Path(path).parent.name: path for path in paths}
+
+
+def is_answer(posterior: Any) -> bool:
+    return not posterior or has_converged(open_posterior(str(posterior)))
+
+
+def stored_k(path: Any, known: np.ndarray) -> np.ndarray:
+    stored = load(path)
+    return known if stored is None else np.exp(stored.ln_k.values.astype(float))
+
+
+def stored_measurements(path: Any, known: Measurements) -> Measurements:
+    stored = load(path)
+    return known if stored is None else Measurements(stored.places.values, stored.measured.values)
+
+
+def stored_draws(path: Any, priors: Priors) -> np.ndarray | None:
+    return draws_of(open_posterior(str(path)), priors) if path else None
+
+
+def pack(arrays: Any) -> xr.Dataset:
+    """A named tuple of arrays as a data set."""
+    return xr.Dataset(
+        {
+            name: ([f"{name}_{axis}" for axis in range(np.ndim(values))], values)
+            for name, values in arrays._asdict().items()
+        }
+    )
+
+
+def unpack(kind: Any, path: Any) -> Any:
+    stored = xr.load_dataset(str(path), engine="netcdf4")
+    return kind(*(stored[name].values[()] for name in kind._fields))

@@ -1,0 +1,78 @@
+"""What surrounds every script: its log, its errors in one message, and saving its results."""
+
+import logging
+import platform
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+import plumewise
+from plumewise.errors import PlumewiseError
+from plumewise.progress import logger
+from plumewise.seeds import generator
+from plumewise.storage import whole_file
+
+LIBRARIES = ("numpy", "scipy", "numba", "gstools", "flopy", "sklearn", "emcee", "xarray")
+
+
+class Job:
+    """`given` holds the slice of the study that the rule declared, and nothing else of it."""
+
+    def __init__(self, snakemake: Any) -> None:
+        self.input, self.output = snakemake.input, snakemake.output
+        self.given, self.wildcards = snakemake.params.given, snakemake.wildcards
+        self.fingerprint = snakemake.params.fingerprint
+        self.failures = Path(snakemake.log[0]).parent / "failed-runs"
+
+    def rng(self, *labels: str | int) -> np.random.Generator:
+        return generator(self.given.seed, *labels)
+
+    def provenance(self) -> dict[str, Any]:
+        loaded = {name: sys.modules[name].__version__ for name in LIBRARIES if name in sys.modules}
+        versions = {"plumewise": plumewise.__version__, "python": platform.python_version()}
+        return {
+            "study": self.wildcards.study,
+            "seed": str(self.given.seed),
+            "fingerprint": self.fingerprint,
+            "versions": ", ".join(" ".join(pair) for pair in (versions | loaded).items()),
+        }
+
+    def save(self, result: xr.Dataset | xr.DataTree | pd.DataFrame, path: str = "") -> None:
+        with whole_file(path or self.output[0]) as scratch:
+            if isinstance(result, pd.DataFrame):
+                result.to_csv(scratch, index=False, float_format="%.10g")
+            else:
+                result.attrs |= self.provenance()
+                result.to_netcdf(scratch, engine="netcdf4")
+
+
+@contextmanager
+def running(snakemake: Any) -> Iterator[Job]:
+    label = " ".join([snakemake.rule.replace("_", " "), f"[{', '.join(snakemake.wildcards)}]"])
+    to_file, to_screen = (
+        logging.FileHandler(snakemake.log[0], "w", "utf-8"),
+        logging.StreamHandler(),
+    )
+    to_screen.setLevel(logging.INFO)
+    to_screen.setFormatter(logging.Formatter(f"{label}: %(message)s"))
+    logger.handlers, logger.propagate = [to_file, to_screen], False
+    logger.setLevel(logging.DEBUG)
+    logging.captureWarnings(True)
+    logging.getLogger("py.warnings").handlers = [to_file]
+    job, began = Job(snakemake), time.monotonic()
+    try:
+        yield job
+    except PlumewiseError as error:
+        logger.error("%s", error)
+        sys.exit(1)
+    except Exception:
+        logger.exception("This is a fault in Plumewise, not in the study.")
+        sys.exit(1)
+    logger.debug("Finished in %.2f s. %s", time.monotonic() - began, job.provenance())

@@ -1,0 +1,97 @@
+"""Fingerprints of a job's data and code. A job reruns when its fingerprint changes."""
+
+import ast
+import dataclasses
+import functools
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+PACKAGE = Path(__file__).parents[1]
+# Files that a module reads, beside its code.
+ATTACHED = {PACKAGE / "report/page.py": sorted((PACKAGE / "report/templates").glob("*"))}
+
+_array_digests: dict[int, tuple[np.ndarray, str]] = {}
+
+
+def fingerprint(given: dict[str, Any], script: Path) -> str:
+    data = json.dumps(given, default=_plain)
+    return _digest(f"{data}{_code_digest(script)}".encode())
+
+
+def project_modules(script: Path) -> set[Path]:
+    """The script and every module of the project that it imports, however indirectly."""
+    found, waiting = set(), [script]
+    while waiting:
+        if (path := waiting.pop()) not in found:
+            found.add(path)
+            waiting += filter(None, map(_module_path, imported_names(path)))
+    return found
+
+
+@functools.cache
+def imported_names(path: Path) -> set[str]:
+    names = set()
+    for node in _statements(_tree(path)):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            names |= {str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names)}
+    return names
+
+
+def _statements(node: ast.AST) -> list[ast.AST]:
+    blocks = (getattr(node, name, []) for name in ("body", "orelse", "handlers", "finalbody"))
+    return [node, *(inner for block in blocks for part in block for inner in _statements(part))]
+
+
+@functools.cache
+def _module_path(name: str) -> Path | None:
+    root, *parts = name.split(".")
+    path = PACKAGE.joinpath(*parts).with_suffix(".py")
+    return path if root == "plumewise" and path.is_file() else None
+
+
+@functools.cache
+def _tree(path: Path) -> ast.Module:
+    """The syntax tree, which has no comments, with its docstrings taken out too."""
+    tree = ast.parse(path.read_bytes())
+    for node in _statements(tree):
+        if body := getattr(node, "body", None):
+            body[:] = [
+                part
+                for part in body
+                if not (isinstance(part, ast.Expr) and isinstance(part.value, ast.Constant))
+            ]
+    return tree
+
+
+@functools.cache
+def _module_digest(path: Path) -> str:
+    attached = b"".join(file.read_bytes() for file in ATTACHED.get(path, []))
+    return _digest(ast.dump(_tree(path)).encode() + attached)
+
+
+@functools.cache
+def _code_digest(script: Path) -> str:
+    return _digest("".join(sorted(map(_module_digest, project_modules(script)))).encode())
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        if id(value) not in _array_digests:  # A large raster is given to every batch.
+            _array_digests[id(value)] = value, f"{value.shape}{_digest(value.tobytes())}"
+        return _array_digests[id(value)][1]
+    if isinstance(value, BaseModel):
+        return value.model_dump()
+    if isinstance(value, Path):
+        return value.name
+    return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:20]

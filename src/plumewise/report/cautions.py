@@ -1,0 +1,57 @@
+"""Reasons not to trust an answer."""
+
+import numpy as np
+
+from plumewise.engines.simulator import MOST_UNDERSHOOT
+from plumewise.report.findings import Findings
+
+LEAST_P_VALUE = 1e-3
+UNINFORMED_WIDTH = 0.9  # of the prior's 90% range
+# A posterior is pressed against a bound where the prior's outer 2% holds three times its share.
+EDGE, PRESSED_SHARE = 0.02, 0.06
+
+
+def misfit(findings: Findings, scenario: str) -> str | None:
+    posterior = findings.answered(findings.posteriors).get(scenario)
+    if posterior is None or "fit" not in posterior or posterior["fit"].p_value >= LEAST_P_VALUE:
+        return None
+    return (
+        "Do not rely on what follows: the model cannot reproduce the samples. It misses them by "
+        f"{posterior['fit'].misfit:.1f} times the stated error. A source may be missing or lie "
+        "outside its priors, the flow may be wrong, or the error may be understated."
+    )
+
+
+def cautions(findings: Findings, scenario: str) -> list[str]:
+    found = []
+    if scenario in findings.answered(findings.posteriors):
+        pressed, uninformed = [], []
+        for name, prior in findings.sampled_priors(scenario).items():
+            draws = findings.posteriors[scenario]["posterior"][name].values
+            low, high = prior.quantile([EDGE, 1 - EDGE])
+            for bound, beyond in ((prior.low, draws < low), (prior.high, draws > high)):
+                near = abs(np.median(draws) - bound) < 2 * draws.std()
+                floor = bound == 0 and not name.endswith((".x", ".y", ".start", ".mean"))
+                if near and not floor and beyond.mean() > PRESSED_SHARE:
+                    pressed.append(f"{name} at {bound:.10g}")
+            widths = [prior.to_scale(np.quantile(draws, [0.05, 0.95]))]
+            widths.append(prior.to_scale(prior.quantile([0.05, 0.95])))
+            if np.ptp(widths[0]) > UNINFORMED_WIDTH * np.ptp(widths[1]):
+                uninformed.append(name)
+        if pressed:
+            found.append(
+                f"The answer presses against a prior's bound ({', '.join(pressed)}). "
+                "The truth may lie beyond it: widen the prior unless the bound is certain."
+            )
+        if uninformed:
+            found.append(
+                f"The data say little about {', '.join(uninformed)}: the range is the prior's."
+            )
+    runs = [findings.resolution, findings.forecasts.get(scenario)]
+    undershoot = max((float(run.undershoot) for run in runs if run is not None), default=0)
+    if undershoot > MOST_UNDERSHOOT:
+        found.append(
+            f"The cells are too coarse for this plume: negative values of up to {undershoot:.0%} "
+            "of the peak were cut off. Use smaller cells, or leave `refine` out."
+        )
+    return found

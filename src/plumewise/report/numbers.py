@@ -1,0 +1,24 @@
+"""Numbers in sentences, with no more digits than are known."""
+
+import math
+
+
+def rounded(value: float, scale: float | None = None) -> str:
+    """To two digits of `scale`, or to three of the value itself."""
+    size = abs(value) / 10 if scale is None else scale
+    if not math.isfinite(value) or not size > 0:
+        return f"{value:.10g}"
+    decimals = 1 - math.floor(math.log10(size))
+    if decimals > 7:
+        return f"{value:.2e}"
+    text = f"{round(value, decimals) + 0.0:,.{max(decimals, 0)}f}"
+    return text.rstrip("0").rstrip(".") if scale is None and "." in text else text
+
+
+def estimate(middle: float, low: float, high: float, unit: str = "") -> str:
+    """As in `128 m (122 to 134)`. A range over powers of ten keeps its low end's digits."""
+    scale = min(high - low, low) if 0 < 10 * low < high else high - low
+    ends = f"({rounded(low, scale)} to {rounded(high, high - low)})"
+    return " ".join(
+        filter(None, [rounded(middle, min(high - low, abs(middle)) or None), unit, ends])
+    )

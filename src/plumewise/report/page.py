@@ -1,0 +1,82 @@
+"""One self-contained page, its figures as files, and the answer as text."""
+
+import base64
+import json
+import textwrap
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import matplotlib as mpl
+
+from plumewise.report import plume_figures, posterior_figures, site, source_figures, tables
+from plumewise.report.answer import answer, basis
+from plumewise.report.cautions import cautions, misfit
+from plumewise.report.findings import Findings
+from plumewise.report.plotting import STYLE, Picture
+from plumewise.storage import whole_file
+
+SECTIONS: dict[str, list] = {
+    "Site": [site.site_pictures],
+    "Where the source is": [source_figures.source_maps],
+    "Where the plume goes": [plume_figures.plume_pictures, tables.metric_tables],
+    "Conductivity": [site.field_pictures],
+    "Fit at each well": [source_figures.fit_pictures],
+    "Posterior against prior": [posterior_figures.posterior_pictures, tables.posterior_tables],
+    "Diagnostics": [
+        plume_figures.cross_check_pictures,
+        posterior_figures.convergence_pictures,
+        tables.diagnostic_tables,
+    ],
+}
+DOTS_PER_INCH = 120
+
+
+def write_report(findings: Findings, folder: Path, provenance: dict[str, Any]) -> None:
+    (folder / "figures").mkdir(parents=True, exist_ok=True)
+    with mpl.rc_context(STYLE):
+        sections = {
+            title: [_rendered(part, folder) for maker in makers for part in maker(findings)]
+            for title, makers in SECTIONS.items()
+        }
+    answers = [
+        {
+            "heading": findings.heading(scenario),
+            "misfit": misfit(findings, scenario),
+            "sentences": answer(findings, scenario),
+            "cautions": cautions(findings, scenario),
+        }
+        for scenario in findings.study.scenarios
+    ]
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=jinja2.select_autoescape(),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["wrapped"] = lambda text: textwrap.indent(textwrap.fill(text, 96), "  ")
+    content: dict[str, Any] = {
+        "name": findings.study.name,
+        "answers": answers,
+        "basis": basis(findings),
+    }
+    content |= {"sections": sections, "provenance": provenance}
+    texts = {
+        name: templates.get_template(name).render(content) for name in ("report.html", "answer.txt")
+    }
+    texts["provenance.json"] = json.dumps(
+        provenance | {"file": findings.study.file.model_dump()}, indent=1
+    )
+    for name, text in texts.items():
+        with whole_file(folder / name) as scratch:
+            scratch.write_text(text, "utf-8")
+
+
+def _rendered(part: Picture | tables.Table, folder: Path) -> dict[str, Any]:
+    if isinstance(part, tables.Table):
+        return part._asdict()
+    path = folder / "figures" / f"{part.name}.png"
+    part.figure.savefig(path, dpi=DOTS_PER_INCH)
+    part.figure.clear()
+    return {"image": base64.b64encode(path.read_bytes()).decode(), "caption": part.caption}

@@ -1,0 +1,101 @@
+"""The tables of the page."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from plumewise.report.findings import Findings
+from plumewise.report.numbers import rounded
+
+LOCATIONS = ["truth", "map", "optimal", "mean", "sd", "min", "max"]
+PERCENTILES = ["q05", "q10", "q25", "q50", "q75", "q90", "q95"]
+
+
+class Table(NamedTuple):
+    header: list[str]
+    rows: list[list[str]]
+    caption: str
+
+
+def as_table(frame: pd.DataFrame, caption: str) -> Table:
+    if "scenario" in frame and set(frame.scenario) == {"base"}:
+        frame = frame.drop(columns="scenario")
+    frame = frame.dropna(axis="columns", how="all")
+    rows = [[_text(value) for value in row] for row in frame.itertuples(index=False)]
+    return Table([str(name).replace("_", " ") for name in frame.columns], rows, caption)
+
+
+def posterior_tables(findings: Findings) -> Iterator[Table]:
+    summary = findings.summary[findings.summary.converged.astype(bool)]
+    if summary.empty:
+        return
+    shown = summary.astype(object)
+    for column in LOCATIONS + PERCENTILES:
+        shown[column] = [
+            None if pd.isna(value) else rounded(value, sd)
+            for value, sd in zip(summary[column], summary.sd)
+        ]
+    names = ["scenario", "parameter", "unit"]
+    yield as_table(
+        shown[[*names, *LOCATIONS, "skew", "kurtosis"]].rename(columns={"map": "MAP"}),
+        "MAP is the most probable draw of all parameters together. Optimal is the middle of the "
+        "fullest of 25 bins. A Gaussian's kurtosis is 3.",
+    )
+    percent = {name: f"{int(name[1:])}%" for name in PERCENTILES}
+    yield as_table(shown[names + PERCENTILES].rename(columns=percent), "Percentiles.")
+
+
+def metric_tables(findings: Findings) -> Iterator[Table]:
+    if findings.metrics is None or findings.metrics.value.isna().all():
+        return
+    keys, units = ["scenario", "quantity", "time"], findings.study.units
+    wide = findings.metrics.fillna({"time": ""}).pivot_table("value", keys, "metric", sort=False)
+    caption = "I1 is the ensemble's variance, averaged over cells."
+    if "I2" in wide:
+        caption += (
+            " Against the truth, I2 is the mean error, signed and absolute, and I3 the mean "
+            "squared error."
+        )
+    if "band_area" in wide:
+        caption += (
+            f" Areas are in {units.length}²: of the 95% band of the plume's edge, and the mean "
+            "above the threshold."
+        )
+    yield as_table(wide.reset_index(), caption)
+
+
+def diagnostic_tables(findings: Findings) -> Iterator[Table]:
+    if len(summary := findings.summary):
+        checks = summary[["scenario", "parameter", "draws", "ess"]].assign(
+            **{"R-hat": summary.r_hat.map("{:.4f}".format)},
+            **{"Gelman-Rubin": summary.gelman_rubin.map("{:.4f}".format)},
+            converged=summary.converged.map({True: "yes", False: "no"}),
+        )
+        yield as_table(
+            checks.rename(columns={"ess": "ESS"}),
+            "Chains count as converged at a rank-normalised R-hat of at most 1.01 and an "
+            "effective sample size (the lesser of bulk and tail) of at least 1,000.",
+        )
+    rows = []
+    if findings.reference is not None and "mass_error" in findings.reference.attrs:
+        rows.append(
+            ("Mass balance error of the reference run", f"{findings.reference.mass_error:.0e}")
+        )
+    runs = {"Samples": findings.resolution}
+    runs |= {f"Forecast {findings.heading(n)}".strip(): f for n, f in findings.forecasts.items()}
+    for name, run in runs.items():
+        if run is not None:
+            rows.append((f"{name}: cells split each way, at most", str(int(run.refine))))
+            rows.append((f"{name}: undershoot, of the peak", f"{float(run.undershoot):.2%}"))
+    for scenario, posterior in findings.posteriors.items():
+        if "fit" in posterior:
+            name = f"Misfit over the stated error {findings.heading(scenario)}".strip()
+            rows.append((name, f"{posterior['fit'].misfit:.2f}"))
+    yield as_table(pd.DataFrame(rows, columns=["check", "value"]), "Numerical checks.")
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    return "" if pd.isna(value) else rounded(float(value))

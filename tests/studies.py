@@ -1,0 +1,74 @@
+"""Small studies for tests, and running them as a user would."""
+
+import copy
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+
+from plumewise.study.load import build_study
+from plumewise.study.schema.study import StudyFile
+
+ROOT = Path(__file__).parents[1]
+CASES = ROOT / "tests/cases"
+BIN = Path(sys.executable).parent
+
+# Uniform flow to the east at 0.25 m/d.
+PLAIN = {
+    "name": "plain",
+    "aquifer": {
+        "grid": {"nx": 41, "ny": 25, "dx": 5, "dy": 5},
+        "top": 0,
+        "bottom": -10,
+        "porosity": 0.3,
+        "dispersivity": {"longitudinal": 10, "transverse": 2},
+        "fixed_heads": [{"side": "west", "head": 1}, {"side": "east", "head": 0}],
+        "conductivity": 15,
+    },
+    "sources": [{"name": "tank", "x": 52.5, "y": 62.5, "start": 0, "mass_rate": 1000}],
+    "forecast": {"times": [100, 200]},
+}
+FIELD = {"mean": {"uniform": [1, 4]}, "variance": {"uniform": [0.1, 2]}, "length": 40}
+SYNTHETIC = {
+    "sources.0.x": {"uniform": [30, 70]},
+    "sources.0.mass_rate": {"uniform": [500, 2000]},
+    "synthetic": {
+        "truth": {"tank.x": 48, "tank.mass_rate": 1100},
+        "wells": {"A": [90, 60], "B": [120, 70]},
+        "times": [150, 300],
+        "noise_levels": [0.1],
+    },
+    "sampler": {"steps": 8000, "kept": 6000},
+}
+
+
+def changed(base, *changes):
+    """A copy with each dotted key set, or removed where the value is None."""
+    content = copy.deepcopy(base)
+    for dotted, value in (item for change in changes for item in change.items()):
+        *parents, last = (int(part) if part.isdigit() else part for part in dotted.split("."))
+        section = content
+        for parent in parents:
+            section = section[parent]
+        if value is None:
+            section.pop(last, None)
+        else:
+            section[last] = copy.deepcopy(value)
+    return content
+
+
+def study(*changes, folder=Path()):
+    return build_study(StudyFile.model_validate(changed(PLAIN, *changes)), folder / "study.yaml")
+
+
+def write(folder, *changes, base=PLAIN, name="study.yaml"):
+    (folder / name).write_text(yaml.safe_dump(changed(base, *changes), sort_keys=False))
+    return folder / name
+
+
+def plumewise(folder, *arguments, code=0, **options):
+    command = [BIN / "plumewise", *map(str, arguments)]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, **options)
+    assert done.returncode == code, done.stdout + done.stderr
+    return done.stdout + done.stderr

@@ -1,0 +1,100 @@
+import functools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import norm
+
+from plumewise.emulators.emulator import predict_all
+from plumewise.emulators.table import build_table
+from plumewise.engines.simulator import Simulator
+from plumewise.inference.posterior import has_converged
+from plumewise.inference.sample_likelihood import sample_likelihood
+from plumewise.inference.sources import infer_sources
+from plumewise.study.load import load_study
+from plumewise.study.samples import Results
+from tests.studies import CASES, study
+from tests.test_builtin_engine import rough_k
+
+ANYWHERE = {"x": {"uniform": [0, 100]}, "y": {"uniform": [0, 125]}}
+TWO_SOURCES = {
+    "sources": [
+        {"name": "a", **ANYWHERE, "start": {"uniform": [0, 300]}, "end": {"uniform": [100, 500]}}
+        | {"mass_rate": {"loguniform": [10, 1000]}},
+        {"name": "b", "x": 40, "y": 40, "water_rate": 1, "concentration": {"uniform": [0, 10]}},
+    ],
+    "synthetic": {
+        "truth": {"a.x": 20, "a.y": 20, "a.start": 0, "a.end": 200, "a.mass_rate": 50}
+        | {"b.concentration": 5},
+        "wells": {"A": [90, 60], "B": [121, 77], "C": [204, 124], "D": [30, 31]},
+        "times": [50, 300, 310, 900],
+        "noise_levels": [0.1],
+    },
+    "aquifer.decay": 0.001,
+}
+
+
+def table_of(s, k=None):
+    model = Simulator(s.aquifer).model(s.k if k is None else k, s.reference_releases())
+    return build_table(model, s.sources.spans(), s.sampling)
+
+
+@functools.cache
+def awkward_site(refine):
+    s = study(TWO_SOURCES, {"aquifer.grid.refine": refine})
+    x, y = s.aquifer.grid.centres().T
+    s = replace(s, aquifer=replace(s.aquifer, active=np.hypot(x - 60, y - 90) > 15))
+    return s, rough_k(s, 1, 0), table_of(s, rough_k(s, 1, 0))
+
+
+@given(st.integers(0, 10_000), st.sampled_from([1, 2]))
+def test_tables_match_forward_runs(seed, refine):
+    s, k, table = awkward_site(refine)
+    draw = s.sources.draw(s.aquifer, np.random.default_rng(seed), 1)
+    forward = Simulator(s.aquifer).samples(k, s.sources.releases(draw[0]), s.sampling)
+    tabulated = predict_all(table, s.sources.at(draw))[0]
+    np.testing.assert_allclose(tabulated, forward, atol=1e-3 * forward.max())
+
+
+def test_the_likelihood_is_gaussian_with_censoring():
+    s, _, table = awkward_site(1)
+    rng = np.random.default_rng(0)
+    results = Results(rng.random(16) * 5, np.arange(16) % 3 == 0, 0.2, 0.3)
+    likelihood = sample_likelihood(table, results, s.aquifer)
+    values = s.sources.at(s.sources.draw(s.aquifer, rng, 10))
+    for row, simulated in zip(values, predict_all(table, values)):
+        error = norm(simulated, np.hypot(0.2 * simulated, 0.3))
+        detected = error.logpdf(results.concentration) + np.log(2 * np.pi) / 2
+        exact = np.where(results.non_detect, error.logcdf(results.concentration), detected).sum()
+        assert likelihood.log_density(row) == pytest.approx(exact)
+    assert likelihood.log_density(s.sources.at(np.array([60, 90, 0, 200, 50, 5]))) == -np.inf
+    assert likelihood.log_density(s.sources.at(np.array([20, 20, 250, 200, 50, 5]))) == -np.inf
+
+
+def identify(s, results):
+    rng = np.random.default_rng(0)
+    return infer_sources(
+        s.sources, s.aquifer, table_of(s), s.sampling, results, s.file.sampler, rng
+    )
+
+
+@pytest.mark.parametrize("case", ["point-source", "non-detects"])
+def test_matches_the_posterior_of_the_analytical_plume(case):
+    s = load_study(CASES / case / "study.yaml")
+    expected = yaml.safe_load((CASES / case / "expected.yaml").read_text())["posterior"]
+    posterior = identify(s, s.results)
+    assert has_converged(posterior)
+    assert posterior["fit"].p_value > 0.05
+    for name, exact in expected["parameters"].items():
+        draws = posterior["posterior"][name].values
+        assert abs(draws.mean() - exact["mean"]) < expected["mean_within_sd"] * exact["sd"]
+        assert draws.std() == pytest.approx(exact["sd"], rel=expected["sd_within"])
+
+
+def test_samples_that_no_source_explains_are_flagged():
+    s = load_study(CASES / "point-source/study.yaml")
+    backwards = replace(s.results, concentration=s.results.concentration[::-1].copy())
+    assert identify(s, backwards)["fit"].p_value < 1e-6

@@ -1,0 +1,132 @@
+"""The real workflow, as users start it."""
+
+import re
+import shutil
+import subprocess
+
+import arviz
+import pandas as pd
+import pytest
+import xarray as xr
+import yaml
+
+from tests.studies import BIN, FIELD, ROOT, SYNTHETIC, plumewise, write
+
+SMALL_SOURCES = {
+    "synthetic.noise_levels": [0, 0.08],
+    "sampler": {"steps": 15_000, "kept": 10_000},
+    "engine": {"time_step": 25},
+}
+SMALL = {
+    "prior-influence": {"forecast.realizations": 12, "engine": {"time_step": 10}},
+    "source-homogeneous": SMALL_SOURCES,
+    "source-zoned": SMALL_SOURCES,
+}
+bundled_group = pytest.mark.xdist_group("bundled")
+
+
+@pytest.fixture(scope="module")
+def bundled(tmp_path_factory):
+    """The bundled studies in a small form, through plain `snakemake`."""
+    folder = tmp_path_factory.mktemp("bundled")
+    shutil.copytree(ROOT / "config", folder / "config")
+    for name, changes in SMALL.items():
+        content = yaml.safe_load((folder / f"config/{name}.yaml").read_text())
+        write(folder, changes, base=content, name=f"config/{name}.yaml")
+    command = [BIN / "snakemake", "--snakefile", ROOT / "Snakefile", "--cores", "2"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("report.html") == 3
+    return folder / "results"
+
+
+@bundled_group
+def test_every_rule_runs(bundled):
+    rules = {script.stem for script in (ROOT / "scripts").glob("*.py")}
+    assert {re.split(r"[-.]", log.name)[0] for log in bundled.glob("*/logs/*.log")} == rules
+
+
+@bundled_group
+@pytest.mark.parametrize("name", ["source-homogeneous", "source-zoned"])
+def test_source_studies_find_their_truth(bundled, name):
+    summary = pd.read_csv(bundled / name / "summary.csv")
+    assert len(summary) == 8
+    assert summary.converged.all()
+    assert ((summary["mean"] - summary.truth).abs() < 3.5 * summary.sd).all()
+    posterior = arviz.from_netcdf(bundled / name / "tau-0.08/posterior.nc")
+    ours = summary.set_index(["scenario", "parameter"]).r_hat["tau-0.08", "tank.x"]
+    assert float(arviz.rhat(posterior)["tank.x"]) == pytest.approx(ours)
+
+
+@bundled_group
+def test_the_forecast_study_stores_its_results(bundled):
+    folder = bundled / "prior-influence"
+    assert xr.load_dataset(folder / "gaussian/fields.nc").ln_k.shape == (12, 31, 46)
+    forecast = xr.load_dataset(folder / "uniform/forecast.nc")
+    assert forecast.concentration_q025.min() >= 0
+    mass = forecast.concentration_mean.sum(["x", "y"]) * 100 * 3
+    assert mass.values == pytest.approx(1000 * forecast.time.values, rel=0.01)
+    assert {"I1", "I2", "I3", "band_area"} <= set(pd.read_csv(folder / "metrics.csv").metric)
+
+
+@bundled_group
+@pytest.mark.parametrize("name", SMALL)
+def test_reports_are_self_contained_and_compare_with_modflow(bundled, name):
+    page = (bundled / name / "report.html").read_text()
+    assert not re.search(r'(src|href)="(?!data:)', page)
+    assert page.count("<img") == len(list((bundled / name / "figures").iterdir()))
+    assert float(re.search(r"The plumes differ by ([\d.]+)%", page)[1]) < 8
+
+
+def test_a_new_study_runs_to_its_answer(tmp_path):
+    plumewise(tmp_path, "new", "site")
+    assert "exists already" in plumewise(tmp_path, "new", "site", code=2)
+    samples = tmp_path / "site/samples.csv"
+    samples.write_text(samples.read_text().replace("MW-1", "<b>$\\x$</b>"))
+    assert "24 from 6 wells" in plumewise(tmp_path, "check", "site/study.yaml")
+    said = plumewise(tmp_path, "run", "site/study.yaml", "--cores", "2")
+    assert "The source tank lies at x =" in said
+    assert "results/site/report.html" in said
+    assert "<b>" not in (tmp_path / "results/site/report.html").read_text()
+    summary = pd.read_csv(tmp_path / "results/site/summary.csv")
+    # The example's samples come from the analytical plume of this source.
+    assert ((summary["mean"] - [72, 88, 130, 1500]).abs() < 3 * summary.sd).all()
+    assert xr.load_dataset(tmp_path / "results/site/base/forecast.nc").concentration_sd.max() > 0
+
+
+def test_an_ensemble_on_modflow_matches_the_builtin_one(tmp_path):
+    changes = {"aquifer.conductivity": FIELD, "forecast.realizations": 3, "forecast.batch_size": 2}
+    for engine in ("builtin", "mf6"):
+        write(tmp_path, changes, {"name": engine, "engine": engine}, name=f"{engine}.yaml")
+    plumewise(tmp_path, "run", "builtin.yaml", "mf6.yaml", "--until", "reduce_forecast")
+    ours, theirs = (
+        xr.load_dataset(tmp_path / f"results/{engine}/base/forecast.nc").concentration_mean
+        for engine in ("builtin", "mf6")
+    )
+    assert 0 < ((ours - theirs) ** 2).sum() < 0.08**2 * (theirs**2).sum()
+
+
+def test_an_unconverged_result_is_not_an_answer(tmp_path):
+    write(
+        tmp_path,
+        SYNTHETIC,
+        {"sampler": {"steps": 100, "max_steps": 100}, "forecast.realizations": 2},
+    )
+    said = plumewise(tmp_path, "run", "study.yaml", code=3)
+    page = (tmp_path / "results/plain/report.html").read_text()
+    for text in (said, page):
+        assert "No answer" in text
+        assert "lies at" not in text
+    assert (
+        xr.load_dataset(tmp_path / "results/plain/tau-0.1/forecast.nc")
+        .concentration_mean.isnull()
+        .all()
+    )
+
+
+def test_bad_input_stops_before_any_job(tmp_path):
+    write(tmp_path, {"aquifer.porosty": 0.3})
+    said = plumewise(tmp_path, "run", "study.yaml", code=2)
+    assert "did you mean 'porosity'" in said
+    assert len(said.splitlines()) == 1
+    assert not (tmp_path / "results").exists()

@@ -1,0 +1,50 @@
+rule sample_conductivity:
+    """The posterior of ln K's mean, variance and length."""
+    input:
+        field=when(makes_field, rules.reference_field.output),
+    output:
+        POSTERIOR,
+    log:
+        "results/{study}/logs/sample_conductivity-{scenario}.log",
+    wildcard_constraints:
+        study=studies_where(lambda s: s.infers_field),
+    conda:
+        "../../envs/geostatistics.yaml"
+    params:
+        **given("sample_conductivity", **FIELD, **SAMPLER),
+    script:
+        "../../scripts/sample_conductivity.py"
+
+
+rule simulate_fields:
+    """A batch of conditional fields."""
+    input:
+        field=when(makes_field, rules.reference_field.output),
+        posterior=when(lambda s: s.infers_field, POSTERIOR),
+    output:
+        "results/{study}/{scenario}/batches/fields-{batch}.nc",
+    log:
+        "results/{study}/logs/simulate_fields-{scenario}-{batch}.log",
+    conda:
+        "../../envs/geostatistics.yaml"
+    params:
+        **given("simulate_fields", **GRID, **FIELD, **BATCH),
+    script:
+        "../../scripts/simulate_fields.py"
+
+
+rule collect_fields:
+    """All fields of a scenario in one file."""
+    input:
+        batches=for_batches(rules.simulate_fields.output),
+        posterior=when(lambda s: s.infers_field, POSTERIOR),
+    output:
+        "results/{study}/{scenario}/fields.nc",
+    log:
+        "results/{study}/logs/collect_fields-{scenario}.log",
+    conda:
+        "../../envs/core.yaml"
+    params:
+        **given("collect_fields", **GRID, active=lambda s, w: s.aquifer.active),
+    script:
+        "../../scripts/collect_fields.py"

@@ -1,0 +1,66 @@
+rule run_ensemble:
+    """A batch of flow and transport runs."""
+    input:
+        fields=when(lambda s: s.field, rules.simulate_fields.output),
+        posterior=when(lambda s: s.infers_sources, POSTERIOR),
+        resolution=when(lambda s: s.infers_sources, rules.resolve_grid.output),
+    output:
+        "results/{study}/{scenario}/batches/runs-{batch}.nc",
+    log:
+        "results/{study}/logs/run_ensemble-{scenario}-{batch}.log",
+    conda:
+        engine_environment
+    params:
+        **given(
+            "run_ensemble",
+            **AQUIFER,
+            **KNOWN_K,
+            **ENGINE,
+            **SOURCES,
+            **BATCH,
+            times=lambda s, w: s.forecast_times,
+        ),
+    script:
+        "../../scripts/run_ensemble.py"
+
+
+rule reduce_forecast:
+    """Means, spreads, quantiles and exceedance."""
+    input:
+        batches=for_batches(rules.run_ensemble.output),
+        posterior=when(has_posterior, POSTERIOR),
+        reference=reference_on(lambda s: s.truth is not None and s.file.engine.name),
+    output:
+        "results/{study}/{scenario}/forecast.nc",
+    log:
+        "results/{study}/logs/reduce_forecast-{scenario}.log",
+    conda:
+        "../../envs/core.yaml"
+    params:
+        **given(
+            "reduce_forecast",
+            **AQUIFER,
+            units=lambda s, w: s.units,
+            thresholds=lambda s, w: {
+                "head": s.file.forecast.head_threshold,
+                "concentration": s.file.forecast.threshold,
+            },
+        ),
+    script:
+        "../../scripts/reduce_forecast.py"
+
+
+rule metrics:
+    """I1, I2, I3 and areas, for all scenarios."""
+    input:
+        for_scenarios(lambda s: True, rules.reduce_forecast.output),
+    output:
+        "results/{study}/metrics.csv",
+    log:
+        "results/{study}/logs/metrics.log",
+    conda:
+        "../../envs/core.yaml"
+    params:
+        **given("metrics", **GRID, threshold=lambda s, w: s.file.forecast.threshold),
+    script:
+        "../../scripts/metrics.py"

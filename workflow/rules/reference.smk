@@ -1,0 +1,41 @@
+rule reference_field:
+    """The true ln K of a synthetic study, and its lattice of measurements."""
+    output:
+        "results/{study}/shared/reference-field.nc",
+    log:
+        "results/{study}/logs/reference_field.log",
+    conda:
+        "../../envs/geostatistics.yaml"
+    params:
+        **given(
+            "reference_field",
+            **GRID,
+            covariance=lambda s, w: s.field.covariance,
+            values=lambda s, w: s.field.parameters.replacing(s.truth).template()[0],
+            lattice=lambda s, w: s.file.synthetic.conductivity_lattice,
+        ),
+    script:
+        "../../scripts/reference_field.py"
+
+
+rule reference_run:
+    """One run of the reference model, on the study's engine or on the one that checks it."""
+    input:
+        field=when(makes_field, rules.reference_field.output),
+    output:
+        "results/{study}/shared/reference-{engine}.nc",
+    log:
+        "results/{study}/logs/reference_run-{engine}.log",
+    conda:
+        engine_environment
+    params:
+        **given(
+            "reference_run",
+            **AQUIFER,
+            **KNOWN_K,
+            **REFERENCE_RELEASES,
+            engine=lambda s, w: s.file.engine.model_copy(update={"name": w.engine}),
+            times=lambda s, w: s.key_times,
+        ),
+    script:
+        "../../scripts/reference_run.py"

@@ -1,0 +1,45 @@
+rule summary:
+    """Statistics of every sampled parameter, for all scenarios."""
+    input:
+        for_scenarios(has_posterior, POSTERIOR),
+    output:
+        "results/{study}/summary.csv",
+    log:
+        "results/{study}/logs/summary.log",
+    conda:
+        "../../envs/core.yaml"
+    params:
+        **given("summary", units=lambda s, w: s.units, truth=lambda s, w: s.truth or {}),
+    script:
+        "../../scripts/summary.py"
+
+
+rule report:
+    """The answer, the figures and the page."""
+    input:
+        summary=rules.summary.output,
+        posteriors=for_scenarios(has_posterior, POSTERIOR),
+        forecasts=for_scenarios(lambda s: s.realizations, rules.reduce_forecast.output),
+        fields=for_scenarios(lambda s: s.field, rules.collect_fields.output),
+        metrics=when(lambda s: s.realizations > 1, rules.metrics.output),
+        reference_field=when(makes_field, rules.reference_field.output),
+        reference=reference_on(lambda s: has_reference(s) and s.file.engine.name),
+        cross_check=reference_on(lambda s: s.file.cross_check),
+        resolution=when(lambda s: s.infers_sources, rules.resolve_grid.output),
+    output:
+        page=report("results/{study}/report.html", "../report/page.rst", category="{study}"),
+        answer="results/{study}/answer.txt",
+        figures=report(
+            directory("results/{study}/figures"),
+            "../report/figure.rst",
+            category="{study}",
+            patterns=["{figure}.png"],
+        ),
+    log:
+        "results/{study}/logs/report.log",
+    conda:
+        "../../envs/report.yaml"
+    params:
+        **given("report", study=lambda s, w: s),
+    script:
+        "../../scripts/report.py"
