@@ -82,7 +82,7 @@ def _read(batches: list[Path], name: str, cells: slice = slice(None)) -> np.ndar
 def _statistics(
     values: np.ndarray, threshold: float | None, true: np.ndarray | None
 ) -> dict[str, np.ndarray]:
-    statistics = {"mean": values.mean(axis=0), "sd": values.std(axis=0)}
+    statistics = {"mean": values.mean(axis=0), "sd": (values - values[0]).std(axis=0)}
     statistics |= dict(zip(QUANTILES, np.quantile(values, list(QUANTILES.values()), axis=0)))
     if threshold is not None:
         statistics["exceedance"] = (values > threshold).mean(axis=0)

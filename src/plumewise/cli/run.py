@@ -1,8 +1,12 @@
 """`plumewise run`: the Snakefile, on the given studies, with a calm screen."""
 
+import contextlib
+import io
 import json
 import logging
 import os
+import sys
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from snakemake.cli import args_to_api, parse_args
@@ -20,9 +24,8 @@ REPEATS = ("returned non-zero exit status 1.", "Removing output files", "At leas
 
 
 def run(paths: list[str], cores: str, snakemake_flags: list[str]) -> int:
-    logger.addFilter(lambda record: "workflow specific profile" not in str(record.msg))
     snakefile = str(WORKFLOW / "Snakefile")
-    parser, options = parse_args(["--snakefile", snakefile, "--cores", cores, *snakemake_flags])
+    parser, options = _parse(["--snakefile", snakefile, "--cores", cores, *snakemake_flags])
     if options.directory:
         paths = [str(Path(path).absolute()) for path in paths]
         Path(options.directory).mkdir(parents=True, exist_ok=True)
@@ -43,6 +46,17 @@ def run(paths: list[str], cores: str, snakemake_flags: list[str]) -> int:
     if computes:
         print_answers(names)
     return NO_ANSWER if computes and not has_answers(names) else 0
+
+
+def _parse(flags: list[str]) -> tuple[ArgumentParser, Namespace]:
+    """Snakemake announces its profile as it parses. That is dropped unless parsing fails."""
+    said = io.StringIO()
+    try:
+        with contextlib.redirect_stderr(said):
+            return parse_args(flags)
+    except SystemExit:
+        print(*said.getvalue().splitlines()[-1:], file=sys.stderr)
+        raise
 
 
 def _worth_showing(record: logging.LogRecord) -> bool:

@@ -47,7 +47,12 @@ def cautions(findings: Findings, scenario: str) -> list[str]:
             found.append(
                 f"The data say little about {', '.join(uninformed)}: the range is the prior's."
             )
-    runs = [findings.resolution, findings.forecasts.get(scenario)]
+    forecast = findings.forecasts.get(scenario)
+    if forecast is not None and "concentration_exceedance" in forecast:
+        chance = forecast.concentration_exceedance[-1].values.ravel()
+        if (chance[findings.study.aquifer.held] >= 0.05).any():
+            found.append("The plume reaches a fixed-head boundary. Areas leave out what passes it.")
+    runs = [findings.resolution, forecast]
     undershoot = max((float(run.undershoot) for run in runs if run is not None), default=0)
     if undershoot > MOST_UNDERSHOOT:
         found.append(
