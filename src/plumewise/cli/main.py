@@ -1,6 +1,7 @@
 """The `plumewise` command. Heavy imports wait until a command needs them."""
 
 import argparse
+import io
 import shutil
 import sys
 from pathlib import Path
@@ -14,6 +15,8 @@ FAILED, BAD_INPUT = 1, 2
 
 
 def main(arguments: list[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A terminal may lack a name's letters.
     parser = _parser()
     options, others = parser.parse_known_args(arguments)
     if others and options.command != "run":

@@ -17,7 +17,7 @@ GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}([, ']\d{3})+(\.\d*)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}([. ']\d{3})+(,\d*)?"),
 }
-TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "’": "'"})
+TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "\u202f": " ", "’": "'"})
 
 
 def rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:

@@ -1,5 +1,6 @@
 """A user's file as text."""
 
+import unicodedata
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -19,4 +20,4 @@ def read_text(path: Path, limit: int) -> str:
     text = from_bytes(content, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if text is None or "\0" in str(text):
         raise StudyError(f"{path} is not a text file: save it as CSV or plain text, in UTF-8")
-    return str(text)
+    return unicodedata.normalize("NFC", str(text)).replace("\xa0", " ")
