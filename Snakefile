@@ -9,8 +9,10 @@ configfile: Path(workflow.basedir, "config/config.yaml")
 include: "workflow/rules/common.smk"
 include: "workflow/rules/reference.smk"
 include: "workflow/rules/conductivity.smk"
+include: "workflow/rules/emulators.smk"
 include: "workflow/rules/sources.smk"
 include: "workflow/rules/forecast.smk"
+include: "workflow/rules/analysis.smk"
 include: "workflow/rules/report.smk"
 
 

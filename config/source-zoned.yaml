@@ -32,3 +32,9 @@ synthetic:
     MW-5: [282.5, 92.5]
   times: [820, 850, 890, 940, 1000]
   noise_levels: [0, 0.04, 0.08, 0.12, 0.16, 0.2]
+  noise_draws: 5
+emulator:
+  name: table
+  compare: mlp
+  mlp: {hidden: [10, 10, 10, 10], activation: relu, solver: lbfgs, iterations: 1000}
+sensitivity: {strata: 1000, step: 0.05, relative: true}

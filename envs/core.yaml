@@ -5,6 +5,7 @@ dependencies:
   - python=3.13
   - arviz-stats>=0.8
   - charset-normalizer>=3.4
+  - emcee>=3.1
   - filelock>=3.16
   - netcdf4>=1.7
   - numba>=0.63

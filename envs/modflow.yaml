@@ -5,6 +5,7 @@ dependencies:
   - python=3.13
   - arviz-stats>=0.8
   - charset-normalizer>=3.4
+  - emcee>=3.1
   - filelock>=3.16
   - flopy>=3.9
   - modflow6>=6.7,<7

@@ -5,6 +5,7 @@ dependencies:
   - python=3.13
   - arviz-stats>=0.8
   - charset-normalizer>=3.4
+  - emcee>=3.1
   - filelock>=3.16
   - jinja2>=3.1
   - matplotlib-base>=3.10

@@ -11,7 +11,10 @@ with running(snakemake) as job:
     findings = Findings(
         study=job.given.study,
         summary=load_table(stored.summary),
-        metrics=load_table(stored.metrics),
+        tables={Path(path).stem: load_table(path) for path in stored.tables},
+        surrogate_checks={
+            n: load(path) for n, path in by_scenario(stored.surrogate_checks).items()
+        },
         posteriors={n: open_posterior(path) for n, path in by_scenario(stored.posteriors).items()},
         forecasts={n: open_lazily(path) for n, path in by_scenario(stored.forecasts).items()},
         fields={n: open_lazily(path) for n, path in by_scenario(stored.fields).items()},

@@ -1,21 +1,13 @@
-from plumewise.emulators.table import ResponseTable
-from plumewise.inference.sources import infer_sources
-from plumewise.jobs.artifacts import load, unpack
+from plumewise.inference.infer import infer
+from plumewise.inference.sources import source_problem, with_fit
+from plumewise.jobs.artifacts import load
 from plumewise.jobs.context import running
-from plumewise.study.samples import noisy_results
+from plumewise.jobs.emulators import stored_emulator
+from plumewise.study.samples import observed
 
 with running(snakemake) as job:
-    given = job.given
-    exact = load(job.input.resolution).reference_samples.values
-    results = given.results or noisy_results(
-        exact, given.noise, given.floor, job.rng("noise", f"{given.noise:g}")
-    )
-    table, rng = (
-        unpack(ResponseTable, job.input.emulator),
-        job.rng(job.wildcards.scenario, "chains"),
-    )
-    job.save(
-        infer_sources(
-            given.sources, given.aquifer, table, given.sampling, results, given.sampler, rng
-        )
-    )
+    given, rng = job.given, job.rng(job.wildcards.scenario, "chains")
+    results = observed(given.observations, load(job.input.resolution).reference_samples.values)
+    emulator = stored_emulator(job.input.emulator, given.carry_error)
+    problem = source_problem(given.sources, given.aquifer, emulator, results)
+    job.save(with_fit(infer(problem, given.sampler, rng), problem, given.sampling, rng))

@@ -17,6 +17,7 @@ except PlumewiseError as error:
 wildcard_constraints:
     study="[^/]+",
     scenario="[^/]+",
+    control="[^/]+",
     domain="[^/]+",
     engine=r"\w+",
     batch=r"\d+-\d+",
@@ -63,12 +64,46 @@ def reference_on(engine_of):
     )
 
 
+def emulator_of(study, scenario, surrogate=False):
+    on_table = study.emulator == "table" and not surrogate
+    path = rules.response_table.output[0] if on_table else rules.train_surrogates.output.surrogate
+    domain = plan.emulator_domain(study, scenario) if scenario else plan.BASE
+    return path.format(study=study.name, domain=domain)
+
+
+def scenario_and_control(path):
+    return lambda w: expand(path, study=w.study, scenario=[w.scenario, w.control])
+
+
+def table_parts(study):
+    """The files that each joined table is made of. A table that the study lacks has none."""
+    name, trained = study.name, study.infers_sources and study.surrogate
+    domains = dict.fromkeys(plan.emulator_domain(study, each) for each in study.scenarios)
+    compared = study.scenarios if study.file.emulator.compare else []
+    return {
+        "relative_entropy": [
+            ENTROPY.format(study=name, scenario=scenario, control=control)
+            for scenario, control in study.comparisons
+        ],
+        "surrogates": expand(
+            rules.train_surrogates.output.errors, study=name, domain=domains if trained else []
+        ),
+        "surrogate_shift": expand(rules.compare_surrogate.output.shift, study=name, scenario=compared),
+    }
+
+
+def study_tables(study, wildcards):
+    tables = [table for table, parts in table_parts(study).items() if parts]
+    tables += ["metrics"] * (study.realizations > 1) + ["sensitivity"] * bool(study.file.sensitivity)
+    return expand("results/{study}/{table}.csv", study=study.name, table=tables)
+
+
 def studies_where(condition):
     return "|".join(re.escape(name) for name, s in STUDIES.items() if condition(s)) or "(?!)"
 
 
 def engine_environment(wildcards):
-    engine = wildcards.get("engine") or STUDIES[wildcards.study].file.engine.name
+    engine = wildcards.get("engine") or STUDIES[wildcards.study].engine.name
     name = "core" if engine == "builtin" else "modflow"
     return str(Path(workflow.basedir, "envs", f"{name}.yaml"))
 
@@ -89,11 +124,14 @@ def has_posterior(study):
 AQUIFER = {"aquifer": lambda s, w: s.aquifer}
 GRID = {"grid": lambda s, w: s.aquifer.grid}
 KNOWN_K = {"k": lambda s, w: s.k}
-ENGINE = {"engine": lambda s, w: s.file.engine}
+MODEL = AQUIFER | KNOWN_K | {"engine": lambda s, w: s.engine}
 SAMPLER = {"sampler": lambda s, w: s.file.sampler}
 SAMPLING = {"sampling": lambda s, w: s.sampling}
 REFERENCE_RELEASES = {"releases": lambda s, w: s.reference_releases()}
 SOURCES = {"sources": lambda s, w: s.scenarios[w.scenario].sources}
+DOMAIN_SOURCES = {"sources": lambda s, w: plan.domain_sources(s, w.domain)}
+CARRY_ERROR = {"carry_error": lambda s, w: s.file.emulator.carry_error}
+SOURCE_PROBLEM = AQUIFER | SOURCES | CARRY_ERROR | {"observations": lambda s, w: s.observations(w.scenario)}
 FIELD = {
     "field": lambda s, w: s.scenarios[w.scenario].field,
     "measurements": lambda s, w: s.measurements,
@@ -101,3 +139,4 @@ FIELD = {
 BATCH = {"batch": lambda s, w: plan.named_batch(s, w.scenario, w.batch)}
 
 POSTERIOR = "results/{study}/{scenario}/posterior.nc"
+ENTROPY = "results/{study}/{scenario}/relative-entropy/{control}.csv"

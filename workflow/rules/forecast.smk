@@ -13,9 +13,7 @@ rule run_ensemble:
     params:
         **given(
             "run_ensemble",
-            **AQUIFER,
-            **KNOWN_K,
-            **ENGINE,
+            **MODEL,
             **SOURCES,
             **BATCH,
             times=lambda s, w: s.forecast_times,
@@ -29,7 +27,7 @@ rule reduce_forecast:
     input:
         batches=for_batches(rules.run_ensemble.output),
         posterior=when(has_posterior, POSTERIOR),
-        reference=reference_on(lambda s: s.truth is not None and s.file.engine.name),
+        reference=reference_on(lambda s: s.truth is not None and s.engine.name),
     output:
         "results/{study}/{scenario}/forecast.nc",
     log:

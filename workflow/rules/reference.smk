@@ -34,7 +34,7 @@ rule reference_run:
             **AQUIFER,
             **KNOWN_K,
             **REFERENCE_RELEASES,
-            engine=lambda s, w: s.file.engine.model_copy(update={"name": w.engine}),
+            engine=lambda s, w: s.engine.model_copy(update={"name": w.engine}),
             times=lambda s, w: s.key_times,
         ),
     script:

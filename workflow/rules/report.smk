@@ -21,9 +21,10 @@ rule report:
         posteriors=for_scenarios(has_posterior, POSTERIOR),
         forecasts=for_scenarios(lambda s: s.realizations, rules.reduce_forecast.output),
         fields=for_scenarios(lambda s: s.field, rules.collect_fields.output),
-        metrics=when(lambda s: s.realizations > 1, rules.metrics.output),
+        tables=by_study(study_tables),
+        surrogate_checks=for_scenarios(lambda s: s.emulator != "table", rules.verify_surrogate.output),
         reference_field=when(makes_field, rules.reference_field.output),
-        reference=reference_on(lambda s: has_reference(s) and s.file.engine.name),
+        reference=reference_on(lambda s: has_reference(s) and s.engine.name),
         cross_check=reference_on(lambda s: s.file.cross_check),
         resolution=when(lambda s: s.infers_sources, rules.resolve_grid.output),
     output:

@@ -1,49 +1,8 @@
-rule resolve_grid:
-    """The refinement on which samples are simulated, and the reference sources' samples."""
-    output:
-        "results/{study}/shared/resolution.nc",
-    log:
-        "results/{study}/logs/resolve_grid.log",
-    conda:
-        engine_environment
-    params:
-        **given("resolve_grid", **AQUIFER, **KNOWN_K, **ENGINE, **SAMPLING, **REFERENCE_RELEASES),
-    script:
-        "../../scripts/resolve_grid.py"
-
-
-rule response_table:
-    """One backward run a well."""
-    input:
-        resolution=rules.resolve_grid.output,
-    output:
-        "results/{study}/shared/table-{domain}.nc",
-    log:
-        "results/{study}/logs/response_table-{domain}.log",
-    conda:
-        "../../envs/core.yaml"
-    params:
-        **given(
-            "response_table",
-            **AQUIFER,
-            **KNOWN_K,
-            **SAMPLING,
-            **REFERENCE_RELEASES,
-            spans=lambda s, w: plan.domain_sources(s, w.domain).spans(),
-        ),
-    script:
-        "../../scripts/response_table.py"
-
-
 rule sample_sources:
     """The posterior of the sources."""
     input:
         resolution=rules.resolve_grid.output,
-        emulator=by_study(
-            lambda s, w: expand(
-                rules.response_table.output, **w, domain=plan.emulator_domain(s, w.scenario)
-            )
-        ),
+        emulator=by_study(lambda s, w: emulator_of(s, w.scenario)),
     output:
         POSTERIOR,
     log:
@@ -53,15 +12,48 @@ rule sample_sources:
     conda:
         "../../envs/core.yaml"
     params:
-        **given(
-            "sample_sources",
-            **AQUIFER,
-            **SOURCES,
-            **SAMPLING,
-            **SAMPLER,
-            results=lambda s, w: s.results,
-            noise=lambda s, w: s.scenarios[w.scenario].noise,
-            floor=lambda s, w: s.file.synthetic and s.file.synthetic.error_floor,
-        ),
+        **given("sample_sources", **SOURCE_PROBLEM, **SAMPLING, **SAMPLER),
     script:
         "../../scripts/sample_sources.py"
+
+
+rule compare_surrogate:
+    """The same posterior on a surrogate, with and without its error, against the exact one."""
+    input:
+        exact=POSTERIOR,
+        resolution=rules.resolve_grid.output,
+        surrogate=by_study(lambda s, w: emulator_of(s, w.scenario, surrogate=True)),
+    output:
+        posterior="results/{study}/{scenario}/posterior-surrogate.nc",
+        shift="results/{study}/{scenario}/surrogate_shift.csv",
+    log:
+        "results/{study}/logs/compare_surrogate-{scenario}.log",
+    conda:
+        "../../envs/core.yaml"
+    params:
+        **given("compare_surrogate", **SOURCE_PROBLEM, **SAMPLER),
+    script:
+        "../../scripts/compare_surrogate.py"
+
+
+rule verify_surrogate:
+    """A few engine runs at posterior draws, where a surrogate's error may differ from its tests'."""
+    input:
+        posterior=POSTERIOR,
+        resolution=rules.resolve_grid.output,
+        emulator=by_study(lambda s, w: emulator_of(s, w.scenario)),
+    output:
+        "results/{study}/{scenario}/surrogate-check.nc",
+    log:
+        "results/{study}/logs/verify_surrogate-{scenario}.log",
+    conda:
+        engine_environment
+    params:
+        **given(
+            "verify_surrogate",
+            **(SOURCE_PROBLEM | MODEL),
+            **SAMPLING,
+            batch=lambda s, w: plan.named_batch(s, w.scenario, plan.VERIFYING_BATCH),
+        ),
+    script:
+        "../../scripts/verify_surrogate.py"

@@ -13,6 +13,11 @@ class Emulator(Protocol):
     @property
     def predicted(self) -> np.ndarray: ...
 
+    @property
+    def error(self) -> np.ndarray:
+        """(sample, 2): its own error's variance is [0] * predicted^2 + [1]."""
+        ...
+
     def predict(self, values: np.ndarray) -> None:
         """Fill `predicted`, by sample, from all of the sources' values."""
         ...

@@ -30,6 +30,10 @@ class ResponseTable(NamedTuple):
     time: np.ndarray
     predicted: np.ndarray
 
+    @property
+    def error(self) -> np.ndarray:
+        return np.zeros((len(self.time), 2))
+
     @method
     def predict(self, values: np.ndarray) -> None:
         frame, (ny, nx) = self.frame, self.slot.shape

@@ -6,15 +6,26 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
 from plumewise.errors import EngineError
 from plumewise.study.aquifer import Aquifer
+from plumewise.study.schema.settings import EngineSection
 
 LISTINGS = ("*.lst", "*.list", "*.out")
 COMPLAINT = re.compile(r"error|fail|premature|not converge|no space", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class External:
+    most_refined_cells: ClassVar[int] = 30_000
+
+    settings: EngineSection
+    keep_failures_in: Path
 
 
 @contextmanager

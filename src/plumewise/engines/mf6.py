@@ -1,25 +1,27 @@
 """MODFLOW 6 flow and transport (UTVD advection, XT3D dispersion), through flopy."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import flopy
 import numpy as np
 from flopy import mf6
 
-from plumewise.engines.external import by_cell, listed, north_first, run_program, scratch_folder
+from plumewise.engines.external import (
+    External,
+    by_cell,
+    listed,
+    north_first,
+    run_program,
+    scratch_folder,
+)
 from plumewise.engines.mf6_install import find_mf6
 from plumewise.engines.model import Model, Solution, at_places
 from plumewise.engines.schedule import Interval, plan
 from plumewise.study.aquifer import Aquifer
-from plumewise.study.schema.settings import EngineSection
 
 
-@dataclass(frozen=True)
-class Modflow6:
-    settings: EngineSection
-    keep_failures_in: Path
-
+class Modflow6(External):
     def solve(self, model: Model, times: np.ndarray, places: np.ndarray | None = None) -> Solution:
         aquifer, command = model.aquifer, [find_mf6()]
         schedule = plan(model, times, self.settings.time_step)

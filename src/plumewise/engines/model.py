@@ -1,7 +1,7 @@
 """One problem for an engine, and the protocol that every engine follows."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -47,6 +47,8 @@ class Solution(NamedTuple):
 
 
 class Engine(Protocol):
+    most_refined_cells: ClassVar[int]  # Refining by itself, it goes no further.
+
     def solve(self, model: Model, times: np.ndarray, places: np.ndarray | None = None) -> Solution:
         """Run the model from a clean aquifer. `times` ascend."""
         ...

@@ -1,7 +1,7 @@
 """Stress periods, time steps and scaling for the MODFLOW engines."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from plumewise.study.sources import mass_rates
 # An implicit step adds a dispersivity of half the distance travelled in it: here 5% of the real.
 TRAVEL_PER_STEP = 0.1
 LEAST_STEPS, MOST_STEPS = 50, 5000
+LEAST_TRANSIENT_STEPS = 4
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,17 @@ def plan(model: Model, times: np.ndarray, time_step: float | None) -> Schedule:
     edges = np.union1d(edges, times[times > edges[0]])
     duration = edges[-1] - edges[0]
 
-    flow = solve_flow(model, aquifer.periods[0])
-    water = aquifer.porosity * aquifer.retardation * flow.thickness.ravel()[aquifer.active]
-    discharge = np.hypot(flow.east / grid.dy, flow.north / grid.dx).ravel()[aquifer.active]
+    # Steady flow in a full aquifer gives the speeds closely enough, and cannot run dry.
+    thickness = aquifer.top - aquifer.bottom
+    if not aquifer.confined:
+        thickness = min(thickness, np.nanmean(aquifer.periods[0].fixed_head) - aquifer.bottom)
+    full = replace(aquifer, confined=True, top=aquifer.bottom + thickness)
+    discharge = np.zeros(aquifer.active.sum())
+    for stresses in aquifer.periods:
+        flow = solve_flow(replace(model, mesh=replace(model.mesh, aquifer=full)), stresses)
+        speeds = np.hypot(flow.east / grid.dy, flow.north / grid.dx).ravel()
+        discharge = np.maximum(discharge, speeds[aquifer.active])
+    water = aquifer.porosity * aquifer.retardation * thickness
     if time_step is None:
         reach = TRAVEL_PER_STEP * max(aquifer.longitudinal, min(grid.dx, grid.dy))
         pace = np.quantile(discharge / water, 0.9) / reach + aquifer.decay / TRAVEL_PER_STEP
@@ -62,6 +71,7 @@ def plan(model: Model, times: np.ndarray, time_step: float | None) -> Schedule:
     for begin, end in itertools.pairwise(edges):
         period = int(np.searchsorted(starts, begin, side="right")) - 1
         steps = int(np.ceil((end - begin) / time_step * (1 - 1e-9)))
+        steps = max(steps, LEAST_TRANSIENT_STEPS) if period else steps
         load = model.load(begin) / scale
         intervals.append(
             Interval(end, end - begin, steps, aquifer.periods[period], not period, load)

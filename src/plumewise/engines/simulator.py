@@ -16,7 +16,6 @@ from plumewise.study.schema.settings import EngineSection
 
 MOST_UNDERSHOOT = 0.01
 FACTORS = (1, 2, 3, 4, 6, 8, 12, 16)
-MOST_REFINED_CELLS = 500_000
 
 
 class Maps(NamedTuple):
@@ -31,6 +30,10 @@ def make_engine(settings: EngineSection, keep_failures_in: Path) -> Engine:
         from plumewise.engines.mf6 import Modflow6  # flopy takes a second to import.
 
         return Modflow6(settings, keep_failures_in)
+    if settings.name == "mt3dms":
+        from plumewise.engines.mt3dms import Mt3dms
+
+        return Mt3dms(settings, keep_failures_in)
     return Builtin()
 
 
@@ -51,7 +54,7 @@ class Simulator:
         """The refinements to try in turn. A study that sets `refine` gets that one."""
         yield self.aquifer.refine or self.least_refine
         if not self.aquifer.refine:
-            affordable = (MOST_REFINED_CELLS / self.aquifer.grid.size) ** 0.5
+            affordable = (self.engine.most_refined_cells / self.aquifer.grid.size) ** 0.5
             yield from (n for n in FACTORS if self.least_refine < n <= affordable)
 
     def model(self, k: np.ndarray, releases: np.ndarray, factor: int | None = None) -> Model:

@@ -1,13 +1,21 @@
 """From priors and a likelihood to a posterior, as a tree that ArviZ opens."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 import xarray as xr
 
 from plumewise.inference import diagnostics
 from plumewise.inference.sampling import run_chains
-from plumewise.inference.target import Likelihood, log_densities, make_target, to_points, to_values
+from plumewise.inference.target import (
+    Likelihood,
+    Target,
+    log_densities,
+    make_target,
+    to_points,
+    to_values,
+)
 from plumewise.inference.tempering import tempered
 from plumewise.study.parameters import Parameters
 from plumewise.study.schema.settings import SamplerSection
@@ -15,20 +23,26 @@ from plumewise.study.schema.settings import SamplerSection
 LEAST_MEMBERS, MEMBERS_PER_PARAMETER = 200, 25
 
 
-def infer(
-    parameters: Parameters,
-    likelihood: Likelihood,
-    draw_prior: Callable[[int], np.ndarray],
-    settings: SamplerSection,
-    rng: np.random.Generator,
-    *,
-    temper: bool,
-) -> xr.DataTree:
-    priors, target = parameters.priors, make_target(parameters, likelihood)
+@dataclass(frozen=True)
+class Problem:
+    parameters: Parameters
+    likelihood: Likelihood
+    draw_prior: Callable[[np.random.Generator, int], np.ndarray]
+    default_sampler: str
+    temper: bool  # Needed where the posterior may be narrow or have several modes.
+
+    @property
+    def target(self) -> Target:
+        return make_target(self.parameters, self.likelihood)
+
+
+def infer(problem: Problem, settings: SamplerSection, rng: np.random.Generator) -> xr.DataTree:
+    priors, target = problem.parameters.priors, problem.target
+    settings = settings.model_copy(update={"name": settings.name or problem.default_sampler})
     members = max(LEAST_MEMBERS, MEMBERS_PER_PARAMETER * len(priors))
-    populations = to_points(priors, draw_prior(settings.chains * members))
+    populations = to_points(priors, problem.draw_prior(rng, settings.chains * members))
     populations = populations.reshape(settings.chains, members, -1)
-    if temper:
+    if problem.temper:
         populations = tempered(target, populations, rng)
     chains = run_chains(target, populations, settings, rng)
 

@@ -52,6 +52,7 @@ def sample_likelihood(emulator: Emulator, results: Results, aquifer: Aquifer) ->
     error = np.tile(
         [results.relative_error**2, results.absolute_error**2], (len(results.non_detect), 1)
     )
+    error = error + emulator.error
     frame = np.array([grid.west, grid.south, grid.dx, grid.dy], float)
     active = aquifer.active.reshape(grid.shape)
     return SampleLikelihood(

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plumewise.inference import dream, metropolis
+from plumewise.inference import dream, metropolis, walkers
 from plumewise.inference.diagnostics import converged, r_hat_and_ess
 from plumewise.inference.target import Target
 from plumewise.progress import Progress
 from plumewise.study.schema.settings import SamplerSection
 
 # Each is a module with STEPS, KEPT_SHARE, State, start, advance and tune.
-SAMPLERS: dict[str, Any] = {"metropolis": metropolis, "dream": dream}
+SAMPLERS: dict[str, Any] = {"metropolis": metropolis, "dream": dream, "emcee": walkers}
 STRETCHES = 25  # of the burn-in, and of the kept steps
 
 

@@ -1,41 +1,37 @@
-"""The posterior of the sources, and how well it fits the samples."""
+"""Inferring sources, and how well their posterior fits the samples."""
+
+from functools import partial
+from typing import cast
 
 import numpy as np
 import xarray as xr
 from scipy.special import chdtrc, log_ndtr, ndtri_exp
 
 from plumewise.emulators.emulator import Emulator, predict_all
-from plumewise.inference.infer import infer
+from plumewise.inference.infer import Problem
 from plumewise.inference.posterior import draws_of
 from plumewise.inference.sample_likelihood import SampleLikelihood, sample_likelihood
 from plumewise.study.aquifer import Aquifer
 from plumewise.study.samples import Results, Sampling
-from plumewise.study.schema.settings import SamplerSection
 from plumewise.study.sources import Sources
 
 FIT_DRAWS = 400
 
 
-def infer_sources(
-    sources: Sources,
-    aquifer: Aquifer,
-    emulator: Emulator,
-    sampling: Sampling,
-    results: Results,
-    settings: SamplerSection,
-    rng: np.random.Generator,
-) -> xr.DataTree:
+def source_problem(
+    sources: Sources, aquifer: Aquifer, emulator: Emulator, results: Results
+) -> Problem:
     likelihood = sample_likelihood(emulator, results, aquifer)
-    posterior = infer(
-        sources,
-        likelihood,
-        lambda count: sources.draw(aquifer, rng, count),
-        settings.model_copy(update={"name": settings.name or "dream"}),
-        rng,
-        temper=True,
-    )
+    return Problem(sources, likelihood, partial(sources.draw, aquifer), "dream", temper=True)
+
+
+def with_fit(
+    posterior: xr.DataTree, problem: Problem, sampling: Sampling, rng: np.random.Generator
+) -> xr.DataTree:
+    sources, likelihood = problem.parameters, cast(SampleLikelihood, problem.likelihood)
     draws = rng.choice(draws_of(posterior, sources.priors), FIT_DRAWS)
-    posterior["fit"] = _fit(likelihood, predict_all(emulator, sources.at(draws)), sampling, rng)
+    simulated = predict_all(likelihood.emulator, sources.at(draws))
+    posterior["fit"] = _fit(likelihood, simulated, sampling, rng)
     return posterior
 
 

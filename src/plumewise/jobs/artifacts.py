@@ -24,7 +24,8 @@ def open_lazily(path: str) -> xr.Dataset:
 def load_table(path: Any) -> pd.DataFrame | None:
     if not path:
         return None
-    return pd.read_csv(str(path), dtype={"scenario": str}, keep_default_na=False, na_values=[""])
+    names = dict.fromkeys(["scenario", "control", "priors"], str)
+    return pd.read_csv(str(path), dtype=names, keep_default_na=False, na_values=[""])
 
 
 def by_scenario(paths: Iterable[str]) -> dict[str, str]:

@@ -44,9 +44,13 @@ class Job:
             "versions": ", ".join(" ".join(pair) for pair in (versions | loaded).items()),
         }
 
-    def save(self, result: xr.Dataset | xr.DataTree | pd.DataFrame, path: str = "") -> None:
+    def save(
+        self, result: xr.Dataset | xr.DataTree | pd.DataFrame, path: str = "", **labels: str
+    ) -> None:
+        """`labels` become the first columns of a table."""
         with whole_file(path or self.output[0]) as scratch:
             if isinstance(result, pd.DataFrame):
+                result = result.assign(**labels)[[*labels, *result.columns]]
                 result.to_csv(scratch, index=False, float_format="%.10g")
             else:
                 result.attrs |= self.provenance()

@@ -5,9 +5,10 @@ from plumewise.study.sources import Sources
 from plumewise.study.study import Study
 
 # Cells times realizations: enough work that a job's start-up does not dominate.
-BATCH_CELLS = {"builtin": 750_000}
+BUILTIN_BATCH_CELLS = 750_000
 MODFLOW_BATCH_CELLS = 30_000
 MOST_BATCH_VALUES = 20_000_000
+VERIFYING_BATCH = "0-5"
 BASE = "shared"
 
 
@@ -16,9 +17,19 @@ def batch_size(study: Study) -> int:
     forecast, grid = study.file.forecast, study.aquifer.grid
     if forecast and forecast.batch_size:
         return forecast.batch_size
-    work = BATCH_CELLS.get(study.file.engine.name, MODFLOW_BATCH_CELLS) // solved_cells(study)
     fitting = MOST_BATCH_VALUES // (grid.size * (len(study.forecast_times) + 2))
-    return max(1, min(500, fitting, max(work, 4)))
+    return max(1, min(fitting, _runs_a_job(study)))
+
+
+def design_batches(study: Study) -> list[str]:
+    settings = study.file.emulator
+    size = settings.batch_size or _runs_a_job(study)
+    return batch_names(settings.training + settings.testing, size)
+
+
+def _runs_a_job(study: Study) -> int:
+    cells = BUILTIN_BATCH_CELLS if study.engine.name == "builtin" else MODFLOW_BATCH_CELLS
+    return min(max(cells // solved_cells(study), 4), 500)
 
 
 def solved_cells(study: Study) -> int:

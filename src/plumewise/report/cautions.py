@@ -6,6 +6,7 @@ from plumewise.engines.simulator import MOST_UNDERSHOOT
 from plumewise.report.findings import Findings
 
 LEAST_P_VALUE = 1e-3
+MOST_LOCAL_ERROR = 0.7  # Past this the surrogate is most of the error, and does not average out.
 UNINFORMED_WIDTH = 0.9  # of the prior's 90% range
 # A posterior is pressed against a bound where the prior's outer 2% holds three times its share.
 EDGE, PRESSED_SHARE = 0.02, 0.06
@@ -13,6 +14,13 @@ EDGE, PRESSED_SHARE = 0.02, 0.06
 
 def misfit(findings: Findings, scenario: str) -> str | None:
     posterior = findings.answered(findings.posteriors).get(scenario)
+    check = findings.surrogate_checks.get(scenario)
+    if posterior is not None and check is not None and check.local_error > MOST_LOCAL_ERROR:
+        return (
+            "Do not rely on what follows: near this answer the surrogate misses the engine by "
+            f"{check.local_error:.1f} times the error allowed for. Narrow the priors, or raise "
+            "emulator.training."
+        )
     if posterior is None or "fit" not in posterior or posterior["fit"].p_value >= LEAST_P_VALUE:
         return None
     return (

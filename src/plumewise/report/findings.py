@@ -15,7 +15,8 @@ from plumewise.study.study import Study
 class Findings:
     study: Study
     summary: pd.DataFrame
-    metrics: pd.DataFrame | None
+    tables: dict[str, pd.DataFrame]
+    surrogate_checks: dict[str, xr.Dataset]
     posteriors: dict[str, xr.DataTree]
     forecasts: dict[str, xr.Dataset]
     fields: dict[str, xr.Dataset]

@@ -21,7 +21,7 @@ def overview(study: Study) -> list[tuple[str, str]]:
             f"{'confined' if aquifer.confined else 'unconfined'}, {aquifer.active.sum():,} cells "
             f"of {grid.dx:g} by {grid.dy:g} {units.length}, {aquifer.held.sum():,} at a fixed head",
         ),
-        ("Engine", study.file.engine.name),
+        ("Engine", str(study.engine.name)),
     ]
     if study.k is not None:
         rows.append(("K", f"known, {_range(study.k[aquifer.active])} {units.conductivity}"))
@@ -38,6 +38,9 @@ def overview(study: Study) -> list[tuple[str, str]]:
             text += f", {_range(results.concentration)} {units.concentration}"
             text += f", {results.non_detect.sum():,} non-detects"
         rows.append(("Samples", text))
+        runs = study.file.emulator.training + study.file.emulator.testing
+        trained = f"surrogate ({study.emulator}), from {runs:,} engine runs"
+        rows.append(("Emulator", "response table" if study.emulator == "table" else trained))
     rows += [(name, f"{_prior(prior)} {units.of(name)}") for name, prior in study.priors.items()]
     if study.realizations:
         times = f"{_range(study.forecast_times)} {units.time}"

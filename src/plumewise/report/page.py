@@ -9,7 +9,14 @@ from typing import Any
 import jinja2
 import matplotlib as mpl
 
-from plumewise.report import plume_figures, posterior_figures, site, source_figures, tables
+from plumewise.report import (
+    method_figures,
+    plume_figures,
+    posterior_figures,
+    site,
+    source_figures,
+    tables,
+)
 from plumewise.report.answer import answer, basis
 from plumewise.report.cautions import cautions, misfit
 from plumewise.report.findings import Findings
@@ -23,6 +30,9 @@ SECTIONS: dict[str, list] = {
     "Conductivity": [site.field_pictures],
     "Fit at each well": [source_figures.fit_pictures],
     "Posterior against prior": [posterior_figures.posterior_pictures, tables.posterior_tables],
+    "Relative entropy": [method_figures.entropy_parts],
+    "Sensitivity": [method_figures.sensitivity_parts],
+    "Surrogates": [method_figures.surrogate_parts],
     "Diagnostics": [
         plume_figures.cross_check_pictures,
         posterior_figures.convergence_pictures,

@@ -41,7 +41,7 @@ def cross_check_pictures(findings: Findings) -> Iterator[Picture]:
     study, ours, theirs = findings.study, findings.reference, findings.cross_check
     if ours is None or theirs is None:
         return
-    engines = study.file.engine.name, study.file.cross_check
+    engines = study.engine.name, study.file.cross_check
     maps = [run.concentration.values[0, -1] for run in (ours, theirs)]
     figure, axes = plotting.map_panels(study, 3, 3)
     peak = max(np.max(maps), 1e-30)

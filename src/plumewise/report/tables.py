@@ -47,10 +47,11 @@ def posterior_tables(findings: Findings) -> Iterator[Table]:
 
 
 def metric_tables(findings: Findings) -> Iterator[Table]:
-    if findings.metrics is None or findings.metrics.value.isna().all():
+    metrics = findings.tables.get("metrics")
+    if metrics is None or metrics.value.isna().all():
         return
     keys, units = ["scenario", "quantity", "time"], findings.study.units
-    wide = findings.metrics.fillna({"time": ""}).pivot_table("value", keys, "metric", sort=False)
+    wide = metrics.fillna({"time": ""}).pivot_table("value", keys, "metric", sort=False)
     caption = "I1 is the ensemble's variance, averaged over cells."
     if "I2" in wide:
         caption += (
@@ -92,6 +93,9 @@ def diagnostic_tables(findings: Findings) -> Iterator[Table]:
         if "fit" in posterior:
             name = f"Misfit over the stated error {findings.heading(scenario)}".strip()
             rows.append((name, f"{posterior['fit'].misfit:.2f}"))
+    for scenario, check in findings.surrogate_checks.items():
+        name = f"Surrogate's error at the posterior, over the error {findings.heading(scenario)}"
+        rows.append((name.strip(), f"{check.local_error:.2f}"))
     yield as_table(pd.DataFrame(rows, columns=["check", "value"]), "Numerical checks.")
 
 

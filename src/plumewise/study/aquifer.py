@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from plumewise.errors import StudyError
+from plumewise.study import limits
 from plumewise.study.grid import Grid
 from plumewise.study.rasters import place_in_raster, read_raster
-from plumewise.study.schema.aquifer import AquiferSection, FixedHeadSection
+from plumewise.study.schema.aquifer import AquiferSection, ByPeriod, FixedHeadSection
 
 
 @dataclass(frozen=True)
@@ -94,14 +95,10 @@ def read_aquifer(section: AquiferSection, grid: Grid, zones: np.ndarray) -> Aqui
         retardation=section.retardation,
         decay=section.decay,
         pump_places=np.array([(well.x, well.y) for well in section.pumping]).reshape(-1, 2),
-        periods=(
-            Stresses(
-                np.full(grid.size, np.nan),
-                np.array([well.rate for well in section.pumping]),
-                section.recharge,
-            ),
-        ),
+        periods=_read_periods(section, grid),
         refine=section.grid.refine,
+        specific_storage=section.storage.specific_storage if section.storage else 0.0,
+        specific_yield=(section.storage and section.storage.specific_yield) or 0.0,
     )
     for index, well in enumerate(section.pumping):
         if not aquifer.holds(well.x, well.y):
@@ -133,13 +130,49 @@ def _hold_heads(aquifer: Aquifer, boundary: FixedHeadSection) -> None:
         cells = cells[along]
         if not cells.size:
             raise StudyError(f"no aquifer cell lies on the {boundary.side} side: use `points`")
-    heads = np.interp(along, along[[0, -1]], np.broadcast_to(boundary.head, 2))
-    if not aquifer.confined and heads.min() <= aquifer.bottom:
+    for stresses, head in zip(aquifer.periods, _by_period(boundary.head, len(aquifer.periods))):
+        heads = np.interp(along, along[[0, -1]], np.broadcast_to(head, 2))
+        if not aquifer.confined and heads.min() <= aquifer.bottom:
+            raise StudyError(
+                f"the head {heads.min():g} is not above the bottom ({aquifer.bottom:g}), "
+                "so the unconfined aquifer would be dry there: correct one"
+            )
+        stresses.fixed_head[cells] = heads
+
+
+def _read_periods(section: AquiferSection, grid: Grid) -> tuple[Stresses, ...]:
+    """With every head still free."""
+    starts = [-np.inf, *(section.periods or [])[1:]]
+    if len(starts) * grid.size > limits.FORECAST_VALUES:
+        message = f"cells x periods is past the limit of {limits.FORECAST_VALUES:,}: use fewer"
+        raise StudyError(message, "aquifer", "periods")
+
+    def rates(value: float | ByPeriod, *key: str | int) -> list[float]:
+        values = _by_period(value, len(starts), "aquifer", *key)
+        if any(isinstance(each, tuple) for each in values):
+            raise StudyError("write one number for each period", "aquifer", *key)
+        return values
+
+    recharge = rates(section.recharge, "recharge")
+    if min(recharge) < 0:
+        raise StudyError("this cannot be negative", "aquifer", "recharge")
+    pumping = [rates(well.rate, "pumping", i, "rate") for i, well in enumerate(section.pumping)]
+    return tuple(
+        Stresses(np.full(grid.size, np.nan), np.array([w[n] for w in pumping]), recharge[n], start)
+        for n, start in enumerate(starts)
+    )
+
+
+def _by_period(value: object, count: int, *key: str | int) -> list:
+    if not isinstance(value, ByPeriod):
+        return [value] * count
+    if len(value.by_period) != count:
         raise StudyError(
-            f"the head {heads.min():g} is not above the bottom ({aquifer.bottom:g}), "
-            "so the unconfined aquifer would be dry there: correct one"
+            f"by_period has {len(value.by_period)} values for {count} periods: give one for each "
+            "of aquifer.periods",
+            *key,
         )
-    aquifer.periods[0].fixed_head[cells] = heads
+    return value.by_period
 
 
 def _check_every_part_is_held(aquifer: Aquifer) -> None:

@@ -29,8 +29,8 @@ def check_sections(file: StudyFile) -> None:
         raise StudyError(
             "a synthetic study makes its own data: remove it or the tables", "synthetic"
         )
-    if file.cross_check == file.engine.name:
-        raise StudyError("name an engine other than the study's own", "cross_check")
+    for key in {"emulator", "sensitivity"} & file.model_fields_set if not sampled else ():
+        raise StudyError("this applies to source identification: add samples, or remove it", key)
     if file.cross_check and field and not synthetic:
         raise StudyError("this needs one reference field: known K, or `synthetic`", "cross_check")
     grid = file.aquifer.grid
@@ -65,7 +65,7 @@ def check_study(study: Study) -> None:
                 "same moment",
                 "sources",
             )
-        _check_a_table_is_valid(study)
+        _check_relative_steps(study)
     if study.file.forecast and study.forecast_times[-1] <= first_release:
         raise StudyError("every time is before any release can start", "forecast", "times")
 
@@ -87,12 +87,14 @@ def _check_truth(study: Study, truth: dict[str, float]) -> None:
         )
 
 
-def _check_a_table_is_valid(study: Study) -> None:
-    if study.file.engine.name != "builtin":
-        raise StudyError("source identification needs `engine: builtin`", "engine")
-    if study.sources.alter_flow():
-        raise StudyError(
-            "a source that adds water changes the flow, so its place and water_rate must be "
-            "known: give a mass_rate instead",
-            "sources",
-        )
+def _check_relative_steps(study: Study) -> None:
+    settings = study.file.sensitivity
+    if not (settings and settings.relative):
+        return
+    for name, prior in study.sources.priors.items():
+        if settings.step * max(abs(prior.low), abs(prior.high)) > (prior.high - prior.low) / 2:
+            raise StudyError(
+                f"a step of {settings.step:.0%} of {name} leaves its prior, as in map coordinates: "
+                "remove this key, to step by a share of the range",
+                *("sensitivity", "relative"),
+            )

@@ -8,6 +8,7 @@ import numpy as np
 
 from plumewise.errors import StudyError
 from plumewise.study.aquifer import read_aquifer, read_zones
+from plumewise.study.choices import choose_emulator, choose_engine
 from plumewise.study.conductivity import Measurements, read_field, read_known, read_measurements
 from plumewise.study.consistency import check_sections, check_study
 from plumewise.study.document import Document
@@ -55,8 +56,22 @@ def build_study(file: StudyFile, path: Path) -> Study:
     elif file.synthetic and file.synthetic.wells:
         sampling = planned_sampling(file.synthetic, aquifer)
     scenarios = read_scenarios(file, aquifer, sources, field)
+    engine = choose_engine(file, folder)
+    emulator = choose_emulator(file, engine, sources) if sampling else "table"
     study = Study(
-        path, file, units, aquifer, k, field, measurements, sources, sampling, results, scenarios
+        path,
+        file,
+        units,
+        engine,
+        emulator,
+        aquifer,
+        k,
+        field,
+        measurements,
+        sources,
+        sampling,
+        results,
+        scenarios,
     )
     check_study(study)
     return study

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from plumewise.errors import StudyError
-from plumewise.study.priors import Prior, Priors
+from plumewise.study.priors import Prior, Priors, quantiles
 from plumewise.study.schema.base import PriorSection
 
 
@@ -20,6 +20,9 @@ class Parameters:
 
     def replacing(self, others: Mapping[str, float | Prior]) -> "Parameters":
         return Parameters({name: others.get(name, value) for name, value in self.values.items()})
+
+    def from_priors(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        return quantiles(self.priors, rng.random((count, len(self.priors))))
 
     def template(self) -> tuple[np.ndarray, np.ndarray]:
         """All values, with NaN for the uncertain ones, and where those stand."""

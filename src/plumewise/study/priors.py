@@ -6,6 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
+# A normal prior is cut here, so that every prior has a finite range. It loses 2e-9 of its mass.
+NORMAL_REACH = 6
+
 
 @dataclass(frozen=True)
 class Prior:
@@ -36,6 +39,12 @@ class Prior:
 
     def covers(self, other: "Prior") -> bool:
         return self.low <= other.low and other.high <= self.high
+
+    def stated_range(self) -> tuple[float, float]:
+        """Infinite on a side where a normal prior is cut only for convenience."""
+        reach = 0.999 * NORMAL_REACH * self.sd
+        low = -np.inf if self.low < self.centre - reach else self.low
+        return low, np.inf if self.high > self.centre + reach else self.high
 
 
 Priors = dict[str, Prior]

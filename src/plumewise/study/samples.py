@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from plumewise.errors import StudyError
+from plumewise.seeds import generator
 from plumewise.study.aquifer import Aquifer
 from plumewise.study.schema.study import ObservationsSection, SyntheticSection
 from plumewise.study.tables import Table, read_table
@@ -78,15 +79,28 @@ def planned_sampling(section: SyntheticSection, aquifer: Aquifer) -> Sampling:
     return Sampling(tuple(section.wells), np.array(list(section.wells.values())), well, time)
 
 
-def noisy_results(
-    exact: np.ndarray, noise: float, floor: float, rng: np.random.Generator
-) -> Results:
-    """Samples with relative Gaussian noise, and the error that their likelihood assumes."""
-    concentration = exact * (1 + noise * rng.standard_normal(len(exact)))
-    absolute = LEAST_ABSOLUTE_ERROR * float(exact.max())
-    if absolute <= 0:
-        raise StudyError("the true plume reaches no well: move the wells or sample later")
-    return Results(concentration, np.zeros(len(exact), bool), max(noise, floor), absolute)
+@dataclass(frozen=True)
+class Noise:
+    """How a synthetic scenario's samples are made. One level has one stream in all prior sets."""
+
+    seed: int
+    level: float
+    floor: float
+    draw: int = 0
+
+    def results(self, exact: np.ndarray) -> Results:
+        """Samples with relative Gaussian noise, and the error that their likelihood assumes."""
+        rng = generator(self.seed, "noise", f"{self.level:g}", self.draw)
+        concentration = exact * (1 + self.level * rng.standard_normal(len(exact)))
+        absolute = LEAST_ABSOLUTE_ERROR * float(exact.max())
+        if absolute <= 0:
+            raise StudyError("the true plume reaches no well: move the wells or sample later")
+        relative = max(self.level, self.floor)
+        return Results(concentration, np.zeros(len(exact), bool), relative, absolute)
+
+
+def observed(given: Results | Noise, exact: np.ndarray) -> Results:
+    return given.results(exact) if isinstance(given, Noise) else given
 
 
 def _one_analyte(table: Table, wanted: str | None) -> Table:

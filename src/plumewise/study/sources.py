@@ -40,13 +40,21 @@ class Sources(Parameters):
         keys = self.at(uncertain).reshape(len(uncertain), -1, WIDTH).T
         return (aquifer.holds(keys[X], keys[Y]) & (keys[START] < keys[END])).all(axis=0)
 
+    def hypercube(self, aquifer: Aquifer, rng: np.random.Generator, count: int) -> np.ndarray:
+        """A Latin hypercube over the priors. Impossible points give way to plain draws."""
+        strata = rng.permuted(np.tile(np.arange(count), (len(self.priors), 1)), axis=1).T
+        points = quantiles(self.priors, (strata + rng.random(strata.shape)) / count)
+        impossible = ~self.possible(points, aquifer)
+        points[impossible] = self.draw(aquifer, rng, impossible.sum())
+        return points
+
     def draw(self, aquifer: Aquifer, rng: np.random.Generator, count: int) -> np.ndarray:
         """Possible values of the uncertain parameters, from their priors."""
         if not self.priors:
             return np.empty((count, 0))
         found = np.empty((0, len(self.priors)))
         for _ in range(10_000):
-            draws = quantiles(self.priors, rng.random((max(count, 64), len(self.priors))))
+            draws = self.from_priors(rng, max(count, 64))
             found = np.vstack([found, draws[self.possible(draws, aquifer)]])
             if len(found) >= count:
                 return found[:count]

@@ -8,7 +8,8 @@ import numpy as np
 from plumewise.study.aquifer import Aquifer
 from plumewise.study.conductivity import Measurements, RandomField
 from plumewise.study.priors import Priors
-from plumewise.study.samples import Results, Sampling
+from plumewise.study.samples import Noise, Results, Sampling
+from plumewise.study.schema.settings import EngineSection
 from plumewise.study.schema.study import StudyFile
 from plumewise.study.sources import Sources
 from plumewise.study.units import Units
@@ -30,6 +31,8 @@ class Study:
     path: Path
     file: StudyFile
     units: Units
+    engine: EngineSection  # with its name and programs settled
+    emulator: str
     aquifer: Aquifer
     k: np.ndarray | None  # by cell, where it is known
     field: RandomField | None  # where it is not
@@ -60,6 +63,24 @@ class Study:
         return self.sampling is not None
 
     @property
+    def surrogate(self) -> str | None:
+        """The surrogate that is sampled on, in place of the response table or beside it."""
+        return self.file.emulator.compare if self.emulator == "table" else self.emulator
+
+    @property
+    def comparisons(self) -> list[tuple[str, str]]:
+        """Each scenario with its controls: the first noise level, and the first prior set."""
+        first = next(iter(self.scenarios.values()))
+        names = {(each.prior_set, each.noise): name for name, each in self.scenarios.items()}
+        pairs = [
+            (name, names[control])
+            for (prior_set, noise), name in names.items()
+            for control in ((prior_set, first.noise), (first.prior_set, noise))
+        ]
+        sampled = self.infers_field or self.infers_sources
+        return [(name, control) for name, control in pairs if sampled and name != control]
+
+    @property
     def realizations(self) -> int:
         if self.file.forecast is None:
             return 0
@@ -75,6 +96,12 @@ class Study:
         if self.sampling and not self.file.forecast:
             return self.sampling.time.max(keepdims=True)
         return self.forecast_times
+
+    def observations(self, scenario: str) -> Results | Noise | None:
+        level, synthetic = self.scenarios[scenario].noise, self.file.synthetic
+        if level is None or synthetic is None:
+            return self.results
+        return Noise(self.file.seed, level, synthetic.error_floor)
 
     def reference_releases(self) -> np.ndarray:
         """The true sources of a synthetic study; otherwise a draw near the priors' middle."""

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from typing import ClassVar
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from plumewise.engines.model import Model, Solution
 
 
 class Builtin:
+    most_refined_cells: ClassVar[int] = 500_000
+
     def solve(self, model: Model, times: np.ndarray, places: np.ndarray | None = None) -> Solution:
         flow, operator = prepare(model)
         if places is None:

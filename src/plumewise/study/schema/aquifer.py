@@ -88,6 +88,26 @@ class DispersivitySection(Section):
     """Across the flow."""
 
 
+Head = Annotated[Number | Annotated[Pair, Tag("<list>")], shapes("a number, or [first, last]")]
+
+
+class ByPeriod(Section):
+    """Written in place of a head, a pumping rate or the recharge, in transient flow."""
+
+    by_period: list[Head]
+    """One value for each of `aquifer.periods`."""
+
+
+Changing = Annotated[ByPeriod, Tag("<mapping>")]
+
+
+class StorageSection(Section):
+    specific_storage: Positive
+    """Per length."""
+    specific_yield: Annotated[float, Field(gt=0, le=1)] | None = None
+    """Needed where the aquifer is not confined."""
+
+
 class FixedHeadSection(Section):
     """Cells whose head is held, at their centres. Every other edge is no-flow."""
 
@@ -95,7 +115,7 @@ class FixedHeadSection(Section):
     """The aquifer's cells along this edge of the grid."""
     points: Annotated[list[Pair], Field(min_length=1)] | None = None
     """The cells that hold these points."""
-    head: Annotated[Number | Annotated[Pair, Tag("<list>")], shapes("a number, or [first, last]")]
+    head: Annotated[Number | Annotated[Pair, Tag("<list>")] | Changing, shapes("a head")]
     """One head, or `[a, b]` varying linearly: south to north, west to east, or along the points."""
 
     @model_validator(mode="after")
@@ -111,7 +131,7 @@ class PumpingSection(Section):
     """Easting."""
     y: float
     """Northing."""
-    rate: float
+    rate: Annotated[Number | Changing, shapes("a number, or {by_period: [...]}")]
     """Water pumped out, as volume per time. A negative rate injects clean water."""
 
 
@@ -138,8 +158,12 @@ class AquiferSection(Section):
     """At least one."""
     pumping: list[PumpingSection] = Field(default_factory=list)
     """Wells that move water."""
-    recharge: NonNegative = 0
+    recharge: Annotated[Number | Changing, shapes("a number, or {by_period: [...]}")] = 0
     """Clean water entering from above, as length per time."""
+    periods: Annotated[list[float], Field(min_length=2, max_length=limits.PERIODS)] | None = None
+    """For transient flow: when each period starts. Flow is steady until the second."""
+    storage: StorageSection | None = None
+    """Needed with `periods`."""
     conductivity: Conductivity
     """A number, `{raster: FILE}`, `{by_zone: {...}}`, or a random field."""
 
@@ -147,4 +171,10 @@ class AquiferSection(Section):
     def _check(self) -> Self:
         if self.top <= self.bottom:
             raise ValueError(f"top ({self.top:g}) must lie above bottom ({self.bottom:g})")
+        if bool(self.periods) != bool(self.storage):
+            raise ValueError("transient flow needs both periods and storage")
+        if self.periods and self.periods != sorted(set(self.periods)):
+            raise ValueError("periods are start times, and must increase")
+        if self.storage and not self.confined and not self.storage.specific_yield:
+            raise ValueError("an unconfined aquifer needs storage.specific_yield")
         return self

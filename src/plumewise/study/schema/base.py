@@ -14,10 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from plumewise.study.priors import Prior
-
-# A normal prior is cut here, so that every prior has a finite range. It loses 2e-9 of its mass.
-NORMAL_REACH = 6
+from plumewise.study.priors import NORMAL_REACH, Prior
 
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]

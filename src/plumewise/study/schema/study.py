@@ -17,7 +17,12 @@ from plumewise.study.schema.base import (
     TableSection,
     Uncertain,
 )
-from plumewise.study.schema.settings import EngineSection, SamplerSection
+from plumewise.study.schema.settings import (
+    EmulatorSection,
+    EngineSection,
+    SamplerSection,
+    SensitivitySection,
+)
 
 
 class UnitsSection(Section):
@@ -113,6 +118,8 @@ class SyntheticSection(Section):
     """When every well is sampled."""
     noise_levels: list[Annotated[float, Field(ge=0, le=2)]] = Field(default_factory=list)
     """Relative sd of the noise, one scenario each. The first is the control."""
+    noise_draws: Annotated[int, Field(ge=1, le=200)] = 5
+    """Relative entropy is repeated over this many draws of the noise."""
     error_floor: Positive = 0.01
     """The likelihood's relative sd where the noise level is lower."""
 
@@ -134,7 +141,7 @@ class StudyFile(Section):
     """Metres, days and mg/L unless stated."""
     engine: EngineSection = Field(default_factory=EngineSection)
     """A name, or a section with settings."""
-    cross_check: Literal["mf6"] | None = None
+    cross_check: Literal["builtin", "mf6", "mt3dms"] | None = None
     """Run the reference model on this engine too, and report the difference."""
     aquifer: AquiferSection
     """The flow and transport model."""
@@ -150,3 +157,7 @@ class StudyFile(Section):
     """One scenario each. A set replaces the priors that it names."""
     sampler: SamplerSection = Field(default_factory=SamplerSection)
     """A name, or a section with settings."""
+    emulator: EmulatorSection = Field(default_factory=EmulatorSection)
+    """A name, or a section with settings."""
+    sensitivity: SensitivitySection | None = None
+    """How strongly the samples respond to each source parameter."""

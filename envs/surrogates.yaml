@@ -1,0 +1,20 @@
+# Training surrogates.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.13
+  - arviz-stats>=0.8
+  - charset-normalizer>=3.4
+  - emcee>=3.1
+  - filelock>=3.16
+  - netcdf4>=1.7
+  - numba>=0.63
+  - numpy>=2.2
+  - pandas>=2.3
+  - pint>=0.25
+  - platformdirs>=4
+  - pyamg>=5.3
+  - pydantic>=2.12
+  - scikit-learn>=1.7
+  - scipy>=1.16
+  - xarray>=2025.9

@@ -1,0 +1,23 @@
+from plumewise.analysis.comparison import Side, compare
+from plumewise.inference.posterior import open_posterior
+from plumewise.inference.sources import source_problem
+from plumewise.jobs.artifacts import load
+from plumewise.jobs.context import running
+from plumewise.jobs.emulators import stored_emulator
+from plumewise.study.samples import Noise, observed
+
+with running(snakemake) as job:
+    given, exact = job.given, load(job.input.resolution).reference_samples.values
+
+    def side(which):
+        name, sources, observations = given.sides[which]
+        emulator = stored_emulator(job.input.emulators[which], given.carry_error)
+
+        def problem(noise):
+            results = observed(noise or observations, exact)
+            return source_problem(sources, given.aquifer, emulator, results)
+
+        noise = observations if isinstance(observations, Noise) else None
+        return Side(name, open_posterior(job.input.posteriors[which]), noise, problem)
+
+    job.save(compare(side(0), side(1), given.noise_draws, given.sampler, given.seed))

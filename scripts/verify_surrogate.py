@@ -1,0 +1,21 @@
+from plumewise.analysis.surrogate_effects import local_error
+from plumewise.emulators.design import run_points
+from plumewise.emulators.emulator import predict_all
+from plumewise.engines.simulator import Simulator, make_engine
+from plumewise.jobs.artifacts import load, stored_draws
+from plumewise.jobs.context import running
+from plumewise.jobs.emulators import stored_emulator
+from plumewise.study.samples import observed
+
+with running(snakemake) as job:
+    given, resolution = job.given, load(job.input.resolution)
+    engine = make_engine(given.engine, job.failures)
+    simulator = Simulator(given.aquifer, engine, int(resolution.refine))
+    draws = stored_draws(job.input.posterior, given.sources.priors)
+    points = job.rng(job.wildcards.scenario, "verify").choice(draws, given.batch.end)
+    runs = run_points(given.batch, simulator, given.k, given.sources, points, given.sampling)
+    surrogate = stored_emulator(job.input.emulator, given.carry_error)
+    predicted = predict_all(surrogate, given.sources.at(points))
+    results = observed(given.observations, resolution.reference_samples.values)
+    error = local_error(predicted, runs.simulated.values, surrogate.error, results)
+    job.save(runs.assign_attrs(local_error=error))

@@ -1,0 +1,80 @@
+"""How strongly the simulated samples respond to each source parameter."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from scipy.stats import qmc, sobol_indices
+
+from plumewise.emulators.emulator import Emulator, predict_all
+from plumewise.study.aquifer import Aquifer
+from plumewise.study.priors import Prior, Priors, quantiles
+from plumewise.study.schema.settings import SensitivitySection
+from plumewise.study.sources import Sources
+
+SOBOL_POINTS = 4096
+MOST_SAMPLES = 200
+# A change is relative to at least this share of the highest value, or clean samples would rule.
+LEAST_DENOMINATOR = 1e-3
+
+Response = Callable[[np.ndarray], np.ndarray]  # (point, parameter) to (point, output)
+
+
+def sensitivity(
+    sources: Sources,
+    aquifer: Aquifer,
+    emulator: Emulator,
+    settings: SensitivitySection,
+    rng: np.random.Generator,
+) -> pd.DataFrame:
+    every = -(-len(emulator.predicted) // MOST_SAMPLES)
+
+    def response(points: np.ndarray) -> np.ndarray:
+        """NaN for a source outside the aquifer, or one that ends before it starts."""
+        parts = np.array_split(sources.at(points), every)
+        simulated = np.vstack([predict_all(emulator, part)[:, ::every].copy() for part in parts])
+        return np.where(sources.possible(points, aquifer)[:, None], simulated, np.nan)
+
+    priors, points = sources.priors, sources.hypercube(aquifer, rng, settings.strata)
+    indices = {"lh_oat": lh_oat(response, priors, points, settings.step, relative=False)}
+    if settings.relative:
+        indices["lh_oat_relative"] = lh_oat(response, priors, points, settings.step, relative=True)
+    indices["sobol_first"], indices["sobol_total"] = sobol(response, priors, rng)
+    return pd.DataFrame(indices).assign(parameter=list(priors)).melt("parameter", var_name="method")
+
+
+def lh_oat(
+    response: Response, priors: Priors, points: np.ndarray, step: float, *, relative: bool
+) -> np.ndarray:
+    """The mean of |200 (F' - F) / (F' + F) / step|, in n (m + 1) runs."""
+    base, indices = response(points), []
+    for column, prior in enumerate(priors.values()):
+        moved = points.copy()
+        ahead, behind = (_step(prior, points[:, column], s, relative) for s in (step, -step))
+        moved[:, column] = np.where((prior.low <= ahead) & (ahead <= prior.high), ahead, behind)
+        changed = response(moved)
+        total = np.maximum(np.abs(changed + base), 2 * LEAST_DENOMINATOR * np.nanmax(base))
+        indices.append(np.nanmean(200 * np.abs(changed - base) / total / step))
+    return np.array(indices)
+
+
+def sobol(response: Response, priors: Priors, rng: np.random.Generator) -> list[np.ndarray]:
+    """First-order and total indices, averaged over the outputs in proportion to their variance."""
+    size = len(priors)
+    a, b = np.hsplit(qmc.Sobol(2 * size, rng=rng).random(SOBOL_POINTS), 2)
+    mixed = [np.where(np.arange(size) == column, b, a) for column in range(size)]
+    f_a, f_b, *f_ab = (np.nan_to_num(response(quantiles(priors, u))).T for u in (a, b, *mixed))
+    variance = np.var([f_a, f_b], axis=(0, 2))
+    found = sobol_indices(func={"f_A": f_a, "f_B": f_b, "f_AB": np.array(f_ab)}, n=SOBOL_POINTS)
+    weights = variance / variance.sum()
+    return [
+        weights @ np.reshape(each, (-1, size)) for each in (found.first_order, found.total_order)
+    ]
+
+
+def _step(prior: Prior, values: np.ndarray, step: float, relative: bool) -> np.ndarray:
+    if relative:
+        return values * (1 + step)
+    # For a uniform prior this is its whole range; a normal one's far tails do not count.
+    width = np.ptp(prior.to_scale(prior.quantile([0.025, 0.975]))) / 0.95
+    return prior.from_scale(prior.to_scale(values) + step * width)

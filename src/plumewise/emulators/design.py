@@ -1,0 +1,35 @@
+"""The engine runs that surrogates learn from and are tested on."""
+
+import numpy as np
+import xarray as xr
+
+from plumewise.batch import Batch
+from plumewise.engines.simulator import Simulator
+from plumewise.seeds import generator
+from plumewise.study.aquifer import Aquifer
+from plumewise.study.samples import Sampling
+from plumewise.study.sources import Sources
+
+
+def design(sources: Sources, aquifer: Aquifer, sizes: tuple[int, int], seed: int) -> np.ndarray:
+    """(run, parameter): one Latin hypercube for training, then one for testing."""
+    parts = zip(("training", "testing"), sizes)
+    return np.vstack([sources.hypercube(aquifer, generator(seed, name), n) for name, n in parts])
+
+
+def run_points(
+    batch: Batch,
+    simulator: Simulator,
+    k: np.ndarray,
+    sources: Sources,
+    points: np.ndarray,
+    sampling: Sampling,
+) -> xr.Dataset:
+    """The engine's samples at the batch's share of `points`."""
+    points = points[batch.realizations]
+    simulated = batch.each(
+        "engine runs", lambda row, _: simulator.samples(k, sources.releases(points[row]), sampling)
+    )
+    return xr.Dataset(
+        {"points": (("run", "parameter"), points), "simulated": (("run", "sample"), simulated)}
+    )

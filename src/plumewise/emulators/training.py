@@ -1,0 +1,102 @@
+"""Training the three surrogates and measuring their errors."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from plumewise.emulators import regressors
+from plumewise.emulators.emulator import predict_all
+from plumewise.emulators.surrogate import Layer, Surrogate, assemble
+from plumewise.errors import PlumewiseError
+from plumewise.study.schema.settings import MlpSection
+from plumewise.study.sources import Sources
+
+MOST_COMPONENTS = 40
+# Relative errors are taken against at least this share of the highest training value.
+LEAST_DENOMINATOR = 1e-3
+# Errors count as relative above this share of a sample's mean, and as absolute below it.
+KNEE = 0.3
+
+
+class Trained(NamedTuple):
+    surrogate: Surrogate
+    relative_error: np.ndarray  # (test run, sample)
+
+
+def train_surrogates(
+    sources: Sources,
+    runs: xr.Dataset,
+    count: int,
+    mlp: MlpSection,
+    rng: np.random.Generator,
+) -> dict[str, Trained]:
+    """The first `count` runs train, and the rest test."""
+    points, simulated = runs.points.values, runs.simulated.values
+    peak = simulated[:count].max()
+    if peak <= 0:
+        raise PlumewiseError(
+            "no source within the priors reaches any well: check the flow and times"
+        )
+    logged = np.array([prior.log for prior in sources.priors.values()])
+    x = np.log(points[:count], out=points[:count].copy(), where=logged)
+    scaling = np.c_[logged, (x.max(axis=0) + x.min(axis=0)) / 2, np.ptp(x, axis=0) / 2]
+    x = (x - scaling[:, 1]) / scaling[:, 2]
+    knee = np.maximum(KNEE * simulated[:count].mean(axis=0), LEAST_DENOMINATOR * peak)
+    scores, decoder = _principal_components(np.arcsinh(simulated[:count] / knee))
+    fitted = {
+        "mlp": regressors.fit_mlp(x, scores, mlp, int(rng.integers(2**31))),
+        "kriging": regressors.fit_kriging(x, scores),
+        "svr": regressors.fit_svr(x, scores),
+    }
+    trained, true = {}, simulated[count:]
+    for name, layers in fitted.items():
+        surrogate = assemble(sources.template()[1], scaling, [*layers, decoder], knee)
+        predicted = predict_all(surrogate, sources.at(points[count:]))
+        trained[name] = Trained(
+            surrogate._replace(error=_error_model(predicted, true, knee)),
+            np.abs(predicted - true) / np.maximum(true, LEAST_DENOMINATOR * peak),
+        )
+    return trained
+
+
+def chosen(trained: dict[str, Trained], name: str) -> str:
+    return min(trained, key=lambda n: trained[n].relative_error.mean()) if name == "auto" else name
+
+
+def error_table(trained: dict[str, Trained], used: str, times: np.ndarray) -> pd.DataFrame:
+    """Relative errors over all samples (no `time`) and, where times are few, at each."""
+    groups = {np.nan: np.ones(len(times), bool)}
+    if len(np.unique(times)) <= 12:
+        groups |= {time: times == time for time in np.unique(times)}
+    shares = {"q05": 0.05, "q25": 0.25, "q50": 0.5, "q75": 0.75, "q95": 0.95, "max": 1}
+    return pd.DataFrame(
+        {"surrogate": name, "used": name == used, "time": time, "mean": errors.mean()}
+        | dict(zip(shares, np.quantile(errors, list(shares.values()))))
+        for name, each in trained.items()
+        for time, samples in groups.items()
+        for errors in [each.relative_error[:, samples]]
+    )
+
+
+def _principal_components(outputs: np.ndarray) -> tuple[np.ndarray, Layer]:
+    """Scores, the first with unit variance, and the layer that turns them back."""
+    mean = outputs.mean(axis=0)
+    left, sizes, right = np.linalg.svd(outputs - mean, full_matrices=False)
+    kept = max(1, min(MOST_COMPONENTS, int((sizes > 1e-5 * sizes[0]).sum())))
+    scale = sizes[0] / np.sqrt(len(outputs)) or 1.0
+    return (left * sizes)[:, :kept] / scale, Layer(scale * right[:kept], mean)
+
+
+def _error_model(predicted: np.ndarray, true: np.ndarray, knee: np.ndarray) -> np.ndarray:
+    """Variances that the likelihood may treat as independent.
+
+    A surrogate errs alike at neighbouring samples, so its errors do not average out. Scaled by
+    the largest eigenvalue of their correlation, independent errors are at least as wide as the
+    real ones in every direction.
+    """
+    residual = (predicted - true) / np.hypot(predicted, knee)
+    variance = (residual**2).mean(axis=0) + 1e-30
+    inflation = np.linalg.norm(residual / np.sqrt(variance), 2) ** 2 / len(residual)
+    return max(inflation, 1) * np.c_[variance, variance * knee**2]

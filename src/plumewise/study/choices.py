@@ -1,0 +1,51 @@
+"""Which engine and which emulator a study gets."""
+
+import shutil
+from pathlib import Path
+
+from plumewise.errors import StudyError
+from plumewise.study.schema.settings import EngineSection
+from plumewise.study.schema.study import StudyFile
+from plumewise.study.sources import Sources
+
+PROGRAMS = {"flow_program": ("mf2005",), "transport_program": ("mt3dms", "mt3dusgs")}
+
+
+def choose_engine(file: StudyFile, folder: Path) -> EngineSection:
+    transient = bool(file.aquifer.periods)
+    settled: dict[str, str] = {"name": file.engine.name or ("mf6" if transient else "builtin")}
+    used = {"engine": settled["name"], "cross_check": file.cross_check}
+    if file.cross_check == settled["name"]:
+        raise StudyError("name an engine other than the study's own", "cross_check")
+    for key, name in used.items():
+        if name == "builtin" and transient:
+            raise StudyError("the built-in engine has steady flow only: use mf6 or mt3dms", key)
+        if name == "mt3dms":
+            settled |= {program: _find(file.engine, program, folder) for program in PROGRAMS}
+    return file.engine.model_copy(update=settled)
+
+
+def choose_emulator(file: StudyFile, engine: EngineSection, sources: Sources) -> str:
+    obstacle = None
+    if engine.name != "builtin":
+        obstacle = "it needs the built-in engine"
+    elif sources.alter_flow():
+        obstacle = "a source of uncertain place or water_rate changes the flow"
+    name = file.emulator.name or ("auto" if obstacle else "table")
+    if name == "table" and obstacle:
+        raise StudyError(f"a response table is not valid, as {obstacle}: use auto", "emulator")
+    if name != "table" and file.emulator.compare:
+        raise StudyError("this compares with a response table: remove it", "emulator", "compare")
+    return name
+
+
+def _find(engine: EngineSection, key: str, folder: Path) -> str:
+    named = getattr(engine, key)
+    candidates = (str(folder.absolute() / named), named) if named else PROGRAMS[key]
+    for found in filter(None, map(shutil.which, candidates)):
+        return str(Path(found).absolute())
+    raise StudyError(
+        f"no program {named or ' or '.join(PROGRAMS[key])} can be run: put it on PATH, or give its "
+        "path here. The USGS distributes MODFLOW-2005 and MT3D-USGS",
+        *("engine", key),
+    )

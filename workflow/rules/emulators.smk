@@ -1,0 +1,82 @@
+rule resolve_grid:
+    """The refinement on which samples are simulated, and the reference sources' samples."""
+    output:
+        "results/{study}/shared/resolution.nc",
+    log:
+        "results/{study}/logs/resolve_grid.log",
+    conda:
+        engine_environment
+    params:
+        **given("resolve_grid", **MODEL, **SAMPLING, **REFERENCE_RELEASES),
+    script:
+        "../../scripts/resolve_grid.py"
+
+
+rule response_table:
+    """One backward run a well."""
+    input:
+        resolution=rules.resolve_grid.output,
+    output:
+        "results/{study}/shared/emulators/{domain}/table.nc",
+    log:
+        "results/{study}/logs/response_table-{domain}.log",
+    conda:
+        "../../envs/core.yaml"
+    params:
+        **given(
+            "response_table",
+            **AQUIFER,
+            **KNOWN_K,
+            **SAMPLING,
+            **REFERENCE_RELEASES,
+            spans=lambda s, w: plan.domain_sources(s, w.domain).spans(),
+        ),
+    script:
+        "../../scripts/response_table.py"
+
+
+rule run_design:
+    """A batch of the runs that train and test surrogates."""
+    input:
+        resolution=rules.resolve_grid.output,
+    output:
+        "results/{study}/shared/emulators/{domain}/design-{batch}.nc",
+    log:
+        "results/{study}/logs/run_design-{domain}-{batch}.log",
+    conda:
+        engine_environment
+    params:
+        **given(
+            "run_design",
+            **MODEL,
+            **SAMPLING,
+            **DOMAIN_SOURCES,
+            batch=lambda s, w: plan.named_batch(s, w.domain, w.batch),
+            sizes=lambda s, w: (s.file.emulator.training, s.file.emulator.testing),
+        ),
+    script:
+        "../../scripts/run_design.py"
+
+
+rule train_surrogates:
+    """MLP, kriging and SVR, their errors, and the one that is used."""
+    input:
+        by_study(lambda s, w: expand(rules.run_design.output, **w, batch=plan.design_batches(s))),
+    output:
+        surrogate="results/{study}/shared/emulators/{domain}/surrogate.nc",
+        errors="results/{study}/shared/emulators/{domain}/surrogates.csv",
+    log:
+        "results/{study}/logs/train_surrogates-{domain}.log",
+    conda:
+        "../../envs/surrogates.yaml"
+    params:
+        **given(
+            "train_surrogates",
+            **SAMPLING,
+            **DOMAIN_SOURCES,
+            surrogate=lambda s, w: s.surrogate,
+            training=lambda s, w: s.file.emulator.training,
+            mlp=lambda s, w: s.file.emulator.mlp,
+        ),
+    script:
+        "../../scripts/train_surrogates.py"
