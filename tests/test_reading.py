@@ -25,6 +25,8 @@ SAVED_AS = {
     "thousands": SAMPLES.replace("1250", '"1,250"').replace("<", "ND< ").encode(),
     "lab": b"Units,Result,Well ID,Easting,Northing,Time,Flag\nmg/l,1250,B,120,70,300,\n"
     b"UG/L,12250,A,90.5,60,150,J\nppb,500,A,90.5,60,300,U\n",
+    "trailing units": b"well,X_km,Y_m,time_d,conc_ug_l,Lab Qual\nA,.0905,60,150,12250,\n"
+    b"A,.0905,60,300,500,U\nB,.12,70,300,1.25e6,\n",
     "header units": "well,x (km),y,time,Conc [µg/L]\nA,.0905,60,150,12250\nA,.0905,60,300,<500\n"
     "B,.12,70,300,1.25e6\n".encode(),
 }
@@ -65,6 +67,10 @@ def refusal(path):
             "choose one with `analyte:`",
         ),
         ("well,x,y,time,conc (kg)\nA,9,6,1,1\n", "'kg' is not a unit that converts to mg/L"),
+        ("well,x,y,time,conc,Remark\nA,9,6,1,1,U\n", "'Remark' seems to hold non-detect flags"),
+        ("well,x,y,time,conc,UoM\nA,9,6,1,1,ug/L\n", "'UoM' seems to hold units"),
+        ("well,x,y,time,conc,Test\nA,9,6,1,1,TCE\nA,9,6,1,2,PCE\n", "several analytes"),
+        (SAMPLES.replace("12.25", "-9999"), "line 2: -9999 looks like a code"),
         ("", "is empty"),
     ],
 )
@@ -120,6 +126,8 @@ def test_conductivity_is_converted_and_repeats_are_averaged(tmp_path):
     (tmp_path / "k.csv").write_text("x,y,K (m/s)\n10,10,1e-4\n10,10,4e-4\n50,20,1e-5\n")
     ln_k = study(MEASURED, folder=tmp_path).measurements.ln_k
     np.testing.assert_allclose(np.exp(ln_k), [17.28, 0.864])
+    (tmp_path / "k.csv").write_text("x,y,k\n10,10,1e-4\n")
+    assert "If the table is in another unit" in refusal(write(tmp_path, MEASURED))
     (tmp_path / "k.csv").write_text("x,y,k\n10,10,3\n50,20,0\n")
     assert "line 3: K is 0" in refusal(write(tmp_path, MEASURED))
 

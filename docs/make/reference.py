@@ -23,6 +23,12 @@ def _inner(annotation: object) -> Iterator[object]:
         yield from _inner(argument)
 
 
+def _title(model: type[BaseModel], path: str) -> str:
+    """A form with one key is named by it, which tells the forms of one section apart."""
+    keys = list(model.model_fields)
+    return f"{path}.{keys[0]}" if len(keys) == 1 else path
+
+
 def _section(model: type[BaseModel], path: str, done: set[type]) -> Iterator[str]:
     done.add(model)
     yield f"\n## {f'`{path}`' if path else 'Top level'}\n"
@@ -44,7 +50,7 @@ def _section(model: type[BaseModel], path: str, done: set[type]) -> Iterator[str
         default = "required" if field.is_required() else default.translate(BRACKETS) * plain
         yield f"| `{key}` | {default} | {meaning} |"
         sections = [c for c in inner if isinstance(c, type) and issubclass(c, BaseModel)]
-        children += [(child, f"{path}.{key}".lstrip(".")) for child in sections]
+        children += [(child, _title(child, f"{path}.{key}".lstrip("."))) for child in sections]
     for child, name in children:
         if child not in done:
             yield from _section(child, name, done)

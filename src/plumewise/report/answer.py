@@ -59,7 +59,7 @@ def basis(findings: Findings) -> str:
     study = findings.study
     if not study.priors and not study.field:
         return "Nothing in this study is uncertain, so this is one model run with no range."
-    known = "all of the aquifer but K" if study.field else "the aquifer, K included,"
+    known = "the aquifer (apart from K)" if study.field else "the aquifer (K included)"
     text = (
         "Each figure is a median, and the range in brackets holds 90% of the probability. "
         f"The ranges take {known} and the number of sources as known, and leave out grid error."
@@ -93,7 +93,7 @@ def _forecast(findings: Findings, forecast: xr.Dataset) -> list[str]:
     sentences = [
         f"At time {float(last.time):.10g} {units.time} the highest concentration in any cell is "
         f"{told(last.peak, units.concentration)}, around "
-        f"x = {float(highest.x):.10g} and y = {float(highest.y):.10g} {units.length}."
+        f"x = {float(highest.x):,.10g} and y = {float(highest.y):,.10g} {units.length}."
     ]
     if "area_above" in forecast:
         limit = f"{forecast.attrs['concentration_threshold']:g} {units.concentration}"

@@ -7,6 +7,7 @@ from plumewise.report.findings import Findings
 
 LEAST_P_VALUE = 1e-3
 MOST_LOCAL_ERROR = 0.7  # Past this the surrogate is most of the error, and does not average out.
+LEAST_REALIZATIONS = 100
 UNINFORMED_WIDTH = 0.9  # of the prior's 90% range
 # A posterior is pressed against a bound where the prior's outer 2% holds three times its share.
 EDGE, PRESSED_SHARE = 0.02, 0.06
@@ -60,6 +61,17 @@ def cautions(findings: Findings, scenario: str) -> list[str]:
         chance = forecast.concentration_exceedance[-1].values.ravel()
         if (chance[findings.study.aquifer.held] >= 0.05).any():
             found.append("The plume reaches a fixed-head boundary. Areas leave out what passes it.")
+    if forecast is not None and 1 < forecast.attrs["realizations"] < LEAST_REALIZATIONS:
+        found.append(
+            f"{forecast.attrs['realizations']} realizations are too few for the forecast's ranges "
+            f"and chances, which come out too narrow. Use at least {LEAST_REALIZATIONS}."
+        )
+    aquifer, head = findings.study.aquifer, findings.head()
+    if head is not None and not aquifer.confined and np.nanmax(head) > aquifer.top:
+        found.append(
+            f"The water table rises to {np.nanmax(head):.5g}, above the aquifer's top "
+            f"({aquifer.top:g}), where it is treated as confined. Check the recharge, K and top."
+        )
     runs = [findings.resolution, forecast]
     undershoot = max((float(run.undershoot) for run in runs if run is not None), default=0)
     if undershoot > MOST_UNDERSHOOT:

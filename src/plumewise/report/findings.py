@@ -31,6 +31,14 @@ class Findings:
             return self.reference_field.places.values
         return self.study.measurements.places if self.study.measurements else np.empty((0, 2))
 
+    def head(self) -> np.ndarray | None:
+        """Of the reference run, or else the first forecast's mean."""
+        if self.reference is not None:
+            return self.reference["head"].values
+        return next(
+            (each.head_mean.values for each in self.answered(self.forecasts).values()), None
+        )
+
     def answered(self, results: dict) -> dict:
         """The results of those scenarios whose chains converged, or that needed none."""
         return {

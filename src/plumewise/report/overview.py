@@ -5,7 +5,8 @@ from pathlib import Path
 import matplotlib as mpl
 import numpy as np
 
-from plumewise.report.numbers import rounded
+from plumewise.engines.builtin.flow import solve_flow
+from plumewise.engines.simulator import Simulator
 from plumewise.report.plotting import STYLE
 from plumewise.report.site import site_map
 from plumewise.study.priors import Prior
@@ -30,6 +31,15 @@ def overview(study: Study) -> list[tuple[str, str]]:
         rows.append(("K", f"a random field, {measured}; ln K averages {ln_k.mean():.2f}"))
     else:
         rows.append(("K", "a random field"))
+    first = aquifer.periods[0]
+    flow = [f"fixed heads {_range(first.fixed_head[aquifer.held], 5)} {units.length}"]
+    flow += [f"recharge {first.recharge:g} {units.conductivity}"] * bool(first.recharge)
+    for well, rate in zip(study.file.aquifer.pumping, first.pumping):
+        verb = "injects" if rate < 0 else "pumps out"
+        flow.append(f"{well.name} {verb} {abs(rate):g} {units.of('water_rate')}")
+    periods = "" if aquifer.steady else f"{len(aquifer.periods)} periods; in the first, "
+    rows.append(("Flow", periods + ", ".join(flow)))
+    rows += [("Table", text) for text in study.tables_read]
     rows.append(("Sources", ", ".join(study.sources.names)))
     if sampling := study.sampling:
         text = f"{len(sampling.time):,} from {len(sampling.wells):,} wells"
@@ -49,14 +59,20 @@ def overview(study: Study) -> list[tuple[str, str]]:
 
 
 def draw_site(study: Study, path: Path) -> None:
+    """Where K is known this solves the flow, and so finds an aquifer that runs dry."""
+    head = None
+    if study.k is not None:
+        model = Simulator(study.aquifer).model(study.k, study.reference_releases(), 1)
+        head = solve_flow(model, study.aquifer.periods[0]).head
     path.parent.mkdir(parents=True, exist_ok=True)
     with mpl.rc_context(STYLE):
         measured = study.measurements.places if study.measurements else None
-        site_map(study, study.k, measured=measured).figure.savefig(path, dpi=120)
+        site_map(study, study.k, head, measured).figure.savefig(path, dpi=120)
 
 
-def _range(values: np.ndarray) -> str:
-    low, high = (f"{v:,.0f}" if abs(v) >= 100 else rounded(v) for v in (values.min(), values.max()))
+def _range(values: np.ndarray, digits: int = 4) -> str:
+    ends = values.min(), values.max()
+    low, high = (f"{v:,.0f}" if abs(v) >= 1000 else f"{v:.{digits}g}" for v in ends)
     return low if low == high else f"{low} to {high}"
 
 

@@ -83,6 +83,15 @@ def outline(ax: Axes, study: Study, values: Any, levels: Any, **style: Any) -> A
     return ax.contour(grid.x, grid.y, as_map(study, values), levels, **style)
 
 
+def mark_wells(ax: Axes, study: Study) -> None:
+    limits = {"xlim": ax.get_xlim(), "ylim": ax.get_ylim()}
+    style = {"c": "white", "edgecolors": INK, "linewidths": 0.6, "zorder": 3}
+    if study.sampling:
+        ax.scatter(*study.sampling.places.T, 10, **style)
+    ax.scatter(*study.aquifer.pump_places.T, 28, marker="v", **style)
+    ax.set(**limits)
+
+
 def legend_below(figure: Figure, columns: int = 6) -> None:
     entries = {
         label: handle

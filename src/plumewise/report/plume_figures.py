@@ -8,6 +8,7 @@ from matplotlib.colors import LogNorm
 
 from plumewise.report import plotting
 from plumewise.report.findings import Findings
+from plumewise.report.numbers import rounded
 from plumewise.report.plotting import BLUE, INK, Picture
 from plumewise.study.study import Study
 
@@ -86,6 +87,7 @@ def _plumes(
         image = plotting.shade(ax, study, visible, cmap="YlOrRd", norm=LogNorm(floor, peak))
         if threshold:
             plotting.outline(ax, study, values, [threshold], colors=INK, linewidths=0.8)
+        plotting.mark_wells(ax, study)
         ax.set_title(", ".join(filter(None, [f"{time:.10g} {units.time}", title])))
     figure.colorbar(
         image, ax=axes, label=units.concentration, format="%g", aspect=12 + 2 * len(axes)
@@ -99,9 +101,12 @@ def _exceedance(study: Study, forecast: xr.Dataset, heading: str, threshold: flo
     for ax, time in zip(axes, forecast.time.values):
         chance = 100 * forecast.concentration_exceedance.sel(time=time).values
         visible = np.where(chance > 0, chance, np.nan)
-        image = plotting.shade(ax, study, visible, cmap="magma_r", vmin=0, vmax=100)
+        image = plotting.shade(ax, study, visible, cmap="OrRd", vmin=0, vmax=100)
         plotting.outline(ax, study, chance, [2.5, 97.5], colors=BLUE, linewidths=0.9)
-        ax.set_title(f"{time:.10g} {study.units.time}")
+        plotting.mark_wells(ax, study)
+        ax.set_title(
+            f"{time:.10g} {study.units.time}, above {threshold:g} {study.units.concentration}"
+        )
     figure.colorbar(image, ax=axes, label="probability (%)")
     caption = (
         f"{heading and heading + ': '}The chance of passing {threshold:g} "
@@ -117,7 +122,7 @@ def _heads(study: Study, forecast: xr.Dataset, heading: str) -> Picture:
     lines = plotting.outline(
         axes[0], study, forecast.head_mean.values, np.unique(levels), colors=BLUE, linewidths=1
     )
-    axes[0].clabel(lines, fontsize=8)
+    axes[0].clabel(lines, fontsize=8, fmt=lambda level: rounded(level, np.ptp(levels)))
     for level in levels:
         inside = (forecast.head_q025.values < level) & (level < forecast.head_q975.values)
         band = np.where(inside, 0.25, np.nan)
@@ -128,7 +133,7 @@ def _heads(study: Study, forecast: xr.Dataset, heading: str) -> Picture:
     axes[1].set_title("standard deviation")
     if threshold is not None:
         chance = 100 * forecast.head_exceedance.values
-        image = plotting.shade(axes[2], study, chance, cmap="magma_r", vmin=0, vmax=100)
+        image = plotting.shade(axes[2], study, chance, cmap="OrRd", vmin=0, vmax=100)
         figure.colorbar(image, ax=axes[2], label="probability (%)")
         axes[2].set_title(f"head above {threshold:g} {length}")
     caption = f"{heading and heading + ': '}Heads. Each contour lies in its band 95% of the time."

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogFormatter
 
 from plumewise.report import plotting
 from plumewise.report.findings import Findings
@@ -45,7 +46,7 @@ def posterior_pictures(findings: Findings) -> Iterator[Picture]:
         for ax in (density, share):
             if ax.get_xscale() == "log":
                 ax.xaxis.set_major_formatter("{x:g}")
-                ax.xaxis.set_minor_formatter("")
+                ax.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(2, 0.4)))
             if findings.study.truth:
                 ax.axvline(findings.study.truth[name], color=INK, lw=0.9, ls=":", label="truth")
     left[0].set_ylabel("density")

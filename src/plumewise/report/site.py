@@ -27,7 +27,7 @@ def site_map(
     aquifer, units = study.aquifer, study.units
     caption = "The aquifer, its boundaries, its sources and its wells."
     if k is not None and np.ptp(k[aquifer.active]) > 0:
-        image = plotting.shade(ax, study, k, cmap="YlOrBr", norm=LogNorm(), alpha=0.55)
+        image = plotting.shade(ax, study, k, cmap="YlOrBr", norm=LogNorm(), alpha=0.4)
         bar = figure.colorbar(image, label=f"K ({units.conductivity})", format="%g")
         bar.ax.yaxis.set_minor_formatter(LogFormatter(minor_thresholds=(1, 0.5)))
     else:
@@ -58,12 +58,8 @@ def site_map(
 
 def site_pictures(findings: Findings) -> Iterator[Picture]:
     study, true = findings.study, findings.reference_field
-    k, head = study.k if true is None else np.exp(true.ln_k.values), None
-    if findings.reference is not None:
-        head = findings.reference["head"].values
-    elif forecasts := findings.answered(findings.forecasts):
-        head = next(iter(forecasts.values())).head_mean.values
-    yield site_map(study, k, head, findings.measured_places)
+    k = study.k if true is None else np.exp(true.ln_k.values)
+    yield site_map(study, k, findings.head(), findings.measured_places)
 
 
 def field_pictures(findings: Findings) -> Iterator[Picture]:
@@ -76,17 +72,17 @@ def field_pictures(findings: Findings) -> Iterator[Picture]:
             total, squares = total + part.sum(axis=0), squares + (part**2).sum(axis=0)
         maps = {"true field": true.ln_k.values} if true is not None else {}
         maps |= {"one conditional field": fields.ln_k[0].values, "mean": total / count}
-        figure, axes = plotting.map_panels(study, len(maps) + 1, 2 if len(maps) == 3 else 3)
+        figure, axes = plotting.map_panels(study, len(maps) + 1, 2)
         low, high = np.nanquantile(
             np.concatenate(list(map(np.ravel, maps.values()))), [0.002, 0.998]
         )
         for ax, (title, values) in zip(axes, maps.items()):
             image = plotting.shade(ax, study, values, vmin=low, vmax=high)
             ax.set_title(title)
-        figure.colorbar(image, ax=axes, label=f"ln K, K in {study.units.conductivity}")
+            figure.colorbar(image, ax=ax, label=f"ln K, K in {study.units.conductivity}")
         spread = np.sqrt(np.maximum(squares / count - (total / count) ** 2, 0))
         image = plotting.shade(axes[-1], study, spread, cmap="Purples", vmin=0)
-        figure.colorbar(image, ax=axes, label="sd of ln K")
+        figure.colorbar(image, ax=axes[-1], label="sd of ln K")
         axes[-1].set_title("standard deviation")
         for ax in axes:
             ax.scatter(*findings.measured_places.T, 6, "white", edgecolors=INK, linewidths=0.5)

@@ -34,6 +34,7 @@ def source_maps(findings: Findings) -> Iterator[Picture]:
             if not close:
                 xs, ys = (span(study.scenarios[scenario].sources.values[key]) for key in keys)
                 ax.set(xlim=xs, ylim=ys)
+            plotting.mark_wells(ax, study)
             length = study.units.length
             ax.set(title=title, xlabel=f"x ({length})", ylabel=f"y ({length})")
             ax.set_aspect("auto" if close else "equal")

@@ -40,7 +40,8 @@ def posterior_tables(findings: Findings) -> Iterator[Table]:
     yield as_table(
         shown[[*names, *LOCATIONS, "skew", "kurtosis"]].rename(columns={"map": "MAP"}),
         "MAP is the most probable draw of all parameters together. Optimal is the middle of the "
-        "fullest of 25 bins. A Gaussian's kurtosis is 3.",
+        "fullest of 25 equal bins; under a log-uniform prior, which the figures draw on a log "
+        "scale, it lies below their peak. A Gaussian's kurtosis is 3.",
     )
     percent = {name: f"{int(name[1:])}%" for name in PERCENTILES}
     yield as_table(shown[names + PERCENTILES].rename(columns=percent), "Percentiles.")

@@ -12,7 +12,7 @@ from plumewise.study.parameters import Parameters, read_value
 from plumewise.study.rasters import place_in_raster, read_raster
 from plumewise.study.schema.aquifer import FieldSection, RasterSection, ZonedSection
 from plumewise.study.schema.base import TableSection
-from plumewise.study.tables import read_table
+from plumewise.study.tables import Table, read_table
 from plumewise.study.units import Units
 
 FIELD_KEYS = ("mean", "variance", "length")
@@ -48,10 +48,13 @@ def read_field(section: FieldSection) -> RandomField:
     return RandomField(section.covariance, Parameters(values))
 
 
+def measurement_table(section: TableSection, folder: Path) -> Table:
+    return read_table(folder, section, ["x", "y", "k"], ["unit"])
+
+
 def read_measurements(
-    section: TableSection, folder: Path, grid: Grid, units: Units
+    table: Table, section: TableSection, grid: Grid, units: Units
 ) -> Measurements:
-    table = read_table(folder, section, ["x", "y", "k"], ["unit"])
     k, below = table.measured("k", units.conductivity, section.unit)
     for row in np.flatnonzero((k <= 0) | below):
         cell = table.columns["k"][row]

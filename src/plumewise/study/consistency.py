@@ -4,10 +4,13 @@ import numpy as np
 
 from plumewise.errors import StudyError
 from plumewise.study import limits
+from plumewise.study.priors import span
 from plumewise.study.schema.aquifer import FieldSection
 from plumewise.study.schema.study import StudyFile
 from plumewise.study.sources import START
 from plumewise.study.study import Study
+
+FAR_IN_LN_K = np.log(100)
 
 
 def check_sections(file: StudyFile) -> None:
@@ -51,6 +54,15 @@ def check_sections(file: StudyFile) -> None:
 def check_study(study: Study) -> None:
     if study.truth is not None:
         _check_truth(study, study.truth)
+    if study.field and study.measurements and study.measurements.ln_k.size:
+        mean = study.measurements.ln_k.mean()
+        low, high = span(study.field.parameters.values["conductivity.mean"])
+        if not low - FAR_IN_LN_K < mean < high + FAR_IN_LN_K:
+            raise StudyError(
+                f"the measurements' ln K averages {mean:.1f} with K in {study.units.conductivity}, "
+                "far from this. If the table is in another unit, say so, as in `unit: m/s`",
+                *("aquifer", "conductivity", "mean"),
+            )
     first_release = study.sources.spans()[:, START, 0].min()
     if study.sampling:
         if not study.sources.priors:

@@ -75,7 +75,7 @@ def _explain(error: Any) -> StudyError:
     key = tuple(part for part in error["loc"] if not str(part).startswith(("<", "[key]")))
     if error["type"] == "extra_forbidden":
         known = _keys_at(StudyFile, key[:-1])
-        close = difflib.get_close_matches(str(key[-1]).lower(), known, n=1)
+        close = difflib.get_close_matches(str(key[-1]).lower(), known, n=1, cutoff=0.7)
         mend = f"did you mean {close[0]!r}?" if close else f"the keys here are {', '.join(known)}"
         return StudyError(f"unknown key; {mend}", *key)
     if error["type"] == "missing":

@@ -9,10 +9,16 @@ import numpy as np
 from plumewise.errors import StudyError
 from plumewise.study.aquifer import read_aquifer, read_zones
 from plumewise.study.choices import choose_emulator, choose_engine
-from plumewise.study.conductivity import Measurements, read_field, read_known, read_measurements
+from plumewise.study.conductivity import (
+    Measurements,
+    measurement_table,
+    read_field,
+    read_known,
+    read_measurements,
+)
 from plumewise.study.consistency import check_sections, check_study
 from plumewise.study.document import Document
-from plumewise.study.samples import planned_sampling, read_samples
+from plumewise.study.samples import planned_sampling, read_samples, sample_table
 from plumewise.study.scenarios import read_scenarios
 from plumewise.study.schema.aquifer import FieldSection
 from plumewise.study.schema.study import StudyFile
@@ -39,12 +45,13 @@ def build_study(file: StudyFile, path: Path) -> Study:
         grid, zones = read_zones(file.aquifer, folder)
     aquifer = read_aquifer(file.aquifer, grid, zones)
     k = field = measurements = sampling = results = None
-    conductivity = file.aquifer.conductivity
+    conductivity, tables = file.aquifer.conductivity, []
     with _at("aquifer", "conductivity"):
         if isinstance(conductivity, FieldSection):
             field = read_field(conductivity)
             if conductivity.measurements:
-                measurements = read_measurements(conductivity.measurements, folder, grid, units)
+                tables.append(measurement_table(conductivity.measurements, folder))
+                measurements = read_measurements(tables[-1], conductivity.measurements, grid, units)
             elif not file.synthetic:
                 measurements = Measurements(np.empty((0, 2)), np.empty(0))
         else:
@@ -52,7 +59,8 @@ def build_study(file: StudyFile, path: Path) -> Study:
     sources = read_sources(file.sources, aquifer)
     if file.observations:
         with _at("observations", "table"):
-            sampling, results = read_samples(file.observations, folder, aquifer, units)
+            tables.append(sample_table(file.observations, folder))
+            sampling, results = read_samples(tables[-1], file.observations, aquifer, units)
     elif file.synthetic and file.synthetic.wells:
         sampling = planned_sampling(file.synthetic, aquifer)
     scenarios = read_scenarios(file, aquifer, sources, field)
@@ -72,6 +80,7 @@ def build_study(file: StudyFile, path: Path) -> Study:
         sampling,
         results,
         scenarios,
+        tuple(table.description() for table in tables),
     )
     check_study(study)
     return study

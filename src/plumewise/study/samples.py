@@ -1,5 +1,6 @@
 """Concentration samples: where and when they were taken, and what they held."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from plumewise.study.units import Units
 
 NON_DETECT_FLAGS = {"<", "u", "uj", "nd"}
 DETECT_FLAGS = {"", "=", "j", "j+", "j-", "d", "e", "b"}
+MISSING_CODES = (-99, -999, -9999, -99999)
 # The absolute error where none is given, as a share of the largest sample. Below it the
 # emulators' own error would count as information.
 LEAST_ABSOLUTE_ERROR = 1e-4
@@ -37,16 +39,23 @@ class Results:
     absolute_error: float
 
 
-def read_samples(
-    section: ObservationsSection, folder: Path, aquifer: Aquifer, units: Units
-) -> tuple[Sampling, Results]:
+def sample_table(section: ObservationsSection, folder: Path) -> Table:
     required = ["well", "x", "y", "time", "concentration"]
     table = read_table(folder, section, required, ["unit", "analyte", "flag"])
-    table = _one_analyte(table, section.analyte)
+    return _one_analyte(table, section.analyte)
+
+
+def read_samples(
+    table: Table, section: ObservationsSection, aquifer: Aquifer, units: Units
+) -> tuple[Sampling, Results]:
     concentration, below = table.measured("concentration", units.concentration, section.unit)
     below |= _flagged(table)
     for row in np.flatnonzero(below & (concentration <= 0)):
         raise table.fault(row, "a non-detect needs a limit above 0, such as <5")
+    coded = np.isin(concentration, MISSING_CODES) | (-concentration > concentration.max())
+    for row in np.flatnonzero(coded & (concentration < 0)):
+        cell = table.columns["concentration"][row]
+        raise table.fault(row, f"{cell} looks like a code for a missing value: drop the row")
     names = table.columns["well"]
     if "" in names:
         raise table.fault(names.index(""), "the well has no name: fill it in")
@@ -110,10 +119,26 @@ def _one_analyte(table: Table, wanted: str | None) -> Table:
     if wanted or len(set(analytes)) > 1:
         present = ", ".join(sorted(set(analytes))) or "no analyte column"
         raise StudyError(f"{table.path} holds {present}: choose one with `analyte:`")
+    # A column whose few values recur at most visits of a well tells apart different things.
+    visits = list(zip(table.columns["well"], table.columns["time"]))
+    for header, cells in table.unused.items() if not analytes else ():
+        kinds, split = set(cells), len(set(zip(visits, cells))) / len(set(visits))
+        if (
+            split > 1.5
+            and len(kinds) <= 2 * split
+            and all(re.search(r"[A-Za-z]{2}", k) for k in kinds)
+        ):
+            raise table.unclaimed(header, "analyte", "several analytes")
     return table
 
 
 def _flagged(table: Table) -> np.ndarray:
+    for header, cells in table.unused.items() if "flag" not in table.columns else ():
+        words = {cell.casefold() for cell in cells}
+        if words & NON_DETECT_FLAGS or (
+            "detect" in header.casefold() and words & {"n", "no", "y", "yes"}
+        ):
+            raise table.unclaimed(header, "flag", "non-detect flags")
     flags = [cell.casefold() for cell in table.columns.get("flag", [""] * len(table.lines))]
     for row, flag in enumerate(flags):
         if flag not in NON_DETECT_FLAGS | DETECT_FLAGS:

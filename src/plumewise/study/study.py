@@ -41,6 +41,7 @@ class Study:
     sampling: Sampling | None
     results: Results | None  # None where the study makes its own
     scenarios: dict[str, Scenario]
+    tables_read: tuple[str, ...]
 
     @property
     def name(self) -> str:

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import SupportsIndex
 
@@ -10,23 +10,13 @@ import numpy as np
 
 from plumewise.errors import StudyError
 from plumewise.study import delimited, limits
+from plumewise.study.headers import columns_for, name_and_unit
 from plumewise.study.schema.base import TableSection
 from plumewise.study.text import read_text
 from plumewise.study.units import factor
 
-SPELLINGS = {
-    "well": ("wellname", "wellid", "location", "station"),
-    "x": ("xcoord", "easting", "east"),
-    "y": ("ycoord", "northing", "north"),
-    "time": ("t",),
-    "concentration": ("conc", "result", "value"),
-    "k": ("conductivity", "hydraulicconductivity"),
-    "unit": ("units", "resultunit", "resultunits"),
-    "analyte": ("constituent", "parameter", "compound", "chemical"),
-    "flag": ("flags", "qualifier", "qual"),
-}
 HEADER_WITHIN_ROWS = 50
-UNIT_IN_HEADER = re.compile(r"(.*?)\s*[(\[](.+)[)\]]")
+A_UNIT = re.compile(r"[nuµμmk]?g/(l|m3)|pp[mb]|(c?m|ft)/(s|d|day)", re.IGNORECASE)
 CENSORED = re.compile(r"(?:nd|n\.d\.)?\s*(?:<=?|≤)\s*", re.IGNORECASE)
 
 
@@ -35,16 +25,32 @@ class Table:
     path: Path
     lines: list[int]
     columns: dict[str, list[str]]
-    header_units: dict[str, str]
+    headers: dict[str, str]
+    unused: dict[str, list[str]]  # by header
     mark: str
+
+    def description(self) -> str:
+        used = ", ".join(n if n == h else f"{n} from {h!r}" for n, h in self.headers.items())
+        unused = f"; left out: {', '.join(self.unused)}" if self.unused else ""
+        return f"{len(self.lines):,} rows of {self.path.name}: {used}{unused}"
+
+    def unclaimed(self, header: str, name: str, holds: str) -> StudyError:
+        """For a column that would change the answer if it means what it seems to."""
+        return StudyError(
+            f"{self.path}: the column {header!r} seems to hold {holds}. If it does, add "
+            f"`columns: {{{name}: {header}}}` to the study; if not, remove it from the table"
+        )
 
     def fault(self, row: SupportsIndex, message: str) -> StudyError:
         return StudyError(f"{self.path}, line {self.lines[row]}: {message}")
 
     def keep(self, wanted: list[bool]) -> "Table":
-        columns = {name: list(itertools.compress(c, wanted)) for name, c in self.columns.items()}
+        columns, unused = (
+            {name: list(itertools.compress(cells, wanted)) for name, cells in group.items()}
+            for group in (self.columns, self.unused)
+        )
         lines = list(itertools.compress(self.lines, wanted))
-        return Table(self.path, lines, columns, self.header_units, self.mark)
+        return replace(self, lines=lines, columns=columns, unused=unused)
 
     def numbers(self, name: str, unit: str) -> np.ndarray:
         return self._values(name, self.columns[name]) * self._factors([self._unit(name)], unit)
@@ -52,6 +58,10 @@ class Table:
     def measured(self, name: str, unit: str, stated: str | None) -> tuple[np.ndarray, np.ndarray]:
         """The values of the column that the table is about, and which are written as `<limit`."""
         cells = self.columns[name]
+        for header, others in self.unused.items():
+            said = stated or self._unit(name) or "unit" in self.columns
+            if not said and any(map(A_UNIT.fullmatch, others)):
+                raise self.unclaimed(header, "unit", "units")
         below = np.array([bool(CENSORED.match(cell)) for cell in cells])
         values = self._values(name, [CENSORED.sub("", cell, count=1) for cell in cells])
         in_file = [cell or self._unit(name) for cell in self.columns.get("unit", [""] * len(cells))]
@@ -67,7 +77,7 @@ class Table:
         return values * factors, below
 
     def _unit(self, name: str) -> str:
-        return self.header_units.get(name, "")
+        return name_and_unit(self.headers[name])[1]
 
     def _factors(self, units: list[str], target: str) -> np.ndarray:
         factors = np.empty(len(units))
@@ -111,32 +121,18 @@ def read_table(
                 f"{path}, line {line}: {len(cells)} values under {width} headers: "
                 f"quote any value that holds {separator!r}"
             )
-    columns = {
-        name: [cells[place] if place < len(cells) else "" for _, cells in rows]
-        for name, place in places.items()
-    }
+    by_place = [
+        [cells[place] if place < len(cells) else "" for _, cells in rows] for place in range(width)
+    ]
+    columns = {name: by_place[place] for name, place in places.items()}
+    unused = {h: by_place[i] for i, h in enumerate(header) if h and i not in places.values()}
     numeric = [CENSORED.sub("", cell) for n in required if n != "well" for cell in columns[n]]
     try:
         mark = delimited.decimal_mark(numeric, separator)
     except StudyError as error:
         raise StudyError(f"{path}: {error}") from None
-    units = {name: _name_and_unit(header[place])[1] for name, place in places.items()}
-    return Table(path, [line for line, _ in rows], columns, units, mark)
-
-
-def _name_and_unit(header: str) -> tuple[str, str]:
-    match = UNIT_IN_HEADER.fullmatch(header)
-    name, unit = match.groups() if match else (header, "")
-    return re.sub(r"[\W_]", "", name.casefold()), unit
-
-
-def _matches(header: list[str], name: str, renamed: str | None) -> list[int]:
-    names = [_name_and_unit(cell)[0] for cell in header]
-    if renamed:
-        exact = [place for place, cell in enumerate(header) if cell == renamed]
-        return exact or [i for i, found in enumerate(names) if found == _name_and_unit(renamed)[0]]
-    exact = [place for place, found in enumerate(names) if found == name]
-    return exact or [place for place, found in enumerate(names) if found in SPELLINGS[name]]
+    headers = {name: header[place] for name, place in places.items()}
+    return Table(path, [line for line, _ in rows], columns, headers, unused, mark)
 
 
 def _find_header(
@@ -151,11 +147,12 @@ def _find_header(
     if not candidates:
         raise StudyError(f"{path} is empty: it needs the columns {', '.join(required)}")
     separator, line, header = max(
-        candidates, key=lambda row: sum(bool(_matches(row[2], n, renamed.get(n))) for n in required)
+        candidates,
+        key=lambda row: sum(bool(columns_for(row[2], n, renamed.get(n))) for n in required),
     )
     places = {}
     for name in required + optional:
-        found = _matches(header, name, renamed.get(name))
+        found = columns_for(header, name, renamed.get(name))
         if len(found) == 1:
             places[name] = found[0]
         elif found or name in required or name in renamed:

@@ -115,6 +115,6 @@ class TableSection(Section):
     table: str
     """A delimited text file, relative to the study file."""
     columns: dict[str, str] = Field(default_factory=dict)
-    """The file's own header for each column that is named otherwise, as in `{k: K_m/s}`."""
+    """The file's own header for each column that is named otherwise, as in `{x: Rechtswert}`."""
     unit: str | None = None
     """The unit of the measured values, where the file does not say and the study's differs."""
