@@ -1,5 +1,6 @@
 """One heterogeneous P03 run, flow included. Error is against 2 m cells, beyond 30 m, at 300 d."""
 
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -32,3 +33,12 @@ def rows() -> Iterator[Row]:
     peer_seconds, peer_error = measure(EngineSection(name="mf6", time_step=5), 7)
     peer = "MODFLOW 6 through flopy (UTVD, XT3D, 5 d steps)"
     yield Row("forward-mf6", 500, seconds, peer, peer_seconds, error, peer_error)
+
+    peer = "MODFLOW-2005 + MT3DMS through flopy (TVD, default steps)"
+    flow, transport = shutil.which("mf2005"), shutil.which("mt3dms")
+    if not (flow and transport):
+        yield Row("forward-mt3dms", 40, seconds, peer, None, error)
+        return
+    programs = {"flow_program": flow, "transport_program": transport}
+    peer_seconds, peer_error = measure(EngineSection(name="mt3dms", time_step=1e9, **programs), 15)
+    yield Row("forward-mt3dms", 40, seconds, peer, peer_seconds, error, peer_error)

@@ -8,7 +8,8 @@ from scipy.stats import multivariate_normal
 from plumewise.geostatistics.likelihood import field_likelihood
 from plumewise.geostatistics.neighbours import earlier_neighbours
 from plumewise.geostatistics.simulation import FieldSimulator
-from plumewise.inference.conductivity import infer_field
+from plumewise.inference.conductivity import field_problem
+from plumewise.inference.infer import infer
 from plumewise.inference.posterior import draws_of, has_converged
 from plumewise.study.conductivity import Measurements, RandomField
 from plumewise.study.grid import Grid
@@ -39,10 +40,12 @@ def test_the_tabulated_likelihood_is_the_multivariate_normal(mean, variance, len
     assert found == pytest.approx(exact_log_likelihood(mean, variance, length), abs=1e-3)
 
 
-@pytest.mark.parametrize("sampler", ["metropolis", "dream"])
+@pytest.mark.parametrize("sampler", ["metropolis", "dream", "emcee"])
 def test_the_posterior_matches_quadrature(sampler):
     uncertain = field(Prior(0, 2.2, centre=2, sd=0.5), 0.6, Prior(5, 300, log=True))
-    posterior = infer_field(uncertain, DATA, SamplerSection(name=sampler), np.random.default_rng(0))
+    posterior = infer(
+        field_problem(uncertain, DATA), SamplerSection(name=sampler), np.random.default_rng(0)
+    )
     middles = (np.arange(50) + 0.5) / 50
     nodes = np.stack(np.meshgrid(2.2 * middles, 5 * 60**middles), -1).reshape(-1, 2)
     weights = np.exp(

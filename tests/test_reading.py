@@ -15,6 +15,7 @@ OBSERVED = {
     "observations": {"table": "samples.csv", "error": {"relative": 0.1}},
 }
 MEASURED = {"aquifer.conductivity": FIELD | {"measurements": {"table": "k.csv"}}}
+TRANSIENT = {"aquifer.periods": [0, 10], "aquifer.storage": {"specific_storage": 1e-4}}
 SAVED_AS = {
     "clean": SAMPLES.encode(),
     "excel": ("\ufeff" + SAMPLES.replace("\n", ",,\r\n")).encode(),
@@ -100,6 +101,16 @@ def test_a_bad_table_names_its_line(text, message, tmp_path):
         ({"units": {"length": "kg"}}, "units.length"),
         ({"prior_sets": {"a": {"tank.y": {"uniform": [1, 2]}}}}, "no such prior"),
         (SYNTHETIC | {"synthetic.truth": {"tank.x": 48}}, "a true value for tank.mass_rate"),
+        ({"aquifer.periods": [0, 10]}, "both periods and storage"),
+        ({"aquifer.recharge": {"by_period": [1, 2]}}, "2 values for 1 periods"),
+        (TRANSIENT | {"engine": "builtin"}, "steady flow only"),
+        ({"engine": {"name": "mt3dms", "flow_program": "absent"}}, "no program absent"),
+        (SYNTHETIC | {"engine": "mf6", "emulator": "table"}, "response table is not valid"),
+        ({"sensitivity": {}}, "applies to source identification"),
+        (
+            SYNTHETIC | {"sources.0.x": {"uniform": [47, 49]}, "sensitivity": {"relative": True}},
+            "map coordinates",
+        ),
         (OBSERVED | MEASURED, "both an uncertain conductivity field and observations"),
     ],
 )
@@ -160,3 +171,13 @@ def test_scenarios_cross_prior_sets_with_noise_levels():
 @pytest.mark.parametrize(("concentration", "mass"), [("ug/L", "mg"), ("kg/m3", "kg"), ("ppm", "g")])
 def test_mass_is_concentration_times_volume(concentration, mass):
     assert study({"units": {"concentration": concentration}}).units.mass == mass
+
+
+def test_a_source_that_changes_the_flow_gets_a_surrogate():
+    injecting = {
+        "sources.0.mass_rate": None,
+        "sources.0.water_rate": 1,
+        "sources.0.concentration": 9,
+    }
+    assert study(SYNTHETIC).emulator == "table"
+    assert study(SYNTHETIC, injecting, {"synthetic.truth": {"tank.x": 48}}).emulator == "auto"

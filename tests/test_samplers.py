@@ -5,13 +5,14 @@ import pytest
 
 from plumewise.compiled import method
 from plumewise.inference import diagnostics
-from plumewise.inference.infer import infer
+from plumewise.inference.infer import Problem, infer
 from plumewise.inference.posterior import draws_of, has_converged
 from plumewise.study.parameters import Parameters
-from plumewise.study.priors import Prior, quantiles
+from plumewise.study.priors import Prior
 from plumewise.study.schema.settings import SamplerSection
 
-SAMPLERS = ["metropolis", "dream"]
+SAMPLERS = ["metropolis", "dream", "emcee"]
+WIDE = Prior(-50, 50)
 
 
 class Mixture(NamedTuple):
@@ -32,20 +33,16 @@ class Mixture(NamedTuple):
         return total
 
 
+def mixture(weights, means, covariance, temper=True, prior=WIDE):
+    parameters = Parameters({f"p{i}": prior for i in range(len(covariance))})
+    density = Mixture(np.array(weights, float), np.array(means, float), np.linalg.inv(covariance))
+    return Problem(parameters, density, parameters.from_priors, "dream", temper)
+
+
 def sample(weights, means, covariance, temper=True, **settings):
-    rng, priors = (
-        np.random.default_rng(0),
-        {f"p{i}": Prior(-50, 50) for i in range(len(covariance))},
-    )
-    posterior = infer(
-        Parameters(priors),
-        Mixture(np.array(weights, float), np.array(means, float), np.linalg.inv(covariance)),
-        lambda count: quantiles(priors, rng.random((count, len(priors)))),
-        SamplerSection(**settings),
-        rng,
-        temper=temper,
-    )
-    return posterior, draws_of(posterior, priors)
+    problem = mixture(weights, means, covariance, temper)
+    posterior = infer(problem, SamplerSection(**settings), np.random.default_rng(0))
+    return posterior, draws_of(posterior, problem.parameters.priors)
 
 
 @pytest.mark.parametrize("temper", [False, True])

@@ -11,11 +11,13 @@ from scipy.stats import norm
 from plumewise.emulators.emulator import predict_all
 from plumewise.emulators.table import build_table
 from plumewise.engines.simulator import Simulator
+from plumewise.inference.infer import infer
 from plumewise.inference.posterior import has_converged
 from plumewise.inference.sample_likelihood import sample_likelihood
-from plumewise.inference.sources import infer_sources
+from plumewise.inference.sources import source_problem, with_fit
 from plumewise.study.load import load_study
 from plumewise.study.samples import Results
+from plumewise.study.schema.settings import SamplerSection
 from tests.studies import CASES, study
 from tests.test_builtin_engine import rough_k
 
@@ -74,18 +76,18 @@ def test_the_likelihood_is_gaussian_with_censoring():
     assert likelihood.log_density(s.sources.at(np.array([20, 20, 250, 200, 50, 5]))) == -np.inf
 
 
-def identify(s, results):
+def identify(s, results, sampler=None, emulator=None):
     rng = np.random.default_rng(0)
-    return infer_sources(
-        s.sources, s.aquifer, table_of(s), s.sampling, results, s.file.sampler, rng
-    )
+    problem = source_problem(s.sources, s.aquifer, emulator or table_of(s), results)
+    return with_fit(infer(problem, SamplerSection(name=sampler), rng), problem, s.sampling, rng)
 
 
+@pytest.mark.parametrize("sampler", ["dream", "metropolis", "emcee"])
 @pytest.mark.parametrize("case", ["point-source", "non-detects"])
-def test_matches_the_posterior_of_the_analytical_plume(case):
+def test_matches_the_posterior_of_the_analytical_plume(case, sampler):
     s = load_study(CASES / case / "study.yaml")
     expected = yaml.safe_load((CASES / case / "expected.yaml").read_text())["posterior"]
-    posterior = identify(s, s.results)
+    posterior = identify(s, s.results, sampler)
     assert has_converged(posterior)
     assert posterior["fit"].p_value > 0.05
     for name, exact in expected["parameters"].items():

@@ -16,6 +16,9 @@ SMALL_SOURCES = {
     "synthetic.noise_levels": [0, 0.08],
     "sampler": {"steps": 15_000, "kept": 10_000},
     "engine": {"time_step": 25},
+    "synthetic.noise_draws": 2,
+    "emulator.training": 100,
+    "emulator.testing": 30,
 }
 SMALL = {
     "prior-influence": {"forecast.realizations": 12, "engine": {"time_step": 10}},
@@ -43,7 +46,9 @@ def bundled(tmp_path_factory):
 @bundled_group
 def test_every_rule_runs(bundled):
     rules = {script.stem for script in (ROOT / "scripts").glob("*.py")}
-    assert {re.split(r"[-.]", log.name)[0] for log in bundled.glob("*/logs/*.log")} == rules
+    assert {re.split(r"[-.]", log.name)[0] for log in bundled.glob("*/logs/*.log")} == rules - {
+        "verify_surrogate"  # For studies that have no response table, below.
+    }
 
 
 @bundled_group
@@ -76,6 +81,37 @@ def test_reports_are_self_contained_and_compare_with_modflow(bundled, name):
     assert not re.search(r'(src|href)="(?!data:)', page)
     assert page.count("<img") == len(list((bundled / name / "figures").iterdir()))
     assert float(re.search(r"The plumes differ by ([\d.]+)%", page)[1]) < 8
+
+
+@bundled_group
+def test_the_papers_tables_are_written(bundled):
+    tables = {name: {path.stem for path in (bundled / name).glob("*.csv")} for name in SMALL}
+    assert tables["prior-influence"] == {"summary", "metrics", "relative_entropy"}
+    source = {"summary", "relative_entropy", "sensitivity", "surrogates", "surrogate_shift"}
+    assert tables["source-zoned"] == tables["source-homogeneous"] == source
+    entropy = pd.read_csv(bundled / "source-zoned/relative_entropy.csv")
+    joint = entropy.query("parameter == 'joint' and direction == 'forward'")
+    by_floor = joint.groupby("error_floor").value.mean()
+    # Against a Gaussian control, the divergence goes as the inverse square of its width.
+    assert by_floor[0.005] / by_floor[0.01] == pytest.approx(4, rel=0.15)
+    assert joint.noise_draw.nunique() == 2
+
+
+def test_transient_flow_takes_modflow_and_a_surrogate_by_itself(tmp_path):
+    transient = {
+        "aquifer.grid": {"nx": 20, "ny": 12, "dx": 10, "dy": 10},
+        "aquifer.periods": [0, 100],
+        "aquifer.storage": {"specific_storage": 1e-4},
+        "aquifer.fixed_heads.0.head": {"by_period": [1, 1.5]},
+        "emulator": {"training": 24, "testing": 10},
+        "forecast": None,
+    }
+    write(tmp_path, SYNTHETIC, transient)
+    assert "mf6" in plumewise(tmp_path, "check", "study.yaml")
+    assert "Do not rely" not in plumewise(tmp_path, "run", "study.yaml")
+    summary = pd.read_csv(tmp_path / "results/plain/summary.csv")
+    assert ((summary["mean"] - summary.truth).abs() < 3 * summary.sd).all()
+    assert xr.load_dataset(tmp_path / "results/plain/tau-0.1/surrogate-check.nc").local_error < 0.3
 
 
 def test_a_new_study_runs_to_its_answer(tmp_path):

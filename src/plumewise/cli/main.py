@@ -25,7 +25,9 @@ def main(arguments: list[str] | None = None) -> int:
         if options.command == "new":
             return _new(options.folder, options.example)
         if options.command == "check":
-            return _check(options.study)
+            from plumewise.cli.check import check
+
+            return check(options.study)
         from plumewise.cli.run import run
 
         return run(options.studies, options.cores, others)
@@ -76,21 +78,4 @@ def _new(folder: Path, example: str) -> int:
     print(
         f"Wrote {study} and its tables. Edit them, then use `plumewise check` and `plumewise run`."
     )
-    return 0
-
-
-def _check(path: str) -> int:
-    from rich.console import Console
-    from rich.table import Table
-
-    from plumewise.jobs.studies import RESULTS, load_studies
-    from plumewise.report.overview import draw_site, overview
-
-    (study,) = load_studies([path]).values()
-    table = Table.grid(padding=(0, 2))
-    for row in overview(study):
-        table.add_row(*row)
-    Console(markup=False, highlight=False, emoji=False).print(table)
-    draw_site(study, picture := RESULTS / study.name / "site.png")
-    print(f"\n{path} is ready to run. Site map: {picture}")
     return 0

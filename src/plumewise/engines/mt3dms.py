@@ -104,9 +104,8 @@ def _transport_model(model: Model, intervals: list[Interval], flow: modflow.Modf
         chkmas=False,
     )
     mt3d.Mt3dAdv(plume, mixelm=TVD)
-    if aquifer.longitudinal:
-        ratio = aquifer.transverse / aquifer.longitudinal
-        mt3d.Mt3dDsp(plume, al=aquifer.longitudinal, trpt=ratio, dmcoef=0)
+    if longitudinal := max(aquifer.longitudinal, 1e-6 * aquifer.transverse):
+        mt3d.Mt3dDsp(plume, al=longitudinal, trpt=aquifer.transverse / longitudinal, dmcoef=0)
     if aquifer.retardation > 1 or aquifer.decay:
         distribution = (aquifer.retardation - 1) * aquifer.porosity
         decay = {"ireact": 1, "rc1": aquifer.decay, "rc2": aquifer.decay}

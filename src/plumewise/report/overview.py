@@ -1,15 +1,9 @@
-"""What `plumewise check` says and draws of a study."""
+"""What was read from a study, in words."""
 
-from pathlib import Path
-
-import matplotlib as mpl
 import numpy as np
 
-from plumewise.engines.builtin.flow import solve_flow
-from plumewise.engines.simulator import Simulator
-from plumewise.report.plotting import STYLE
-from plumewise.report.site import site_map
 from plumewise.study.priors import Prior
+from plumewise.study.sources import KEYS
 from plumewise.study.study import Study
 
 
@@ -31,6 +25,12 @@ def overview(study: Study) -> list[tuple[str, str]]:
         rows.append(("K", f"a random field, {measured}; ln K averages {ln_k.mean():.2f}"))
     else:
         rows.append(("K", "a random field"))
+    transport = (
+        f"porosity {aquifer.porosity:g}, dispersivities {aquifer.longitudinal:g} and "
+        f"{aquifer.transverse:g} {units.length}, retardation {aquifer.retardation:g}, "
+        f"decay {aquifer.decay:g} per {units.time}"
+    )
+    rows.append(("Transport", transport))
     first = aquifer.periods[0]
     flow = [f"fixed heads {_range(first.fixed_head[aquifer.held], 5)} {units.length}"]
     flow += [f"recharge {first.recharge:g} {units.conductivity}"] * bool(first.recharge)
@@ -40,7 +40,14 @@ def overview(study: Study) -> list[tuple[str, str]]:
     periods = "" if aquifer.steady else f"{len(aquifer.periods)} periods; in the first, "
     rows.append(("Flow", periods + ", ".join(flow)))
     rows += [("Table", text) for text in study.tables_read]
-    rows.append(("Sources", ", ".join(study.sources.names)))
+    for source in study.sources.names:
+        values = {key: study.sources.values[f"{source}.{key}"] for key in KEYS}
+        known = [
+            f"{key} {value:.10g} {units.of(key)}"
+            for key, value in values.items()
+            if isinstance(value, float) and np.isfinite(value) and (value or key in KEYS[:3])
+        ]
+        rows.append((f"Source {source}", ", ".join(known)))
     if sampling := study.sampling:
         text = f"{len(sampling.time):,} from {len(sampling.wells):,} wells"
         text += f", at times {_range(sampling.time)} {units.time}"
@@ -56,18 +63,6 @@ def overview(study: Study) -> list[tuple[str, str]]:
         times = f"{_range(study.forecast_times)} {units.time}"
         rows.append(("Forecast", f"{study.realizations:,} runs, to times {times}"))
     return [*rows, ("Scenarios", ", ".join(study.scenarios))]
-
-
-def draw_site(study: Study, path: Path) -> None:
-    """Where K is known this solves the flow, and so finds an aquifer that runs dry."""
-    head = None
-    if study.k is not None:
-        model = Simulator(study.aquifer).model(study.k, study.reference_releases(), 1)
-        head = solve_flow(model, study.aquifer.periods[0]).head
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with mpl.rc_context(STYLE):
-        measured = study.measurements.places if study.measurements else None
-        site_map(study, study.k, head, measured).figure.savefig(path, dpi=120)
 
 
 def _range(values: np.ndarray, digits: int = 4) -> str:

@@ -38,6 +38,7 @@ SECTIONS: dict[str, list] = {
         posterior_figures.convergence_pictures,
         tables.diagnostic_tables,
     ],
+    "Inputs": [tables.input_tables],
 }
 DOTS_PER_INCH = 120
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from plumewise.report.findings import Findings
 from plumewise.report.numbers import rounded
+from plumewise.report.overview import overview
 
 LOCATIONS = ["truth", "map", "optimal", "mean", "sd", "min", "max"]
 PERCENTILES = ["q05", "q10", "q25", "q50", "q75", "q90", "q95"]
@@ -24,6 +25,10 @@ def as_table(frame: pd.DataFrame, caption: str) -> Table:
     frame = frame.dropna(axis="columns", how="all")
     rows = [[_text(value) for value in row] for row in frame.itertuples(index=False)]
     return Table([str(name).replace("_", " ") for name in frame.columns], rows, caption)
+
+
+def input_tables(findings: Findings) -> Iterator[Table]:
+    yield Table([], [list(row) for row in overview(findings.study)], "The study, as it was read.")
 
 
 def posterior_tables(findings: Findings) -> Iterator[Table]:
