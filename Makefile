@@ -2,14 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: setup demo test lint format bench
+.PHONY: setup demo test test-conda test-install test-slurm lint format bench
 
 setup: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev,cluster]'
 	touch $@
 
 demo: $(READY)
@@ -17,6 +17,17 @@ demo: $(READY)
 
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+test-conda: $(READY)
+	$(BIN)/pytest -m conda
+
+test-install: $(READY)
+	$(BIN)/pytest -m installs
+
+# For a throwaway Debian machine, as root.
+test-slurm: $(READY)
+	command -v slurmctld || (apt-get update && apt-get install -y --no-install-recommends slurmctld slurmd slurm-client munge)
+	$(BIN)/pytest -m slurm
 
 lint: $(READY)
 	$(BIN)/ruff check .

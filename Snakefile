@@ -19,12 +19,20 @@ include: "workflow/rules/report.smk"
 rule all:
     default_target: True
     input:
-        expand(rules.report.output.page, study=STUDIES),
+        expand([STAMP, rules.report.output.page], study=STUDIES),
+
+
+rule stamp:
+    """Without its records Snakemake takes any result for current. A new stamp outdates them."""
+    output:
+        touch(STAMP),
+    localrule: True
 
 
 onstart:
-    for study in STUDIES.values():
-        claim_results(study)
+    with one_message():
+        for study in STUDIES.values():
+            ownership.claim(study)
 
 
 onsuccess:

@@ -16,4 +16,5 @@ dependencies:
   - pyamg>=5.3
   - pydantic>=2.12
   - scipy>=1.16
+  - threadpoolctl>=3.5
   - xarray>=2025.9

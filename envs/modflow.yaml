@@ -15,7 +15,9 @@ dependencies:
   - pandas>=2.3
   - pint>=0.25
   - platformdirs>=4
+  - py-rattler
   - pyamg>=5.3
   - pydantic>=2.12
   - scipy>=1.16
+  - threadpoolctl>=3.5
   - xarray>=2025.9

@@ -17,4 +17,5 @@ dependencies:
   - pydantic>=2.12
   - scikit-learn>=1.7
   - scipy>=1.16
+  - threadpoolctl>=3.5
   - xarray>=2025.9

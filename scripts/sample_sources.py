@@ -5,9 +5,9 @@ from plumewise.jobs.context import running
 from plumewise.jobs.emulators import stored_emulator
 from plumewise.study.samples import observed
 
-with running(snakemake) as job:
+with running(snakemake) as job, job.checkpoint() as checkpoint:
     given, rng = job.given, job.rng(job.wildcards.scenario, "chains")
     results = observed(given.observations, load(job.input.resolution).reference_samples.values)
     emulator = stored_emulator(job.input.emulator, given.carry_error)
     problem = source_problem(given.sources, given.aquifer, emulator, results)
-    job.save(with_fit(infer(problem, given.sampler, rng), problem, given.sampling, rng))
+    job.save(with_fit(infer(problem, given.sampler, rng, checkpoint), problem, given.sampling, rng))

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import xarray as xr
 import yaml
 
 from plumewise.study.load import build_study
@@ -72,3 +73,23 @@ def plumewise(folder, *arguments, code=0, **options):
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, **options)
     assert done.returncode == code, done.stdout + done.stderr
     return done.stdout + done.stderr
+
+
+def jobs_run(folder, *arguments, **options):
+    """Run a study and name the jobs that ran, by their logs."""
+    before = {log: log.stat().st_mtime_ns for log in folder.glob("results/*/logs/*.log")}
+    plumewise(folder, "run", *(arguments or ["study.yaml"]), **options)
+    logs = folder.glob("results/*/logs/*.log")
+    return {log.stem for log in logs if log.stat().st_mtime_ns != before.get(log)}
+
+
+def assert_same_numbers(one, other):
+    """Two results folders of a study hold the very same tables and arrays."""
+    patterns = ("*.csv", "*/posterior.nc", "*/fields.nc", "*/forecast.nc")
+    names = [path.relative_to(one) for pattern in patterns for path in one.glob(pattern)]
+    assert len(names) >= 2
+    for name in names:
+        if name.suffix == ".csv":
+            assert (one / name).read_text() == (other / name).read_text(), name
+        else:
+            xr.testing.assert_equal(xr.load_datatree(one / name), xr.load_datatree(other / name))

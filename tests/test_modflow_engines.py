@@ -118,11 +118,11 @@ def test_a_failed_run_is_named_and_keeps_its_listing(script, message, tmp_path, 
 
 
 def test_says_how_to_get_mf6_when_it_cannot_be_installed(tmp_path, monkeypatch):
-    async def offline(prefix):
+    async def offline(package, prefix):
         raise ConnectionError("no route")
 
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("PLUMEWISE_CACHE", str(tmp_path))
-    monkeypatch.setattr(mf6_install, "_install", offline)
+    monkeypatch.setattr(mf6_install, "install", offline)
     with pytest.raises(PlumewiseError, match=r"no route.*conda install -c conda-forge modflow6"):
         mf6_install.find_mf6()

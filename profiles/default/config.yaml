@@ -4,3 +4,5 @@ rerun-triggers: [mtime, params, input, software-env]
 rerun-incomplete: true
 keep-going: true
 scheduler: greedy
+# Plumewise locks each study's results itself, in a way that a killed run does not leave behind.
+nolock: true

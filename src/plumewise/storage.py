@@ -1,21 +1,31 @@
 """Writing artifacts whole or not at all."""
 
 import os
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from plumewise.errors import PlumewiseError
+
+SCRATCH_PREFIX = ".partial-"
 
 
 @contextmanager
 def whole_file(path: str | Path) -> Iterator[Path]:
     """Yield a scratch name that takes the place of `path` once the block has finished."""
     path = Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".partial-{path.name}")
+    scratch = path.with_name(f"{SCRATCH_PREFIX}{uuid.uuid4().hex[:8]}-{path.name}")
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
         scratch.replace(path)
+    except (OSError, RuntimeError) as error:  # netCDF raises the second
+        raise PlumewiseError(
+            f"cannot write {path} ({getattr(error, 'strerror', None) or error}). If the disk or "
+            "your quota is full, make room and run the same command again."
+        ) from None
     finally:
         scratch.unlink(missing_ok=True)

@@ -12,6 +12,9 @@ rule source_entropy:
         study=studies_where(lambda s: s.infers_sources),
     conda:
         "../../envs/core.yaml"
+    threads: 1
+    resources:
+        **sized("repeated chains"),
     params:
         **given(
             "source_entropy",
@@ -39,8 +42,13 @@ rule conductivity_entropy:
         "results/{study}/logs/conductivity_entropy-{scenario}-{control}.log",
     wildcard_constraints:
         study=studies_where(lambda s: s.infers_field),
+    group:
+        "sample"
     conda:
         "../../envs/geostatistics.yaml"
+    threads: 1
+    resources:
+        **sized("chains"),
     params:
         **given(
             "conductivity_entropy",
@@ -60,8 +68,13 @@ rule sensitivity:
         "results/{study}/sensitivity.csv",
     log:
         "results/{study}/logs/sensitivity.log",
+    group:
+        "finish"
     conda:
         "../../envs/core.yaml"
+    threads: 1
+    resources:
+        **sized("chains"),
     params:
         **given(
             "sensitivity",
@@ -81,8 +94,13 @@ rule join_tables:
         "results/{study}/{table,relative_entropy|surrogates|surrogate_shift}.csv",
     log:
         "results/{study}/logs/join_tables-{table}.log",
+    group:
+        "finish"
     conda:
         "../../envs/core.yaml"
+    threads: 1
+    resources:
+        **sized("small"),
     params:
         **given("join_tables"),
     script:

@@ -1,17 +1,33 @@
+import os
 import re
+import shlex
 import sys
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 from plumewise.errors import PlumewiseError
-from plumewise.jobs import plan
+from plumewise.jobs import ownership, plan
 from plumewise.jobs.fingerprints import fingerprint
-from plumewise.jobs.studies import claim_results, load_studies, print_answers
+from plumewise.jobs.resources import request
+from plumewise.jobs.studies import load_studies, print_answers
 
-try:
+
+@contextmanager
+def one_message():
+    try:
+        yield
+    except PlumewiseError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+with one_message():
     STUDIES = load_studies(config["studies"])
-except PlumewiseError as error:
-    print(f"Error: {error}", file=sys.stderr)
-    sys.exit(2)
+    STAMP = "results/{study}/shared/stamp-" + ownership.records_id()
+
+# Snakemake puts the interpreter's path into shell commands without quoting it.
+if os.path.exists(sys.executable):
+    sys.executable = shlex.quote(sys.executable)
 
 
 wildcard_constraints:
@@ -42,6 +58,14 @@ def given(script, **parts):
     }
 
 
+def sized(kind):
+    """A rule's resources."""
+    return {
+        "mem_mb": lambda w, attempt: request(kind, STUDIES[w.study], attempt)[0],
+        "runtime": lambda w, attempt: request(kind, STUDIES[w.study], attempt)[1],
+    }
+
+
 def when(condition, path):
     """An input that only some studies have."""
     return by_study(lambda s, w: expand(path, **w) if condition(s) else [])
@@ -52,9 +76,7 @@ def for_scenarios(condition, path):
 
 
 def for_batches(path):
-    return by_study(
-        lambda s, w: expand(path, **w, batch=plan.batch_names(s.realizations, plan.batch_size(s)))
-    )
+    return by_study(lambda s, w: expand(path, **w, batch=plan.ensemble_batches(s, w.scenario)))
 
 
 def reference_on(engine_of):
@@ -88,13 +110,17 @@ def table_parts(study):
         "surrogates": expand(
             rules.train_surrogates.output.errors, study=name, domain=domains if trained else []
         ),
-        "surrogate_shift": expand(rules.compare_surrogate.output.shift, study=name, scenario=compared),
+        "surrogate_shift": expand(
+            rules.compare_surrogate.output.shift, study=name, scenario=compared
+        ),
     }
 
 
 def study_tables(study, wildcards):
     tables = [table for table, parts in table_parts(study).items() if parts]
-    tables += ["metrics"] * (study.realizations > 1) + ["sensitivity"] * bool(study.file.sensitivity)
+    tables += ["metrics"] * (study.realizations > 1) + ["sensitivity"] * bool(
+        study.file.sensitivity
+    )
     return expand("results/{study}/{table}.csv", study=study.name, table=tables)
 
 
@@ -131,7 +157,9 @@ REFERENCE_RELEASES = {"releases": lambda s, w: s.reference_releases()}
 SOURCES = {"sources": lambda s, w: s.scenarios[w.scenario].sources}
 DOMAIN_SOURCES = {"sources": lambda s, w: plan.domain_sources(s, w.domain)}
 CARRY_ERROR = {"carry_error": lambda s, w: s.file.emulator.carry_error}
-SOURCE_PROBLEM = AQUIFER | SOURCES | CARRY_ERROR | {"observations": lambda s, w: s.observations(w.scenario)}
+SOURCE_PROBLEM = (
+    AQUIFER | SOURCES | CARRY_ERROR | {"observations": lambda s, w: s.observations(w.scenario)}
+)
 FIELD = {
     "field": lambda s, w: s.scenarios[w.scenario].field,
     "measurements": lambda s, w: s.measurements,

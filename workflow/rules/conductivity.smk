@@ -1,6 +1,7 @@
 rule sample_conductivity:
     """The posterior of ln K's mean, variance and length."""
     input:
+        stamp=STAMP,
         field=when(makes_field, rules.reference_field.output),
     output:
         POSTERIOR,
@@ -8,8 +9,13 @@ rule sample_conductivity:
         "results/{study}/logs/sample_conductivity-{scenario}.log",
     wildcard_constraints:
         study=studies_where(lambda s: s.infers_field),
+    group:
+        "sample"
     conda:
         "../../envs/geostatistics.yaml"
+    threads: 1
+    resources:
+        **sized("chains"),
     params:
         **given("sample_conductivity", **FIELD, **SAMPLER),
     script:
@@ -19,14 +25,20 @@ rule sample_conductivity:
 rule simulate_fields:
     """A batch of conditional fields."""
     input:
+        stamp=STAMP,
         field=when(makes_field, rules.reference_field.output),
         posterior=when(lambda s: s.infers_field, POSTERIOR),
     output:
         "results/{study}/{scenario}/batches/fields-{batch}.nc",
     log:
         "results/{study}/logs/simulate_fields-{scenario}-{batch}.log",
+    group:
+        "ensemble"
     conda:
         "../../envs/geostatistics.yaml"
+    threads: 1
+    resources:
+        **sized("fields"),
     params:
         **given("simulate_fields", **GRID, **FIELD, **BATCH),
     script:
@@ -42,8 +54,13 @@ rule collect_fields:
         "results/{study}/{scenario}/fields.nc",
     log:
         "results/{study}/logs/collect_fields-{scenario}.log",
+    group:
+        "finish"
     conda:
         "../../envs/core.yaml"
+    threads: 1
+    resources:
+        **sized("fields"),
     params:
         **given("collect_fields", **GRID, active=lambda s, w: s.aquifer.active),
     script:

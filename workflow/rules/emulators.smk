@@ -1,11 +1,18 @@
 rule resolve_grid:
     """The refinement on which samples are simulated, and the reference sources' samples."""
+    input:
+        stamp=STAMP,
     output:
         "results/{study}/shared/resolution.nc",
     log:
         "results/{study}/logs/resolve_grid.log",
+    group:
+        "prepare"
     conda:
         engine_environment
+    threads: 1
+    resources:
+        **sized("runs"),
     params:
         **given("resolve_grid", **MODEL, **SAMPLING, **REFERENCE_RELEASES),
     script:
@@ -20,8 +27,13 @@ rule response_table:
         "results/{study}/shared/emulators/{domain}/table.nc",
     log:
         "results/{study}/logs/response_table-{domain}.log",
+    group:
+        "prepare"
     conda:
         "../../envs/core.yaml"
+    threads: 1
+    resources:
+        **sized("table"),
     params:
         **given(
             "response_table",
@@ -45,6 +57,9 @@ rule run_design:
         "results/{study}/logs/run_design-{domain}-{batch}.log",
     conda:
         engine_environment
+    threads: 1
+    resources:
+        **sized("design"),
     params:
         **given(
             "run_design",
@@ -69,6 +84,9 @@ rule train_surrogates:
         "results/{study}/logs/train_surrogates-{domain}.log",
     conda:
         "../../envs/surrogates.yaml"
+    threads: 1
+    resources:
+        **sized("training"),
     params:
         **given(
             "train_surrogates",

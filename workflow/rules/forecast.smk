@@ -1,6 +1,7 @@
 rule run_ensemble:
     """A batch of flow and transport runs."""
     input:
+        stamp=STAMP,
         fields=when(lambda s: s.field, rules.simulate_fields.output),
         posterior=when(lambda s: s.infers_sources, POSTERIOR),
         resolution=when(lambda s: s.infers_sources, rules.resolve_grid.output),
@@ -8,8 +9,13 @@ rule run_ensemble:
         "results/{study}/{scenario}/batches/runs-{batch}.nc",
     log:
         "results/{study}/logs/run_ensemble-{scenario}-{batch}.log",
+    group:
+        "ensemble"
     conda:
         engine_environment
+    threads: 1
+    resources:
+        **sized("ensemble"),
     params:
         **given(
             "run_ensemble",
@@ -32,8 +38,13 @@ rule reduce_forecast:
         "results/{study}/{scenario}/forecast.nc",
     log:
         "results/{study}/logs/reduce_forecast-{scenario}.log",
+    group:
+        "finish"
     conda:
         "../../envs/core.yaml"
+    threads: 1
+    resources:
+        **sized("reduction"),
     params:
         **given(
             "reduce_forecast",
@@ -56,8 +67,13 @@ rule metrics:
         "results/{study}/metrics.csv",
     log:
         "results/{study}/logs/metrics.log",
+    group:
+        "finish"
     conda:
         "../../envs/core.yaml"
+    threads: 1
+    resources:
+        **sized("reduction"),
     params:
         **given("metrics", **GRID, threshold=lambda s, w: s.file.forecast.threshold),
     script:

@@ -1,11 +1,18 @@
 rule reference_field:
     """The true ln K of a synthetic study, and its lattice of measurements."""
+    input:
+        stamp=STAMP,
     output:
         "results/{study}/shared/reference-field.nc",
     log:
         "results/{study}/logs/reference_field.log",
+    group:
+        "prepare"
     conda:
         "../../envs/geostatistics.yaml"
+    threads: 1
+    resources:
+        **sized("fields"),
     params:
         **given(
             "reference_field",
@@ -21,6 +28,7 @@ rule reference_field:
 rule reference_run:
     """One run of the reference model, on the study's engine or on the one that checks it."""
     input:
+        stamp=STAMP,
         field=when(makes_field, rules.reference_field.output),
     output:
         "results/{study}/shared/reference-{engine}.nc",
@@ -28,6 +36,9 @@ rule reference_run:
         "results/{study}/logs/reference_run-{engine}.log",
     conda:
         engine_environment
+    threads: 1
+    resources:
+        **sized("runs"),
     params:
         **given(
             "reference_run",

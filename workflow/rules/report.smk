@@ -1,13 +1,19 @@
 rule summary:
     """Statistics of every sampled parameter, for all scenarios."""
     input:
-        for_scenarios(has_posterior, POSTERIOR),
+        stamp=STAMP,
+        posteriors=for_scenarios(has_posterior, POSTERIOR),
     output:
         "results/{study}/summary.csv",
     log:
         "results/{study}/logs/summary.log",
+    group:
+        "finish"
     conda:
         "../../envs/core.yaml"
+    threads: 1
+    resources:
+        **sized("small"),
     params:
         **given("summary", units=lambda s, w: s.units, truth=lambda s, w: s.truth or {}),
     script:
@@ -22,7 +28,9 @@ rule report:
         forecasts=for_scenarios(lambda s: s.realizations, rules.reduce_forecast.output),
         fields=for_scenarios(lambda s: s.field, rules.collect_fields.output),
         tables=by_study(study_tables),
-        surrogate_checks=for_scenarios(lambda s: s.emulator != "table", rules.verify_surrogate.output),
+        surrogate_checks=for_scenarios(
+            lambda s: s.emulator != "table", rules.verify_surrogate.output
+        ),
         reference_field=when(makes_field, rules.reference_field.output),
         reference=reference_on(lambda s: has_reference(s) and s.engine.name),
         cross_check=reference_on(lambda s: s.file.cross_check),
@@ -38,8 +46,13 @@ rule report:
         ),
     log:
         "results/{study}/logs/report.log",
+    group:
+        "finish"
     conda:
         "../../envs/report.yaml"
+    threads: 1
+    resources:
+        **sized("reduction"),
     params:
         **given("report", study=lambda s, w: s),
     script:

@@ -9,8 +9,13 @@ rule sample_sources:
         "results/{study}/logs/sample_sources-{scenario}.log",
     wildcard_constraints:
         study=studies_where(lambda s: s.infers_sources),
+    group:
+        "sample"
     conda:
         "../../envs/core.yaml"
+    threads: 1
+    resources:
+        **sized("chains"),
     params:
         **given("sample_sources", **SOURCE_PROBLEM, **SAMPLING, **SAMPLER),
     script:
@@ -28,8 +33,13 @@ rule compare_surrogate:
         shift="results/{study}/{scenario}/surrogate_shift.csv",
     log:
         "results/{study}/logs/compare_surrogate-{scenario}.log",
+    group:
+        "sample"
     conda:
         "../../envs/core.yaml"
+    threads: 1
+    resources:
+        **sized("repeated chains"),
     params:
         **given("compare_surrogate", **SOURCE_PROBLEM, **SAMPLER),
     script:
@@ -46,8 +56,13 @@ rule verify_surrogate:
         "results/{study}/{scenario}/surrogate-check.nc",
     log:
         "results/{study}/logs/verify_surrogate-{scenario}.log",
+    group:
+        "sample"
     conda:
         engine_environment
+    threads: 1
+    resources:
+        **sized("runs"),
     params:
         **given(
             "verify_surrogate",

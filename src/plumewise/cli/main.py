@@ -30,7 +30,7 @@ def main(arguments: list[str] | None = None) -> int:
             return check(options.study)
         from plumewise.cli.run import run
 
-        return run(options.studies, options.cores, others)
+        return run(options.studies, options.cores, options.profile, others)
     except PlumewiseError as error:
         print(f"Error: {error}", file=sys.stderr)
         return BAD_INPUT
@@ -59,7 +59,8 @@ def _parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     run.add_argument("studies", nargs="+", metavar="study")
-    run.add_argument("--cores", "-c", default="all", help="default: all")
+    run.add_argument("--cores", "-c", help="default: all")
+    run.add_argument("--profile", help="slurm, generic, or a Snakemake profile of your own")
     return parser
 
 

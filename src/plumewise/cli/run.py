@@ -23,9 +23,17 @@ FAILED, NO_ANSWER = 1, 3
 REPEATS = ("returned non-zero exit status 1.", "Removing output files", "At least one job did not")
 
 
-def run(paths: list[str], cores: str, snakemake_flags: list[str]) -> int:
-    snakefile = str(WORKFLOW / "Snakefile")
-    parser, options = _parse(["--snakefile", snakefile, "--cores", cores, *snakemake_flags])
+def run(paths: list[str], cores: str | None, profile: str | None, others: list[str]) -> int:
+    flags = ["--snakefile", str(WORKFLOW / "Snakefile"), *others]
+    if cores or not profile:
+        flags += ["--cores", cores or "all"]
+    if profile:
+        bundled = WORKFLOW / "profiles" / profile
+        flags += [
+            "--profile",
+            str(bundled) if bundled.is_dir() and not Path(profile).exists() else profile,
+        ]
+    parser, options = _parse(flags)
     if options.directory:
         paths = [str(Path(path).absolute()) for path in paths]
         Path(options.directory).mkdir(parents=True, exist_ok=True)

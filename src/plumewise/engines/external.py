@@ -34,6 +34,8 @@ def scratch_folder(keep_in: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="plumewise-") as name:
         try:
             yield Path(name)
+        except OSError as error:
+            raise EngineError(f"cannot use {name} ({error.strerror}): is that disk full?") from None
         except EngineError as error:
             keep_in.mkdir(parents=True, exist_ok=True)
             kept = tempfile.mkdtemp(prefix="run-", dir=keep_in)

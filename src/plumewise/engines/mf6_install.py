@@ -25,7 +25,7 @@ def find_mf6() -> str:
             with FileLock(prefix.with_suffix(".lock")):
                 if not finished.exists():
                     logger.info("Installing MODFLOW 6 from conda-forge into %s, once.", prefix)
-                    asyncio.run(asyncio.wait_for(_install(prefix), PATIENCE_SECONDS))
+                    asyncio.run(asyncio.wait_for(install(PACKAGE, prefix), PATIENCE_SECONDS))
                     finished.touch()
     except Exception as error:  # rattler has an exception class for each way that a download fails
         raise PlumewiseError(
@@ -36,14 +36,14 @@ def find_mf6() -> str:
     return str(prefix / "bin" / "mf6")
 
 
-async def _install(prefix: Path) -> None:
+async def install(package: str, prefix: Path) -> None:
     import rattler
 
     shutil.rmtree(prefix, ignore_errors=True)
     packages = prefix.with_name("packages")
     records = await rattler.solve(
         ["conda-forge"],
-        [PACKAGE],
+        [package],
         gateway=rattler.Gateway(cache_dir=packages),
         virtual_packages=rattler.VirtualPackage.detect(),
     )

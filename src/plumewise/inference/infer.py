@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 
 from plumewise.inference import diagnostics
+from plumewise.inference.checkpoint import Checkpoint
 from plumewise.inference.sampling import run_chains
 from plumewise.inference.target import (
     Likelihood,
@@ -36,16 +37,22 @@ class Problem:
         return make_target(self.parameters, self.likelihood)
 
 
-def infer(problem: Problem, settings: SamplerSection, rng: np.random.Generator) -> xr.DataTree:
+def infer(
+    problem: Problem,
+    settings: SamplerSection,
+    rng: np.random.Generator,
+    checkpoint: Checkpoint | None = None,
+) -> xr.DataTree:
     priors, target = problem.parameters.priors, problem.target
     settings = settings.model_copy(update={"name": settings.name or problem.default_sampler})
-    members = max(LEAST_MEMBERS, MEMBERS_PER_PARAMETER * len(priors))
-    populations = to_points(priors, problem.draw_prior(rng, settings.chains * members))
-    populations = populations.reshape(settings.chains, members, -1)
-    if problem.temper:
-        populations = tempered(target, populations, rng)
-    chains = run_chains(target, populations, settings, rng)
 
+    def populations() -> np.ndarray:
+        members = max(LEAST_MEMBERS, MEMBERS_PER_PARAMETER * len(priors))
+        points = to_points(priors, problem.draw_prior(rng, settings.chains * members))
+        points = points.reshape(settings.chains, members, -1)
+        return tempered(target, points, rng) if problem.temper else points
+
+    chains = run_chains(target, populations, settings, rng, checkpoint)
     kept, shape = to_values(priors, chains.kept), chains.kept.shape[:2]
     density = log_densities(target, chains.kept.reshape(-1, len(priors)).copy()).reshape(shape)
     coords, dims = {"chain": np.arange(shape[0]), "draw": np.arange(shape[1])}, ("chain", "draw")

@@ -2,6 +2,7 @@
 
 import logging
 import platform
+import resource
 import sys
 import time
 from collections.abc import Iterator
@@ -12,13 +13,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xarray as xr
+from threadpoolctl import threadpool_info
 
 import plumewise
 from plumewise.errors import PlumewiseError
+from plumewise.inference.checkpoint import Checkpoint
 from plumewise.progress import logger
 from plumewise.seeds import generator
 from plumewise.storage import whole_file
 
+RSS_UNITS_A_MEGABYTE = 2**20 if sys.platform == "darwin" else 2**10
 LIBRARIES = ("numpy", "scipy", "numba", "gstools", "flopy", "sklearn", "emcee", "xarray")
 
 
@@ -33,6 +37,14 @@ class Job:
 
     def rng(self, *labels: str | int) -> np.random.Generator:
         return generator(self.given.seed, *labels)
+
+    @contextmanager
+    def checkpoint(self) -> Iterator[Checkpoint]:
+        """Valid for this job on these very inputs, and removed once the job is done."""
+        key = repr([self.fingerprint, *(Path(path).stat().st_mtime_ns for path in self.input)])
+        path = Path(self.output[0]).with_suffix(".checkpoint.npz")
+        yield Checkpoint(path, key)
+        path.unlink(missing_ok=True)
 
     def provenance(self) -> dict[str, Any]:
         loaded = {name: sys.modules[name].__version__ for name in LIBRARIES if name in sys.modules}
@@ -68,6 +80,7 @@ def running(snakemake: Any) -> Iterator[Job]:
     to_screen.setFormatter(logging.Formatter(f"{label}: %(message)s"))
     logger.handlers, logger.propagate = [to_file, to_screen], False
     logger.setLevel(logging.DEBUG)
+    logging.raiseExceptions = False  # A full disk must not bury its own message.
     logging.captureWarnings(True)
     logging.getLogger("py.warnings").handlers = [to_file]
     job, began = Job(snakemake), time.monotonic()
@@ -79,4 +92,7 @@ def running(snakemake: Any) -> Iterator[Job]:
     except Exception:
         logger.exception("This is a fault in Plumewise, not in the study.")
         sys.exit(1)
-    logger.debug("Finished in %.2f s. %s", time.monotonic() - began, job.provenance())
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / RSS_UNITS_A_MEGABYTE
+    logger.debug("Finished in %.2f s with %.0f MB.", time.monotonic() - began, megabytes)
+    logger.debug("Library threads: %s.", {pool["num_threads"] for pool in threadpool_info()})
+    logger.debug("%s", job.provenance())

@@ -1,6 +1,7 @@
 """How a study's work is divided into jobs."""
 
 from plumewise.batch import Batch
+from plumewise.jobs.ownership import RESULTS
 from plumewise.study.sources import Sources
 from plumewise.study.study import Study
 
@@ -13,7 +14,6 @@ BASE = "shared"
 
 
 def batch_size(study: Study) -> int:
-    """It does not depend on the ensemble's size, so a larger one keeps the finished batches."""
     forecast, grid = study.file.forecast, study.aquifer.grid
     if forecast and forecast.batch_size:
         return forecast.batch_size
@@ -21,10 +21,25 @@ def batch_size(study: Study) -> int:
     return max(1, min(fitting, _runs_a_job(study)))
 
 
+def design_batch_size(study: Study) -> int:
+    return study.file.emulator.batch_size or _runs_a_job(study)
+
+
 def design_batches(study: Study) -> list[str]:
     settings = study.file.emulator
-    size = settings.batch_size or _runs_a_job(study)
-    return batch_names(settings.training + settings.testing, size)
+    return _batch_names(settings.training + settings.testing, design_batch_size(study), {})
+
+
+def ensemble_batches(study: Study, scenario: str) -> list[str]:
+    """Batches on disk keep their bounds, so that a larger ensemble adds to them."""
+    size, count = batch_size(study), study.realizations
+    ends: dict[int, int] = {}
+    stem = "fields" if study.field else "runs"
+    for path in (RESULTS / study.name / scenario / "batches").glob(f"{stem}-*-*.nc"):
+        batch = named_batch(study, scenario, path.stem.removeprefix(f"{stem}-"))
+        if batch.end <= count and size / 10 <= batch.end - batch.first <= size:
+            ends[batch.first] = max(batch.end, ends.get(batch.first, 0))
+    return _batch_names(count, size, ends)
 
 
 def _runs_a_job(study: Study) -> int:
@@ -36,8 +51,13 @@ def solved_cells(study: Study) -> int:
     return study.aquifer.grid.size * (study.aquifer.refine or 1) ** 2
 
 
-def batch_names(count: int, size: int) -> list[str]:
-    return [f"{first}-{min(first + size, count) - 1}" for first in range(0, count, size)]
+def _batch_names(count: int, size: int, ends: dict[int, int]) -> list[str]:
+    names, first = [], 0
+    while first < count:
+        end = ends.get(first, min(first + size, count))
+        names.append(f"{first}-{end - 1}")
+        first = end
+    return names
 
 
 def named_batch(study: Study, scenario: str, name: str) -> Batch:

@@ -40,11 +40,13 @@ SECTIONS: dict[str, list] = {
     ],
     "Inputs": [tables.input_tables],
 }
+OPTIONAL_TABLES = {"metrics", "relative_entropy", "sensitivity", "surrogates", "surrogate_shift"}
 DOTS_PER_INCH = 120
 
 
 def write_report(findings: Findings, folder: Path, provenance: dict[str, Any]) -> None:
-    (folder / "figures").mkdir(parents=True, exist_ok=True)
+    for name in OPTIONAL_TABLES - findings.tables.keys():  # left by an earlier form of the study
+        (folder / f"{name}.csv").unlink(missing_ok=True)
     with mpl.rc_context(STYLE):
         sections = {
             title: [_rendered(part, folder) for maker in makers for part in maker(findings)]
@@ -88,6 +90,7 @@ def _rendered(part: Picture | tables.Table, folder: Path) -> dict[str, Any]:
     if isinstance(part, tables.Table):
         return part._asdict()
     path = folder / "figures" / f"{part.name}.png"
-    part.figure.savefig(path, dpi=DOTS_PER_INCH)
+    with whole_file(path) as scratch:
+        part.figure.savefig(scratch, dpi=DOTS_PER_INCH)
     part.figure.clear()
     return {"image": base64.b64encode(path.read_bytes()).decode(), "caption": part.caption}

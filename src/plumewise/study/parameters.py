@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -18,8 +19,8 @@ class Parameters:
     def priors(self) -> Priors:
         return {name: value for name, value in self.values.items() if isinstance(value, Prior)}
 
-    def replacing(self, others: Mapping[str, float | Prior]) -> "Parameters":
-        return Parameters({name: others.get(name, value) for name, value in self.values.items()})
+    def replacing(self, others: Mapping[str, float | Prior]) -> Self:
+        return type(self)({name: others.get(name, value) for name, value in self.values.items()})
 
     def from_priors(self, rng: np.random.Generator, count: int) -> np.ndarray:
         return quantiles(self.priors, rng.random((count, len(self.priors))))

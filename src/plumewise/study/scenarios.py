@@ -33,7 +33,7 @@ def read_scenarios(
         if name.casefold() in (*RESERVED_NAMES, *map(str.casefold, scenarios)):
             raise StudyError("this name is taken: choose another", "prior_sets", name)
         changes = _read_prior_set(file, prior_set, priors, aquifer) if prior_set else {}
-        changed = Sources(sources.replacing(changes).values)
+        changed = sources.replacing(changes)
         changed.draw(aquifer, np.random.default_rng(0), 200)  # Refuses impossible priors.
         new_field = field and replace(field, parameters=field.parameters.replacing(changes))
         scenarios[name] = Scenario(name, prior_set, noise, changed, new_field)

@@ -1,0 +1,81 @@
+"""Plumewise from Python. docs/python.md shows its use."""
+
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from plumewise.engines.simulator import Simulator, make_engine
+from plumewise.errors import PlumewiseError, StudyError
+from plumewise.inference.posterior import open_posterior
+from plumewise.jobs.artifacts import load, load_table
+from plumewise.jobs.ownership import RESULTS
+from plumewise.study.load import load_study
+from plumewise.study.study import Study
+
+__all__ = ["PlumewiseError", "Results", "load_study", "run", "simulate"]
+
+
+@dataclass(frozen=True)
+class Results:
+    """The folder that a run wrote, such as `Results("results/site")`."""
+
+    folder: Path | str
+
+    def table(self, name: str = "summary") -> pd.DataFrame:
+        return load_table(Path(self.folder, f"{name}.csv"))
+
+    def posterior(self, scenario: str = "base") -> xr.DataTree:
+        return open_posterior(Path(self.folder, scenario, "posterior.nc"))
+
+    def forecast(self, scenario: str = "base") -> xr.Dataset:
+        return load(Path(self.folder, scenario, "forecast.nc"))
+
+    def fields(self, scenario: str = "base") -> xr.Dataset:
+        return load(Path(self.folder, scenario, "fields.nc"))
+
+
+def run(path: str | Path, cores: int | str = "all") -> Results:
+    """Run the workflow as `plumewise run` does. A run that gives no answer raises."""
+    name = load_study(path).name
+    command = [sys.executable, "-m", "plumewise.cli", "run", f"--cores={cores}", "--", str(path)]
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    if done.returncode:
+        raise PlumewiseError(done.stdout)
+    return Results(RESULTS.absolute() / name)
+
+
+def simulate(
+    study: Study,
+    values: dict[str, float] | None = None,
+    times: list[float] | None = None,
+    k: np.ndarray | None = None,
+) -> xr.Dataset:
+    """One run. `values` sets source parameters, and `k` is (y, x), south first."""
+    aquifer, grid, values = study.aquifer, study.aquifer.grid, values or {}
+    for name in values.keys() - study.sources.values.keys():
+        raise StudyError(f"{name} is not a source parameter of {study.name}")
+    sources = study.sources.replacing(values)
+    if sources.priors:
+        raise StudyError(f"give a value for {', '.join(sources.priors)}")
+    if not sources.possible(np.empty((1, 0)), aquifer).all():
+        raise StudyError("a source is outside the aquifer, or ends before it starts")
+    k = study.k if k is None else np.broadcast_to(k, grid.shape).ravel().astype(float)
+    if k is None or not (k[aquifer.active] > 0).all():
+        raise StudyError("give k, above 0 in every cell of the aquifer")
+    when = study.key_times if times is None else np.unique(times).astype(float)
+    engine = make_engine(study.engine, RESULTS / study.name / "logs/failed-runs")
+    maps = Simulator(aquifer, engine).maps(k, sources.releases(np.empty(0)), when)
+    concentration = np.where(aquifer.active, maps.concentration, np.nan)
+    return xr.Dataset(
+        {
+            "head": (("y", "x"), maps.head.reshape(grid.shape)),
+            "concentration": (("time", "y", "x"), concentration.reshape(-1, *grid.shape)),
+        },
+        {"time": when, "y": grid.y, "x": grid.x},
+        {"refine": maps.refine, "undershoot": maps.undershoot},
+    )

@@ -1,0 +1,5 @@
+import sys
+
+from plumewise.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,79 @@
+"""Memory and run time that each rule asks a cluster for, from the size of its problem.
+
+Rates are about three times what one core of a current machine needs. A retry doubles both.
+"""
+
+import math
+from collections.abc import Callable
+
+from plumewise.jobs import plan
+from plumewise.study.study import Study
+
+IMPORTS_MB, START_MINUTES = 800, 5  # The start may have to compile.
+BYTES_A_SOLVED_CELL = 1500
+TABLE_LAGS = 512
+
+Need = tuple[float, float]  # bytes and seconds
+
+
+def request(kind: str, study: Study, attempt: int) -> tuple[int, int]:
+    """Megabytes and minutes."""
+    size, seconds = NEEDS[kind](study)
+    more = 2 ** (attempt - 1)
+    return more * math.ceil(IMPORTS_MB + size / 1e6), more * math.ceil(START_MINUTES + seconds / 60)
+
+
+def _runs(study: Study, count: int, engine: str | None) -> Need:
+    # Without `refine`, room is left for one refinement.
+    cells = plan.solved_cells(study) * (1 if study.aquifer.refine else 4)
+    seconds = cells**1.5 * (1e-7 if engine == "builtin" else 3e-5)
+    maps = 24 * count * study.aquifer.grid.size * (len(study.key_times) + 1)
+    return cells * BYTES_A_SOLVED_CELL + maps, count * seconds
+
+
+def _table(study: Study) -> Need:
+    wells = len(study.sampling.wells) if study.sampling else 0
+    grid, spans = study.aquifer.grid, study.sources.spans()[:, :2]
+    cells = ((spans[..., 1] - spans[..., 0]) / (grid.dx, grid.dy) + 2).prod(axis=1).sum()
+    size, seconds = _runs(study, 1, "builtin")
+    return size + 8 * wells * cells * TABLE_LAGS, wells * seconds
+
+
+def _chains(study: Study, repeats: int = 1) -> Need:
+    settings = study.file.sampler
+    draws = (settings.steps or 50_000) * settings.chains
+    size = 100 * draws * len(study.priors)
+    if study.sampling:
+        terms = len(study.sampling.time) * len(study.sources.names)
+        return size + _table(study)[0], repeats * 3 * draws * (2e-5 + 1e-7 * terms)
+    measured = len(study.measurements.ln_k) if study.measurements else 0
+    return size + 40 * measured**2, 1e-5 * draws + 3e-9 * measured**3
+
+
+def _training(study: Study) -> Need:
+    runs = study.file.emulator.training + study.file.emulator.testing
+    samples = len(study.sampling.time) if study.sampling else 0
+    return 100 * runs * (runs + samples), 2e-4 * runs**2
+
+
+def _reduction(study: Study) -> Need:
+    values = study.aquifer.grid.size * (len(study.key_times) + 1)
+    return 2e8 + 300 * values, 1e-6 * values * study.realizations + 10 * len(study.scenarios)
+
+
+def _repeats(study: Study) -> int:
+    return 3 * study.file.synthetic.noise_draws if study.file.synthetic else 1
+
+
+NEEDS: dict[str, Callable[[Study], Need]] = {
+    "small": lambda study: (0, 0),
+    "runs": lambda study: _runs(study, 6, study.file.cross_check or study.engine.name),
+    "ensemble": lambda study: _runs(study, plan.batch_size(study), study.engine.name),
+    "design": lambda study: _runs(study, plan.design_batch_size(study), study.engine.name),
+    "fields": lambda study: _runs(study, plan.batch_size(study), "builtin"),
+    "table": _table,
+    "training": _training,
+    "chains": _chains,
+    "repeated chains": lambda study: _chains(study, _repeats(study)),
+    "reduction": _reduction,
+}
