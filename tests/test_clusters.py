@@ -77,14 +77,16 @@ def test_the_generic_profile_groups_jobs_and_asks_for_more_on_a_retry(tmp_path):
 
 @pytest.fixture
 def slurm():
-    """One node, listening on loopback only. Yields the environment that reaches it."""
+    """One node, listening on loopback only."""
+    # The executor clears SLURM_CONF inside jobs, so the file must stand in its usual place.
+    conf = Path("/etc/slurm/slurm.conf")
+    assert not conf.exists(), "this machine has a Slurm of its own: use a throwaway one"
     with tempfile.TemporaryDirectory() as name:
         folder, host = Path(name), socket.gethostname().split(".")[0]
         folder.chmod(0o755)
-        (folder / "slurm.conf").write_text(SLURM_CONF.format(host=host, folder=folder))
+        conf.write_text(SLURM_CONF.format(host=host, folder=folder))
         (folder / "key").write_bytes(os.urandom(64))
         (folder / "key").chmod(0o600)
-        env = os.environ | {"SLURM_CONF": str(folder / "slurm.conf")}
         files = {"socket": "munge", "key-file": "key", "pid-file": "pid", "seed-file": "seed"}
         munged = [
             "munged",
@@ -95,20 +97,21 @@ def slurm():
         daemons = []
         try:
             for command in (munged, ["slurmctld", "-D"], ["slurmd", "-D"]):
-                daemons.append(subprocess.Popen(command, env=env))
+                daemons.append(subprocess.Popen(command))
                 time.sleep(2)
-            yield env
+            yield
         finally:
-            subprocess.run(["scancel", "--partition=main"], env=env)
+            subprocess.run(["scancel", "--partition=main"])
             for daemon in reversed(daemons):
                 daemon.terminate()
                 daemon.wait()
+            conf.unlink()
 
 
 @pytest.mark.slurm
 def test_slurm_gives_the_numbers_of_a_local_run(tmp_path, slurm):
-    compare(tmp_path, [FORECAST, SOURCES], "--profile", "slurm", env=slurm)
-    jobs = subprocess.check_output(["scontrol", "show", "jobs"], env=slurm, text=True)
+    compare(tmp_path, [FORECAST, SOURCES], "--profile", "slurm")
+    jobs = subprocess.check_output(["scontrol", "show", "jobs"], text=True)
     states = re.findall(r"JobState=(\w+)", jobs)
     assert set(states) == {"COMPLETED"}
     assert 2 < len(states) < len(list(tmp_path.glob("cluster/results/*/logs/*.log")))

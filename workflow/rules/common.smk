@@ -23,7 +23,7 @@ def one_message():
 
 with one_message():
     STUDIES = load_studies(config["studies"])
-    STAMP = "results/{study}/shared/stamp-" + ownership.records_id()
+    STAMP = f"results/{{study}}/shared/stamp-{ownership.records_id()}"
 
 # Snakemake puts the interpreter's path into shell commands without quoting it.
 if os.path.exists(sys.executable):
