@@ -4,7 +4,7 @@ name: source-zoned
 seed: 1
 cross_check: mf6
 aquifer:
-  grid: {nx: 70, ny: 44, dx: 5, dy: 5}
+  grid: {nx: 70, ny: 44, dx: 5, dy: 5, refine: 1}   # the data are made on these cells too
   top: 15
   bottom: 0
   confined: false

@@ -1,8 +1,8 @@
-# The built-in engine, samplers and reductions.
+# The built-in engine, emulators, samplers and reductions.
 channels:
   - conda-forge
 dependencies:
-  - python=3.13
+  - python=3.12
   - arviz-stats>=0.8
   - charset-normalizer>=3.4
   - emcee>=3.1
@@ -15,6 +15,7 @@ dependencies:
   - platformdirs>=4
   - pyamg>=5.3
   - pydantic>=2.12
+  - scikit-learn>=1.7
   - scipy>=1.16
   - threadpoolctl>=3.5
   - xarray>=2025.9

@@ -2,7 +2,7 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.13
+  - python=3.12
   - arviz-stats>=0.8
   - charset-normalizer>=3.4
   - emcee>=3.1
@@ -17,6 +17,7 @@ dependencies:
   - platformdirs>=4
   - pyamg>=5.3
   - pydantic>=2.12
+  - scikit-learn>=1.7
   - scipy>=1.16
   - threadpoolctl>=3.5
   - xarray>=2025.9

@@ -2,14 +2,13 @@ from plumewise.analysis.surrogate_effects import posterior_shift
 from plumewise.inference.infer import infer
 from plumewise.inference.posterior import open_posterior
 from plumewise.inference.sources import source_problem
-from plumewise.jobs.artifacts import load
+from plumewise.jobs.artifacts import stored_results
 from plumewise.jobs.context import running
 from plumewise.jobs.emulators import stored_emulator
-from plumewise.study.samples import observed
 
 with running(snakemake) as job:
     given, scenario, posteriors = job.given, job.wildcards.scenario, {}
-    results = observed(given.observations, load(job.input.resolution).reference_samples.values)
+    results = stored_results(job.input.resolution, given.observations)
     for error in ("ignored", "carried"):
         surrogate = stored_emulator(job.input.surrogate, carry_error=error == "carried")
         problem = source_problem(given.sources, given.aquifer, surrogate, results)

@@ -18,6 +18,7 @@ with running(snakemake) as job:
         posteriors={n: open_posterior(path) for n, path in by_scenario(stored.posteriors).items()},
         forecasts={n: open_lazily(path) for n, path in by_scenario(stored.forecasts).items()},
         fields={n: open_lazily(path) for n, path in by_scenario(stored.fields).items()},
+        drilling={n: load(path) for n, path in by_scenario(stored.drilling).items()},
         reference_field=load(stored.reference_field),
         reference=load(stored.reference),
         cross_check=load(stored.cross_check),

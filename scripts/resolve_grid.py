@@ -1,9 +1,16 @@
+from plumewise.emulators.probes import probe_runs
 from plumewise.emulators.resolution import resolve
 from plumewise.engines.simulator import Simulator, make_engine
-from plumewise.jobs.artifacts import pack
+from plumewise.jobs.artifacts import pack, stored_k, stored_measurements
 from plumewise.jobs.context import running
 
 with running(snakemake) as job:
     given = job.given
     simulator = Simulator(given.aquifer, make_engine(given.engine, job.failures))
-    job.save(pack(resolve(simulator, given.k, given.releases, given.sampling)))
+    k, data = (
+        stored_k(job.input.field, given.k),
+        stored_measurements(job.input.field, given.measurements),
+    )
+    probes = probe_runs(given.aquifer, given.sources, k, given.field, data, job.rng("probes"))
+    reference = probes[0][0] if k is None else k, given.releases
+    job.save(pack(resolve(simulator, reference, probes, given.sampling, given.most_cells)))

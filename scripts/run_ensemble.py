@@ -1,12 +1,13 @@
 from plumewise.analysis.ensemble import run_batch
 from plumewise.engines.simulator import Simulator, make_engine
-from plumewise.jobs.artifacts import load, stored_draws, stored_k
+from plumewise.jobs.artifacts import stored_draws, stored_k
 from plumewise.jobs.context import running
 
 with running(snakemake) as job:
     given = job.given
-    refine = int(load(job.input.resolution).refine) if job.input.resolution else 1
-    simulator = Simulator(given.aquifer, make_engine(given.engine, job.failures), refine)
+    simulator = Simulator(given.aquifer, make_engine(given.engine, job.failures))
     k = stored_k(job.input.fields, given.k)
     draws = stored_draws(job.input.posterior, given.sources.priors)
-    job.save(run_batch(given.batch, simulator, k, given.sources, draws, given.times))
+    job.save(
+        run_batch(given.batch, simulator, k, given.sources, draws, given.times, given.shared_at)
+    )

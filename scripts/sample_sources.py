@@ -1,13 +1,12 @@
 from plumewise.inference.infer import infer
 from plumewise.inference.sources import source_problem, with_fit
-from plumewise.jobs.artifacts import load
+from plumewise.jobs.artifacts import stored_results
 from plumewise.jobs.context import running
 from plumewise.jobs.emulators import stored_emulator
-from plumewise.study.samples import observed
 
 with running(snakemake) as job, job.checkpoint() as checkpoint:
     given, rng = job.given, job.rng(job.wildcards.scenario, "chains")
-    results = observed(given.observations, load(job.input.resolution).reference_samples.values)
+    results = stored_results(job.input.resolution, given.observations)
     emulator = stored_emulator(job.input.emulator, given.carry_error)
     problem = source_problem(given.sources, given.aquifer, emulator, results)
     job.save(with_fit(infer(problem, given.sampler, rng, checkpoint), problem, given.sampling, rng))

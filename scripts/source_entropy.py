@@ -1,20 +1,20 @@
 from plumewise.analysis.comparison import Side, compare
 from plumewise.inference.posterior import open_posterior
 from plumewise.inference.sources import source_problem
-from plumewise.jobs.artifacts import load
+from plumewise.jobs.artifacts import stored_results
 from plumewise.jobs.context import running
 from plumewise.jobs.emulators import stored_emulator
-from plumewise.study.samples import Noise, observed
+from plumewise.study.samples import Noise
 
 with running(snakemake) as job:
-    given, exact = job.given, load(job.input.resolution).reference_samples.values
+    given = job.given
 
     def side(which):
         name, sources, observations = given.sides[which]
         emulator = stored_emulator(job.input.emulators[which], given.carry_error)
 
         def problem(noise):
-            results = observed(noise or observations, exact)
+            results = stored_results(job.input.resolution, noise or observations)
             return source_problem(sources, given.aquifer, emulator, results)
 
         noise = observations if isinstance(observations, Noise) else None

@@ -2,10 +2,9 @@ from plumewise.analysis.surrogate_effects import local_error
 from plumewise.emulators.design import run_points
 from plumewise.emulators.emulator import predict_all
 from plumewise.engines.simulator import Simulator, make_engine
-from plumewise.jobs.artifacts import load, stored_draws
+from plumewise.jobs.artifacts import load, stored_draws, stored_results
 from plumewise.jobs.context import running
 from plumewise.jobs.emulators import stored_emulator
-from plumewise.study.samples import observed
 
 with running(snakemake) as job:
     given, resolution = job.given, load(job.input.resolution)
@@ -16,6 +15,6 @@ with running(snakemake) as job:
     runs = run_points(given.batch, simulator, given.k, given.sources, points, given.sampling)
     surrogate = stored_emulator(job.input.emulator, given.carry_error)
     predicted = predict_all(surrogate, given.sources.at(points))
-    results = observed(given.observations, resolution.reference_samples.values)
+    results = stored_results(job.input.resolution, given.observations)
     error = local_error(predicted, runs.simulated.values, surrogate.error, results)
     job.save(runs.assign_attrs(local_error=error))

@@ -32,6 +32,7 @@ PLAIN = {
 }
 FIELD = {"mean": {"uniform": [1, 4]}, "variance": {"uniform": [0.1, 2]}, "length": 40}
 SYNTHETIC = {
+    "aquifer.grid.refine": 1,
     "sources.0.x": {"uniform": [30, 70]},
     "sources.0.mass_rate": {"uniform": [500, 2000]},
     "synthetic": {

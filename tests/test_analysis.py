@@ -19,7 +19,7 @@ def test_reduction_in_chunks_gives_the_papers_metrics(tmp_path, monkeypatch):
     aquifer, rng, times = study().aquifer, np.random.default_rng(0), np.array([1.0, 2.0])
     runs = [Maps(rng.random(1025), rng.lognormal(size=(2, 1025)), 1, 0.0) for _ in range(31)]
     paths = [tmp_path / "a.nc", tmp_path / "b.nc"]
-    stack_maps(runs[1:12], times).to_netcdf(paths[0])
+    stack_maps(runs[1:12], times).assign(grid_error=0.0).to_netcdf(paths[0])
     stack_maps(runs[12:], times).to_netcdf(paths[1])
     monkeypatch.setattr(forecast_module, "VALUES_IN_MEMORY", 10_000)
     thresholds = {"head": 0.5, "concentration": 2.0}
@@ -53,7 +53,7 @@ def test_a_realization_does_not_depend_on_its_batch():
         )
         for first in (0, 2)
     )
-    xr.testing.assert_identical(whole.isel(realization=[2, 3]), part)
+    xr.testing.assert_identical(whole.drop_vars("grid_error").isel(realization=[2, 3]), part)
     assert (whole.concentration[0] != whole.concentration[1]).any()
 
 

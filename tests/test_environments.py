@@ -38,10 +38,13 @@ def test_an_environment_lists_all_that_its_script_imports(rule, conda):
     modules = project_modules(ROOT / f"scripts/{rule}.py")
     uses = {conda.strip('"').split("/")[-1].removesuffix(".yaml"): modules}
     if conda == "engine_environment":
-        uses = {"modflow": modules, "core": modules}
+        uses = dict.fromkeys(["modflow", "core", "geostatistics"], modules)
     for environment, paths in uses.items():
         # Those modules are imported only when a MODFLOW engine is made.
         paths = [p for p in paths if environment == "modflow" or p.name not in MODFLOW_ONLY]
+        # A study with a random field gets that environment in place of the core one.
+        if conda == "engine_environment" and environment != "geostatistics":
+            paths = [p for p in paths if p.parent.name != "geostatistics"]
         roots = {name.split(".")[0] for path in paths for name in imported_names(path)}
         roots -= {*sys.stdlib_module_names, "plumewise"}
         needed = {DISTRIBUTIONS[root][0].lower().replace("_", "-") for root in roots}
@@ -74,5 +77,5 @@ def test_the_bundled_studies_run_in_their_environments(tmp_path):
     subprocess.run(command, cwd=tmp_path, env=env, check=True)
     assert len(list(tmp_path.glob("results/*/report.html"))) == 3
     assert pd.read_csv(tmp_path / "results/source-zoned/summary.csv").converged.all()
-    assert all("python 3.13" in log.read_text() for log in tmp_path.glob("results/*/logs/*.log"))
+    assert all("python 3.12" in log.read_text() for log in tmp_path.glob("results/*/logs/*.log"))
     assert not (tmp_path / "cache/modflow6").exists(), "mf6 should come from the environment"

@@ -85,8 +85,8 @@ def at_once(code, cache, arguments):
 
 
 COMPILE = """import sys, numpy
-from plumewise.engines.builtin.propagator import _norm
-print(_norm(numpy.array([3, 4], sys.argv[1])), len(_norm.stats.cache_hits))"""
+from plumewise.engines.builtin.propagator import norm
+print(norm(numpy.array([3, 4], sys.argv[1])), len(norm.stats.cache_hits))"""
 
 
 def test_many_jobs_fill_one_cache_at_once(tmp_path):

@@ -111,7 +111,15 @@ def test_a_bad_table_names_its_line(text, message, tmp_path):
             SYNTHETIC | {"sources.0.x": {"uniform": [47, 49]}, "sensitivity": {"relative": True}},
             "map coordinates",
         ),
-        (OBSERVED | MEASURED, "both an uncertain conductivity field and observations"),
+        (OBSERVED | MEASURED | {"engine": "mf6"}, "only the built-in engine"),
+        (OBSERVED | MEASURED | {"sources.0.probability": 0.5}, "cannot yet be used"),
+        (
+            {"observations": {"heads": {"table": "h.csv", "error": 1}}},
+            "heads have nothing to inform",
+        ),
+        ({"sources.0.history": {}}, "a history needs an end"),
+        ({"forecast.receptors": {"far": [900, 0]}}, "receptor far at (900, 0) is outside"),
+        ({"drilling": {}}, "needs samples and a forecast"),
     ],
 )
 def test_a_bad_study_names_the_place_and_the_mend(changes, message, tmp_path):
@@ -181,3 +189,15 @@ def test_a_source_that_changes_the_flow_gets_a_surrogate():
     }
     assert study(SYNTHETIC).emulator == "table"
     assert study(SYNTHETIC, injecting, {"synthetic.truth": {"tank.x": 48}}).emulator == "auto"
+
+
+def test_heads_are_converted_and_depths_are_refused(tmp_path):
+    heads = {
+        "aquifer.conductivity": FIELD,
+        "observations": {"heads": {"table": "h.csv", "error": 0.1}},
+    }
+    (tmp_path / "h.csv").write_text("Well;X;Y;Water level (ft)\nA;50;50;2,5\n")
+    s = study(heads, folder=tmp_path)
+    assert (s.joint, s.heads.head.tolist()) == (True, [pytest.approx(0.762)])
+    (tmp_path / "h.csv").write_text("well,x,y,head\nA,50,50,7.5\n")
+    assert "not depths" in refusal(write(tmp_path, heads))

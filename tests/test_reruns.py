@@ -71,7 +71,7 @@ def test_two_studies_with_one_name_do_not_overwrite_each_other(folder):
     assert "both named 'plain'" in plumewise(folder, "run", "other.yaml", code=2)
     assert "both named 'plain'" in plumewise(folder, "run", "study.yaml", "other.yaml", code=2)
     (folder / "study.yaml").rename(folder / "renamed.yaml")
-    assert jobs_run(folder, "renamed.yaml") <= {"report"}
+    assert jobs_run(folder, "renamed.yaml") == set()
 
 
 @with_forecast

@@ -10,6 +10,7 @@ import pytest
 import xarray as xr
 import yaml
 
+from tests.analytic import wilson_miller
 from tests.studies import BIN, FIELD, ROOT, SYNTHETIC, plumewise, write
 
 SMALL_SOURCES = {
@@ -25,6 +26,8 @@ SMALL = {
     "source-homogeneous": SMALL_SOURCES,
     "source-zoned": SMALL_SOURCES,
 }
+# The examples and the transient study below run these.
+NOT_BUNDLED = {"verify_surrogate", "joint_chains", "joint_posterior", "receptors", "drilling"}
 bundled_group = pytest.mark.xdist_group("bundled")
 
 
@@ -46,9 +49,9 @@ def bundled(tmp_path_factory):
 @bundled_group
 def test_every_rule_runs(bundled):
     rules = {script.stem for script in (ROOT / "scripts").glob("*.py")}
-    assert {re.split(r"[-.]", log.name)[0] for log in bundled.glob("*/logs/*.log")} == rules - {
-        "verify_surrogate"  # For studies that have no response table, below.
-    }
+    assert {
+        re.split(r"[-.]", log.name)[0] for log in bundled.glob("*/logs/*.log")
+    } == rules - NOT_BUNDLED
 
 
 @bundled_group
@@ -79,7 +82,7 @@ def test_the_forecast_study_stores_its_results(bundled):
 def test_reports_are_self_contained_and_compare_with_modflow(bundled, name):
     page = (bundled / name / "report.html").read_text()
     assert not re.search(r'(src|href)="(?!data:)', page)
-    assert page.count("<img") == len(list((bundled / name / "figures").iterdir()))
+    assert page.count("<img") == len(list((bundled / name / "figures").glob("*.png")))
     assert float(re.search(r"The plumes differ by ([\d.]+)%", page)[1]) < 8
 
 
@@ -128,6 +131,45 @@ def test_a_new_study_runs_to_its_answer(tmp_path):
     # The example's samples come from the analytical plume of this source.
     assert ((summary["mean"] - [72, 88, 130, 1500]).abs() < 3 * summary.sd).all()
     assert xr.load_dataset(tmp_path / "results/site/base/forecast.nc").concentration_sd.max() > 0
+
+
+def test_the_field_and_the_source_are_inferred_together(tmp_path):
+    plumewise(tmp_path, "new", "joint", "--example", "joint")
+    content = yaml.safe_load((tmp_path / "joint/study.yaml").read_text())
+    write(
+        tmp_path / "joint",
+        {"drilling": {"receptor": "supply well"}, "forecast.threshold": 9},
+        base=content,
+    )
+    said = " ".join(plumewise(tmp_path, "run", "joint/study.yaml").split())
+    assert "At supply well" in said
+    assert "One more sample would tell most" in said
+    folder = tmp_path / "results/joint"
+    summary = pd.read_csv(folder / "summary.csv")
+    # The example's data come from these values, on cells four times finer.
+    assert ((summary["mean"] - [2.7, 0.4, 60, 72, 88, 130, 1500]).abs() < 3 * summary.sd).all()
+    inferred = xr.load_datatree(folder / "base/posterior.nc")
+    field = xr.load_dataset(folder / "base/fields.nc").ln_k[7].values.ravel()
+    draw = abs(inferred["fields"].ln_k.values - field).sum(axis=1).argmin()
+    drawn = xr.load_dataset(folder / "base/batches/runs-0-199.nc").drawn[7, 0]
+    assert drawn == inferred["posterior"]["tank.x"].values.ravel()[draw]
+
+
+def test_suspects_and_their_shares_at_a_receptor(tmp_path):
+    plumewise(tmp_path, "new", "site", "--example", "suspects")
+    content = yaml.safe_load((tmp_path / "site/study.yaml").read_text())
+    write(tmp_path / "site", {"aquifer.grid.refine": 1, "forecast.realizations": 30}, base=content)
+    assert "The number of sources is 2" in plumewise(tmp_path, "run", "site/study.yaml")
+    table = pd.read_csv(tmp_path / "results/site/receptors.csv")
+    site = {"velocity": 0.25, "dispersivity": (10, 2), "water": 3}
+    garage, laundry = (
+        sum(wilson_miller(320 - x, 88 - y, t - start, rate=rate, **site) for t in (900, 1200, 1500))
+        for x, y, start, rate in ((60, 72, 100, 1200), (95, 112, 350, 500))
+    )
+    shares = table[table.quantity == "share"]["mean"].tolist()
+    assert shares == pytest.approx(
+        [garage / (garage + laundry), laundry / (garage + laundry), 0], abs=0.05
+    )
 
 
 def test_an_ensemble_on_modflow_matches_the_builtin_one(tmp_path):

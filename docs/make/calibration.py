@@ -71,7 +71,7 @@ if __name__ == "__main__":
     trials |= {name: source_trial(name) for name in ("source-homogeneous", "source-zoned")}
     rows = []
     for title, trial in trials.items():
-        found = ranks(trial, int(sys.argv[1]) if len(sys.argv) > 1 else 1000, SamplerSection())
+        found = ranks(trial, int(sys.argv[1]) if len(sys.argv) > 1 else 300, SamplerSection())
         converged = f"{found.pop('converged').sum()} of {len(found)}"
         rows += [
             {"Study": title, "Parameter": f"`{name}`", "Converged": converged}

@@ -24,6 +24,11 @@ class Batch:
     def realizations(self) -> np.ndarray:
         return np.arange(self.first, self.end)
 
+    def chosen(self, count: int) -> list[int]:
+        """Each realization's posterior draw: the same one for its field and for its sources."""
+        streams = (generator(self.seed, self.scenario, "draw", each) for each in self.realizations)
+        return [int(rng.integers(count)) for rng in streams]
+
     def each(self, purpose: str, work: Callable[[int, np.random.Generator], object]) -> list:
         """Do `work` for each realization. Any failure fails the batch: to drop it would bias."""
         progress, done, failures = Progress(purpose), [], []

@@ -91,7 +91,7 @@ rule join_tables:
     input:
         by_study(lambda s, w: table_parts(s)[w.table]),
     output:
-        "results/{study}/{table,relative_entropy|surrogates|surrogate_shift}.csv",
+        "results/{study}/{table,relative_entropy|receptors|drilling|surrogates|surrogate_shift}.csv",
     log:
         "results/{study}/logs/join_tables-{table}.log",
     group:

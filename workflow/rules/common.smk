@@ -3,6 +3,7 @@ import re
 import shlex
 import sys
 from contextlib import contextmanager
+from dataclasses import replace
 from types import SimpleNamespace
 
 from plumewise.errors import PlumewiseError
@@ -35,6 +36,7 @@ wildcard_constraints:
     scenario="[^/]+",
     control="[^/]+",
     domain="[^/]+",
+    island=r"\d+",
     engine=r"\w+",
     batch=r"\d+-\d+",
 
@@ -107,6 +109,18 @@ def table_parts(study):
             ENTROPY.format(study=name, scenario=scenario, control=control)
             for scenario, control in study.comparisons
         ],
+        "receptors": expand(
+            rules.receptors.output,
+            study=name,
+            scenario=(
+                study.scenarios if study.file.forecast and study.file.forecast.receptors else []
+            ),
+        ),
+        "drilling": expand(
+            rules.drilling.output.best,
+            study=name,
+            scenario=study.scenarios if study.file.drilling else [],
+        ),
         "surrogates": expand(
             rules.train_surrogates.output.errors, study=name, domain=domains if trained else []
         ),
@@ -131,6 +145,7 @@ def studies_where(condition):
 def engine_environment(wildcards):
     engine = wildcards.get("engine") or STUDIES[wildcards.study].engine.name
     name = "core" if engine == "builtin" else "modflow"
+    name = "geostatistics" if STUDIES[wildcards.study].joint and name == "core" else name
     return str(Path(workflow.basedir, "envs", f"{name}.yaml"))
 
 
@@ -143,7 +158,7 @@ def has_reference(study):
 
 
 def has_posterior(study):
-    return study.infers_field or study.infers_sources
+    return study.infers_field or study.infers_sources or study.joint
 
 
 # Parts of a study that several rules are given.
@@ -165,6 +180,20 @@ FIELD = {
     "measurements": lambda s, w: s.measurements,
 }
 BATCH = {"batch": lambda s, w: plan.named_batch(s, w.scenario, w.batch)}
+
+JOINT = (
+    AQUIFER
+    | FIELD
+    | SOURCES
+    | SAMPLING
+    | {
+        "observations": lambda s, w: s.observations(w.scenario),
+        "heads": lambda s, w: s.heads,
+        "cap": lambda s, w: plan.joint_cap(s),
+    }
+)
+RECEPTORS = {"receptors": lambda s, w: s.file.forecast.receptors}
+THRESHOLD = {"threshold": lambda s, w: s.file.forecast.threshold}
 
 POSTERIOR = "results/{study}/{scenario}/posterior.nc"
 ENTROPY = "results/{study}/{scenario}/relative-entropy/{control}.csv"

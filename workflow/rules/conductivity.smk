@@ -8,7 +8,7 @@ rule sample_conductivity:
     log:
         "results/{study}/logs/sample_conductivity-{scenario}.log",
     wildcard_constraints:
-        study=studies_where(lambda s: s.infers_field),
+        study=studies_where(lambda s: s.infers_field and not s.joint),
     group:
         "sample"
     conda:
@@ -27,7 +27,7 @@ rule simulate_fields:
     input:
         stamp=STAMP,
         field=when(makes_field, rules.reference_field.output),
-        posterior=when(lambda s: s.infers_field, POSTERIOR),
+        posterior=when(lambda s: s.infers_field or s.joint, POSTERIOR),
     output:
         "results/{study}/{scenario}/batches/fields-{batch}.nc",
     log:
@@ -49,7 +49,7 @@ rule collect_fields:
     """All fields of a scenario in one file."""
     input:
         batches=for_batches(rules.simulate_fields.output),
-        posterior=when(lambda s: s.infers_field, POSTERIOR),
+        posterior=when(lambda s: s.infers_field or s.joint, POSTERIOR),
     output:
         "results/{study}/{scenario}/fields.nc",
     log:

@@ -1,7 +1,8 @@
 rule resolve_grid:
-    """The refinement on which samples are simulated, and the reference sources' samples."""
+    """The refinement on which samples are simulated, the grid error left, and the true samples."""
     input:
         stamp=STAMP,
+        field=when(makes_field, rules.reference_field.output),
     output:
         "results/{study}/shared/resolution.nc",
     log:
@@ -12,9 +13,18 @@ rule resolve_grid:
         engine_environment
     threads: 1
     resources:
-        **sized("runs"),
+        **sized("resolution"),
     params:
-        **given("resolve_grid", **MODEL, **SAMPLING, **REFERENCE_RELEASES),
+        **given(
+            "resolve_grid",
+            **MODEL,
+            **SAMPLING,
+            **REFERENCE_RELEASES,
+            sources=lambda s, w: s.sources,
+            field=lambda s, w: s.field,
+            measurements=lambda s, w: s.measurements,
+            most_cells=lambda s, w: plan.most_resolved_cells(s),
+        ),
     script:
         "../../scripts/resolve_grid.py"
 
@@ -83,7 +93,7 @@ rule train_surrogates:
     log:
         "results/{study}/logs/train_surrogates-{domain}.log",
     conda:
-        "../../envs/surrogates.yaml"
+        "../../envs/core.yaml"
     threads: 1
     resources:
         **sized("training"),

@@ -4,7 +4,6 @@ rule run_ensemble:
         stamp=STAMP,
         fields=when(lambda s: s.field, rules.simulate_fields.output),
         posterior=when(lambda s: s.infers_sources, POSTERIOR),
-        resolution=when(lambda s: s.infers_sources, rules.resolve_grid.output),
     output:
         "results/{study}/{scenario}/batches/runs-{batch}.nc",
     log:
@@ -23,6 +22,7 @@ rule run_ensemble:
             **SOURCES,
             **BATCH,
             times=lambda s, w: s.forecast_times,
+            shared_at=lambda s, w: plan.shared_at(s),
         ),
     script:
         "../../scripts/run_ensemble.py"
@@ -75,6 +75,6 @@ rule metrics:
     resources:
         **sized("reduction"),
     params:
-        **given("metrics", **GRID, threshold=lambda s, w: s.file.forecast.threshold),
+        **given("metrics", **GRID, **THRESHOLD),
     script:
         "../../scripts/metrics.py"

@@ -27,6 +27,7 @@ rule report:
         posteriors=for_scenarios(has_posterior, POSTERIOR),
         forecasts=for_scenarios(lambda s: s.realizations, rules.reduce_forecast.output),
         fields=for_scenarios(lambda s: s.field, rules.collect_fields.output),
+        drilling=for_scenarios(lambda s: s.file.drilling, rules.drilling.output.map),
         tables=by_study(study_tables),
         surrogate_checks=for_scenarios(
             lambda s: s.emulator != "table", rules.verify_surrogate.output
@@ -54,6 +55,6 @@ rule report:
     resources:
         **sized("reduction"),
     params:
-        **given("report", study=lambda s, w: s),
+        **given("report", study=lambda s, w: replace(s, path=None)),
     script:
         "../../scripts/report.py"

@@ -8,7 +8,7 @@ rule sample_sources:
     log:
         "results/{study}/logs/sample_sources-{scenario}.log",
     wildcard_constraints:
-        study=studies_where(lambda s: s.infers_sources),
+        study=studies_where(lambda s: s.infers_sources and not s.joint),
     group:
         "sample"
     conda:

@@ -5,6 +5,7 @@ import xarray as xr
 
 from plumewise.batch import Batch
 from plumewise.engines.simulator import Maps, Simulator
+from plumewise.study.releases import CONCENTRATION, MASS_RATE
 from plumewise.study.sources import Sources
 
 
@@ -28,12 +29,32 @@ def run_batch(
     sources: Sources,
     draws: np.ndarray | None,
     times: np.ndarray,
+    shared_at: np.ndarray | None = None,
 ) -> xr.Dataset:
-    """`k` is by cell, or (realization, cell). Sources come from `draws`, or else their priors."""
+    """`k` is by cell, or (realization, cell). Sources come from `draws`, or else their priors.
+
+    At the places `shared_at`, each source's own part of the concentration is kept too.
+    """
     k = np.broadcast_to(k, (len(batch.realizations), k.shape[-1]))
+    chosen = [] if draws is None else batch.chosen(len(draws))
 
-    def one_run(row: int, rng: np.random.Generator) -> Maps:
-        choices = sources.draw(simulator.aquifer, rng, 1) if draws is None else draws
-        return simulator.maps(k[row], sources.releases(choices[rng.integers(len(choices))]), times)
+    def one_run(row: int, rng: np.random.Generator) -> tuple:
+        values = sources.draw(simulator.aquifer, rng, 1)[0] if draws is None else draws[chosen[row]]
+        releases = sources.releases(values)
+        maps, parts = simulator.maps(k[row], releases, times), []
+        for number in range(len(sources.names)) if shared_at is not None else ():
+            alone = releases.copy()
+            alone[np.ix_(sources.owners != number, [MASS_RATE, CONCENTRATION])] = 0
+            model = simulator.model(k[row], alone, maps.refine)
+            parts.append(simulator.engine.solve(model, times, shared_at).concentration.clip(0))
+        return maps, values, parts
 
-    return stack_maps(batch.each("runs", one_run), times)
+    maps, values, parts = zip(*batch.each("runs", one_run))
+    runs = stack_maps(list(maps), times).assign(
+        drawn=(("realization", "parameter"), np.array(values))
+    )
+    if shared_at is not None:
+        runs["parts"] = (("realization", "source", "time", "receptor"), np.array(parts))
+    if batch.first == 0:
+        runs["grid_error"] = simulator.grid_error(k[0], sources.releases(values[0]), times, maps[0])
+    return runs

@@ -16,9 +16,17 @@ def simulate_fields(
     """`draws` is (draw, parameter), of the field's uncertain parameters if it has any."""
     simulator = FieldSimulator(grid, field.covariance, data, generator(batch.seed, "path"))
 
+    chosen = [] if draws is None else batch.chosen(len(draws))
+
     def one_field(row: int, rng: np.random.Generator) -> np.ndarray:
-        drawn = np.empty(0) if draws is None else draws[rng.integers(len(draws))]
+        drawn = np.empty(0) if draws is None else draws[chosen[row]]
         mean, variance, length = field.parameters.at(drawn)
         return simulator.draw(mean, variance, length, rng).astype(np.float32)
 
     return xr.Dataset({"ln_k": (("realization", "cell"), batch.each("fields", one_field))})
+
+
+def posterior_fields(batch: Batch, posterior: xr.DataTree) -> xr.Dataset:
+    """The fields of a joint posterior's draws."""
+    ln_k = posterior["fields"].ln_k.values
+    return xr.Dataset({"ln_k": (("realization", "cell"), ln_k[batch.chosen(len(ln_k))])})

@@ -11,6 +11,7 @@ from plumewise.study.aquifer import Aquifer
 from plumewise.study.units import Units
 
 QUANTILES = {"q025": 0.025, "q05": 0.05, "q50": 0.5, "q95": 0.95, "q975": 0.975}
+ALL = slice(None)
 VALUES_IN_MEMORY = 4_000_000
 
 
@@ -21,8 +22,8 @@ def reduce_ensemble(
     reference: xr.Dataset | None = None,
 ) -> xr.Dataset:
     """Exact statistics over realizations, read a few cells at a time."""
-    grid, refine, undershoot = aquifer.grid, _read(batches, "refine"), _read(batches, "undershoot")
-    times = _read(batches[:1], "time")
+    grid, refine, undershoot = aquifer.grid, read(batches, "refine"), read(batches, "undershoot")
+    times = read(batches[:1], "time")
     width = max(1, VALUES_IN_MEMORY // (len(refine) * len(times)))
     maps: dict[str, np.ndarray] = {}
     above, peak = np.zeros((2, len(refine), len(times)))
@@ -31,7 +32,7 @@ def reduce_ensemble(
         progress.update(begin, grid.size)
         cells = slice(begin, begin + width)
         for quantity, threshold in thresholds.items():
-            values = _read(batches, quantity, cells).astype(float)
+            values = read(batches, quantity, cells).astype(float)
             true = None if reference is None else reference[quantity].values[0][..., cells]
             for name, statistic in _statistics(values, threshold, true).items():
                 shape = (*statistic.shape[:-1], grid.size)
@@ -49,7 +50,8 @@ def reduce_ensemble(
             for name, values in maps.items()
         },
         {"time": times, "y": grid.y, "x": grid.x},
-        {"realizations": len(refine), "refine": refine.max(), "undershoot": undershoot.max()},
+        {"realizations": len(refine), "refine": refine.max(), "undershoot": undershoot.max()}
+        | {"grid_error": float(read(batches[:1], "grid_error")[0])},
     )
     forecast["peak"] = (("realization", "time"), peak)
     if thresholds["concentration"] is not None:
@@ -70,12 +72,15 @@ def labelled(
     return forecast
 
 
-def _read(batches: list[Path], name: str, cells: slice = slice(None)) -> np.ndarray:
+def read(batches: list[Path], name: str, cells: slice | np.ndarray = ALL) -> np.ndarray:
+    """A variable of all batches, at these entries of its last axis."""
     parts = []
     for path in batches:
         with netCDF4.Dataset(path) as batch:
             batch.set_auto_mask(False)
-            parts.append(batch[name][..., cells])
+            parts.append(
+                np.atleast_1d(batch[name][..., cells] if batch[name].ndim else batch[name][...])
+            )
     return np.concatenate(parts)
 
 

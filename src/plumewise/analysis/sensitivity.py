@@ -31,7 +31,7 @@ def sensitivity(
 
     def response(points: np.ndarray) -> np.ndarray:
         """NaN for a source outside the aquifer, or one that ends before it starts."""
-        parts = np.array_split(sources.at(points), every)
+        parts = np.array_split(sources.flat_releases(points), every)
         simulated = np.vstack([predict_all(emulator, part)[:, ::every].copy() for part in parts])
         return np.where(sources.possible(points, aquifer)[:, None], simulated, np.nan)
 

@@ -11,6 +11,7 @@ QUANTILES = {
     f"q{name}": int(name) / 10 ** len(name)
     for name in ("025", "05", "10", "25", "50", "75", "90", "95", "975")
 }
+LEAST_PRESENT_SHARE = 0.05  # A less likely suspect has too few draws to describe.
 OPTIMAL_BINS = 25
 COLUMNS = [
     *("scenario", "parameter", "mean", "sd", "q05", "q50", "q95", "r_hat", "ess", "converged"),
@@ -34,9 +35,26 @@ def summarise(
                 | {key: float(checks[key]) for key in ("r_hat", "ess", "gelman_rubin")}
                 | {"converged": has_converged(posterior), "draws": values.size}
                 | {"truth": truth.get(name)}
-                | (_statistics(values) | {"map": values[best]} if has_converged(posterior) else {})
+                | (_estimates(posterior, name, best) if has_converged(posterior) else {})
             )
     return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def given_presence(posterior: xr.DataTree, parameter: str) -> np.ndarray:
+    """A parameter's draws. A suspect's count only where it is present."""
+    draws, source = posterior["posterior"], parameter.rpartition(".")[0]
+    values, present = draws[parameter].values.ravel(), draws.get(f"{source}.present")
+    return values if present is None else values[present.values.ravel() > 0]
+
+
+def _estimates(posterior: xr.DataTree, name: str, best: int) -> dict[str, float]:
+    values = posterior["posterior"][name].values.ravel()
+    if name.endswith(".present"):
+        return {"mean": (values > 0).mean(), "sd": (values > 0).std()}
+    kept = given_presence(posterior, name)
+    if len(kept) < LEAST_PRESENT_SHARE * len(values):
+        return {}
+    return _statistics(kept) | {"map": values[best], "draws": len(kept)}
 
 
 def _statistics(values: np.ndarray) -> dict[str, float]:

@@ -24,6 +24,6 @@ def local_error(
     predicted: np.ndarray, simulated: np.ndarray, carried: np.ndarray, results: Results
 ) -> float:
     """The surrogate's error at posterior draws, as a root mean square of the likelihood's sd."""
-    variance = carried + np.square([results.relative_error, results.absolute_error])
+    variance = carried + results.variances()
     sd = np.sqrt(variance[:, 0] * predicted**2 + variance[:, 1])
     return float(np.sqrt((((predicted - simulated) / sd) ** 2).mean()))

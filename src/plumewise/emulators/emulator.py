@@ -19,7 +19,7 @@ class Emulator(Protocol):
         ...
 
     def predict(self, values: np.ndarray) -> None:
-        """Fill `predicted`, by sample, from all of the sources' values."""
+        """Fill `predicted`, by sample, from the releases, row after row."""
         ...
 
 

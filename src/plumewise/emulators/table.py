@@ -14,7 +14,8 @@ from plumewise.engines.mesh import corner
 from plumewise.engines.model import Model
 from plumewise.errors import PlumewiseError
 from plumewise.progress import Progress
-from plumewise.study import limits, sources
+from plumewise.study import limits
+from plumewise.study.releases import CONCENTRATION, END, MASS_RATE, START, WATER_RATE, WIDTH, X, Y
 from plumewise.study.samples import Sampling
 
 FIRST_LAG_COUNT, LAST_LAG_COUNT = 128, 8192
@@ -39,16 +40,18 @@ class ResponseTable(NamedTuple):
         frame, (ny, nx) = self.frame, self.slot.shape
         for sample in range(len(self.predicted)):
             self.predicted[sample] = 0.0
-        for at in range(0, len(values), sources.WIDTH):
-            column = (values[at + sources.X] - frame[0]) / frame[2]
-            row = (values[at + sources.Y] - frame[1]) / frame[3]
+        for at in range(0, len(values), WIDTH):
+            column = (values[at + X] - frame[0]) / frame[2]
+            row = (values[at + Y] - frame[1]) / frame[3]
             a, share_a = _stored(self.slot, corner(column, row, 0, nx, ny))
             b, share_b = _stored(self.slot, corner(column, row, 1, nx, ny))
             c, share_c = _stored(self.slot, corner(column, row, 2, nx, ny))
             d, share_d = _stored(self.slot, corner(column, row, 3, nx, ny))
-            rate = values[at + sources.WATER_RATE] * values[at + sources.CONCENTRATION]
-            rate = (rate + values[at + sources.MASS_RATE]) / (share_a + share_b + share_c + share_d)
-            for key, signed_rate in ((sources.START, rate), (sources.END, -rate)):
+            rate = values[at + WATER_RATE] * values[at + CONCENTRATION]
+            rate = (rate + values[at + MASS_RATE]) / (share_a + share_b + share_c + share_d)
+            if rate == 0:
+                continue
+            for key, signed_rate in ((START, rate), (END, -rate)):
                 for sample in range(len(self.predicted)):
                     lag = self.time[sample] - values[at + key]
                     if lag <= 0:
@@ -86,7 +89,7 @@ def build_table(model: Model, spans: np.ndarray, sampling: Sampling) -> Response
     """One backward run a well. `spans` is (source, key, lowest and highest)."""
     grid = model.aquifer.grid
     cells = np.flatnonzero(_reachable(model, spans))
-    longest = sampling.time.max() - spans[:, sources.START, 0].min()
+    longest = sampling.time.max() - spans[:, START, 0].min()
     count = FIRST_LAG_COUNT
     while (response := _tabulate(model, sampling, cells, longest, count)) is None:
         count *= 2

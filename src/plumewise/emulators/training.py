@@ -8,16 +8,13 @@ import xarray as xr
 
 from plumewise.emulators import regressors
 from plumewise.emulators.emulator import predict_all
+from plumewise.emulators.error import LEAST_DENOMINATOR, error_model, knees
 from plumewise.emulators.surrogate import Layer, Surrogate, assemble
 from plumewise.errors import PlumewiseError
 from plumewise.study.schema.settings import MlpSection
 from plumewise.study.sources import Sources
 
 MOST_COMPONENTS = 40
-# Relative errors are taken against at least this share of the highest training value.
-LEAST_DENOMINATOR = 1e-3
-# Errors count as relative above this share of a sample's mean, and as absolute below it.
-KNEE = 0.3
 
 
 class Trained(NamedTuple):
@@ -43,7 +40,7 @@ def train_surrogates(
     x = np.log(points[:count], out=points[:count].copy(), where=logged)
     scaling = np.c_[logged, (x.max(axis=0) + x.min(axis=0)) / 2, np.ptp(x, axis=0) / 2]
     x = (x - scaling[:, 1]) / scaling[:, 2]
-    knee = np.maximum(KNEE * simulated[:count].mean(axis=0), LEAST_DENOMINATOR * peak)
+    knee = knees(simulated[:count])
     scores, decoder = _principal_components(np.arcsinh(simulated[:count] / knee))
     fitted = {
         "mlp": regressors.fit_mlp(x, scores, mlp, int(rng.integers(2**31))),
@@ -55,7 +52,7 @@ def train_surrogates(
         surrogate = assemble(sources.template()[1], scaling, [*layers, decoder], knee)
         predicted = predict_all(surrogate, sources.at(points[count:]))
         trained[name] = Trained(
-            surrogate._replace(error=_error_model(predicted, true, knee)),
+            surrogate._replace(error=error_model(predicted, true, knee)),
             np.abs(predicted - true) / np.maximum(true, LEAST_DENOMINATOR * peak),
         )
     return trained
@@ -87,16 +84,3 @@ def _principal_components(outputs: np.ndarray) -> tuple[np.ndarray, Layer]:
     kept = max(1, min(MOST_COMPONENTS, int((sizes > 1e-5 * sizes[0]).sum())))
     scale = sizes[0] / np.sqrt(len(outputs)) or 1.0
     return (left * sizes)[:, :kept] / scale, Layer(scale * right[:kept], mean)
-
-
-def _error_model(predicted: np.ndarray, true: np.ndarray, knee: np.ndarray) -> np.ndarray:
-    """Variances that the likelihood may treat as independent.
-
-    A surrogate errs alike at neighbouring samples, so its errors do not average out. Scaled by
-    the largest eigenvalue of their correlation, independent errors are at least as wide as the
-    real ones in every direction.
-    """
-    residual = (predicted - true) / np.hypot(predicted, knee)
-    variance = (residual**2).mean(axis=0) + 1e-30
-    inflation = np.linalg.norm(residual / np.sqrt(variance), 2) ** 2 / len(residual)
-    return max(inflation, 1) * np.c_[variance, variance * knee**2]

@@ -7,7 +7,7 @@ import numpy as np
 
 from plumewise.engines.mesh import Mesh
 from plumewise.study.aquifer import Aquifer, Stresses
-from plumewise.study.sources import END, START, WATER_RATE, mass_rates
+from plumewise.study.releases import END, START, WATER_RATE, mass_rates
 
 
 @dataclass(frozen=True)

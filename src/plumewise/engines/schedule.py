@@ -8,7 +8,7 @@ import numpy as np
 from plumewise.engines.builtin.flow import solve_flow
 from plumewise.engines.model import Model
 from plumewise.study.aquifer import Stresses
-from plumewise.study.sources import mass_rates
+from plumewise.study.releases import mass_rates
 
 # An implicit step adds a dispersivity of half the distance travelled in it: here 5% of the real.
 TRAVEL_PER_STEP = 0.1

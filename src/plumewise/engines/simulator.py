@@ -15,6 +15,7 @@ from plumewise.study.samples import Sampling
 from plumewise.study.schema.settings import EngineSection
 
 MOST_UNDERSHOOT = 0.01
+RICHARDSON = 4 / 3  # Halving the cells removes three quarters of a second-order error.
 FACTORS = (1, 2, 3, 4, 6, 8, 12, 16)
 
 
@@ -72,7 +73,23 @@ class Simulator:
                 break
         return Maps(head, np.maximum(concentration, 0), factor, lost)
 
-    def samples(self, k: np.ndarray, releases: np.ndarray, sampling: Sampling) -> np.ndarray:
+    def can_halve(self, factor: int) -> bool:
+        return 4 * factor**2 * self.aquifer.grid.size <= self.engine.most_refined_cells
+
+    def grid_error(
+        self, k: np.ndarray, releases: np.ndarray, times: np.ndarray, maps: Maps
+    ) -> float:
+        """As a root sum of squares. NaN where the study sets `refine`, or it costs too much."""
+        if self.aquifer.refine or not self.can_halve(maps.refine):
+            return np.nan
+        model = self.model(k, releases, 2 * maps.refine)
+        finer = model.mesh.coarsened(self.engine.solve(model, times).concentration)
+        apart = np.linalg.norm(maps.concentration - finer) / (np.linalg.norm(finer) + 1e-300)
+        return float(RICHARDSON * apart)
+
+    def samples(
+        self, k: np.ndarray, releases: np.ndarray, sampling: Sampling, factor: int | None = None
+    ) -> np.ndarray:
         times, which = np.unique(sampling.time, return_inverse=True)
-        solution = self.engine.solve(self.model(k, releases), times, sampling.places)
+        solution = self.engine.solve(self.model(k, releases, factor), times, sampling.places)
         return np.maximum(solution.concentration[which, sampling.well], 0)

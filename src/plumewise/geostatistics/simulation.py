@@ -31,25 +31,44 @@ class FieldSimulator:
         self.reach = np.hypot(*np.ptp(points, axis=0))
         self.points = (points - points.min(axis=0)) / self.reach
 
+    def weights(self, length: float) -> np.ndarray:
+        """For each cell along the path, its neighbours' kriging weights and then its own sd."""
+        distances = self.reach * np.linspace(0, 1.01, CORRELATION_ROWS) ** 2
+        return _krige(self.points, self.neighbours, self.model.cor(distances / length))
+
     def draw(
         self, mean: float, variance: float, length: float, rng: np.random.Generator
     ) -> np.ndarray:
         """ln K by cell."""
-        distances = self.reach * np.linspace(0, 1.01, CORRELATION_ROWS) ** 2
-        sd = np.sqrt(variance)
-        values = np.concatenate([(self.data.ln_k - mean) / sd, rng.standard_normal(len(self.path))])
-        _simulate(values, self.points, self.neighbours, self.model.cor(distances / length))
+        noise = rng.standard_normal(len(self.path))
+        return self.coloured(mean, np.sqrt(variance), self.weights(length), noise)[0]
+
+    def coloured(
+        self, mean: float, sd: float, weights: np.ndarray, noise: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """ln K by cell, and its departure from the mean at the data and along the path."""
+        values = np.concatenate([self.data.ln_k - mean, sd * noise])
+        _follow_path(values, self.neighbours, weights)
         ln_k = np.empty(len(self.path))
-        ln_k[self.path] = mean + sd * values[len(self.data.ln_k) :]
-        return ln_k
+        ln_k[self.path] = mean + values[len(self.data.ln_k) :]
+        return ln_k, values
 
 
 @compiled
-def _simulate(
-    values: np.ndarray, points: np.ndarray, neighbours: np.ndarray, correlation: np.ndarray
-) -> None:
+def _follow_path(values: np.ndarray, neighbours: np.ndarray, weights: np.ndarray) -> None:
     """Turn the white noise that follows the data in `values` into the field, in place."""
-    first, last = len(values) - len(neighbours), NEIGHBOURS
+    first = len(values) - len(neighbours)
+    for cell in range(len(neighbours)):
+        value = weights[cell, NEIGHBOURS] * values[first + cell]
+        for n in range(NEIGHBOURS):
+            value += weights[cell, n] * values[np.uint64(max(neighbours[cell, n], 0))]
+        values[first + cell] = value
+
+
+@compiled
+def _krige(points: np.ndarray, neighbours: np.ndarray, correlation: np.ndarray) -> np.ndarray:
+    first, last = len(points) - len(neighbours), NEIGHBOURS
+    found = np.empty((len(neighbours), last + 1))
     x, y = np.empty((last + 1, LANES)), np.empty((last + 1, LANES))
     factor, weights = np.empty((last + 1, last + 1, LANES)), np.empty((last, LANES))
     inverse = np.empty((last + 1, LANES))
@@ -66,10 +85,10 @@ def _simulate(
         _factorise(factor, inverse)
         _back_substitute(factor, inverse, weights)
         for lane in range(min(LANES, len(neighbours) - begin)):
-            value = factor[last, last, lane] * values[first + begin + lane]
+            found[begin + lane, last] = factor[last, last, lane]
             for n in range(last):
-                value += weights[n, lane] * values[max(neighbours[begin + lane, n], 0)]
-            values[first + begin + lane] = value
+                found[begin + lane, n] = weights[n, lane]
+    return found
 
 
 @compiled

@@ -3,7 +3,7 @@
 import numpy as np
 from arviz_stats.base import array_stats
 
-MOST_R_HAT, LEAST_ESS = 1.01, 1000
+LIMITS = (1.01, 1000)  # the most R-hat and the least ESS
 
 
 def r_hat_and_ess(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -16,8 +16,8 @@ def r_hat_and_ess(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return r_hat, np.minimum(bulk, tail)
 
 
-def converged(r_hat: np.ndarray, ess: np.ndarray) -> bool:
-    return bool((r_hat <= MOST_R_HAT).all() and (ess >= LEAST_ESS).all())
+def converged(r_hat: np.ndarray, ess: np.ndarray, limits: tuple[float, float] = LIMITS) -> bool:
+    return bool((r_hat <= limits[0]).all() and (ess >= limits[1]).all())
 
 
 def gelman_rubin(draws: np.ndarray) -> np.ndarray:
@@ -32,5 +32,5 @@ def gelman_rubin(draws: np.ndarray) -> np.ndarray:
 
 def scale_reduction_trace(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Lengths, and the Gelman-Rubin statistic of the second half of the chains at each."""
-    lengths = np.unique(np.geomspace(20, draws.shape[1], 40).astype(int))
+    lengths = np.unique(np.geomspace(min(20, draws.shape[1]), draws.shape[1], 40).astype(int))
     return lengths, np.array([gelman_rubin(draws[:, end // 2 : end]) for end in lengths])

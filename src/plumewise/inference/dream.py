@@ -1,7 +1,8 @@
 """DREAM (Vrugt et al. 2009) with an archive and snooker moves (ter Braak & Vrugt 2008).
 
 Jumps are differences of archived states. The archive and the crossover probabilities change
-only in burn-in, so the kept steps are a plain Markov chain.
+only in burn-in, so the kept steps are a plain Markov chain. Where the first round does not
+converge, later ones add jumps from a mixture fitted to the archive.
 """
 
 from typing import NamedTuple
@@ -9,12 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from plumewise.compiled import compiled
-from plumewise.inference.target import Target
+from plumewise.inference.mixture import empty_mixture, fit_mixture, propose
+from plumewise.inference.target import STRETCHES, Target
 from plumewise.study.schema.settings import SamplerSection
 
 STEPS, KEPT_SHARE = 50_000, 0.4
 SNOOKER_SHARE = 0.1
 UNIT_JUMP_SHARE = 0.1  # A whole difference carries a chain from one mode to another.
+MIXTURE_SHARE = 0.3
 MOST_PAIRS = 3
 LEAST_CROSSOVER_CHANCE = 0.05
 
@@ -24,6 +27,8 @@ class State(NamedTuple):
     archive: np.ndarray  # Its first quarter keeps the starting states, and so every mode.
     spread: np.ndarray
     crossover: np.ndarray  # (rate, 4): the rate, its chance, its uses, its squared jumps
+    mixture: np.ndarray
+    tunings: np.ndarray  # one number
 
 
 def start(populations: np.ndarray, settings: SamplerSection) -> State:
@@ -31,7 +36,14 @@ def start(populations: np.ndarray, settings: SamplerSection) -> State:
     crossover = np.zeros((3, 4))
     crossover[:, 0], crossover[:, 1] = np.linspace(settings.crossover, 1, 3), (0.5, 0.25, 0.25)
     spread = members.std(axis=0) + 1e-100
-    return State(populations[:, -1].copy(), np.tile(members, (4, 1)), spread, crossover)
+    return State(
+        populations[:, -1].copy(),
+        np.tile(members, (4, 1)),
+        spread,
+        crossover,
+        empty_mixture(len(spread)),
+        np.zeros(1),
+    )
 
 
 def tune(state: State, history: np.ndarray, rng: np.random.Generator) -> None:
@@ -40,6 +52,9 @@ def tune(state: State, history: np.ndarray, rng: np.random.Generator) -> None:
     chains, steps = (rng.integers(length, size=len(renewed)) for length in history.shape[:2])
     state.archive[renewed] = history[chains, steps]
     state.spread[:] = state.archive[count // 4 :].std(axis=0) + 1e-100
+    state.tunings[0] += 1
+    if state.tunings[0] > STRETCHES and state.tunings[0] % STRETCHES in (1, 12, 22):
+        fit_mixture(state.mixture, state.archive, rng)
     _, _, uses, jumps = state.crossover.T
     if jumps.any():
         worth = jumps / np.maximum(uses, 1)
@@ -60,7 +75,9 @@ def advance(
         for draw in range(len(draws)):
             for _ in range(thin):
                 rate, correction = -1, 0.0
-                if rng.random() < SNOOKER_SHARE:
+                if state.mixture[0, -1, 0] > 0 and rng.random() < MIXTURE_SHARE:
+                    correction = propose(state.mixture, here, proposal, rng)
+                elif rng.random() < SNOOKER_SHARE:
                     correction = _snooker(here, archive, spread, proposal, rng)
                 else:
                     chance = rng.random()

@@ -8,7 +8,7 @@ import xarray as xr
 
 from plumewise.inference import diagnostics
 from plumewise.inference.checkpoint import Checkpoint
-from plumewise.inference.sampling import run_chains
+from plumewise.inference.sampling import Chains, run_chains
 from plumewise.inference.target import (
     Likelihood,
     Target,
@@ -31,6 +31,8 @@ class Problem:
     draw_prior: Callable[[np.random.Generator, int], np.ndarray]
     default_sampler: str
     temper: bool  # Needed where the posterior may be narrow or have several modes.
+    # Gives draws that have equivalent forms the same one, from the draws and their log-densities.
+    relabel: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
 
     @property
     def target(self) -> Target:
@@ -46,37 +48,56 @@ def infer(
     priors, target = problem.parameters.priors, problem.target
     settings = settings.model_copy(update={"name": settings.name or problem.default_sampler})
 
+    def aligned(points: np.ndarray) -> np.ndarray:
+        if problem.relabel is None:
+            return points
+        flat = points.reshape(-1, len(priors))
+        return problem.relabel(flat, log_densities(target, flat)).reshape(points.shape)
+
     def populations() -> np.ndarray:
         members = max(LEAST_MEMBERS, MEMBERS_PER_PARAMETER * len(priors))
         points = to_points(priors, problem.draw_prior(rng, settings.chains * members))
         points = points.reshape(settings.chains, members, -1)
-        return tempered(target, points, rng) if problem.temper else points
+        return aligned(tempered(target, points, rng)) if problem.temper else points
 
-    chains = run_chains(target, populations, settings, rng, checkpoint)
-    kept, shape = to_values(priors, chains.kept), chains.kept.shape[:2]
-    density = log_densities(target, chains.kept.reshape(-1, len(priors)).copy()).reshape(shape)
-    coords, dims = {"chain": np.arange(shape[0]), "draw": np.arange(shape[1])}, ("chain", "draw")
-    lengths, trace = diagnostics.scale_reduction_trace(chains.points)
+    chains = run_chains(target, populations, settings, rng, checkpoint, aligned)
+    density = log_densities(target, chains.kept.reshape(-1, len(priors)).copy())
+    return posterior_tree(
+        list(priors),
+        chains._replace(points=to_values(priors, chains.points)),
+        density,
+        str(settings.name),
+    )
+
+
+def posterior_tree(
+    names: list[str],
+    chains: Chains,
+    density: np.ndarray,
+    sampler: str,
+    limits: tuple[float, float] = diagnostics.LIMITS,
+) -> xr.DataTree:
+    """`chains` may hold further columns, which count in the diagnostics alone."""
+    kept, dims = chains.kept[..., : len(names)], ("chain", "draw")
+    coords = {dim: np.arange(length) for dim, length in zip(dims, kept.shape)}
+    lengths, trace = diagnostics.scale_reduction_trace(chains.points[..., : len(names)])
     checks = xr.Dataset(
         {
-            "r_hat": ("parameter", chains.r_hat),
-            "ess": ("parameter", chains.ess),
+            "r_hat": ("parameter", chains.r_hat[: len(names)]),
+            "ess": ("parameter", chains.ess[: len(names)]),
             "gelman_rubin": ("parameter", diagnostics.gelman_rubin(kept)),
             "scale_reduction": (("step", "parameter"), trace),
         },
-        {"parameter": list(priors), "step": lengths * chains.thin},
-        {
-            "sampler": settings.name,
-            "steps": chains.steps,
-            "converged": int(diagnostics.converged(chains.r_hat, chains.ess)),
-        },
+        {"parameter": np.array(names, str), "step": lengths * chains.thin},
+        {"sampler": sampler, "steps": chains.steps}
+        | {"worst_r_hat": chains.r_hat.max(), "least_ess": chains.ess.min()}
+        | dict(zip(("r_hat_limit", "ess_limit"), limits))
+        | {"converged": int(diagnostics.converged(chains.r_hat, chains.ess, limits))},
     )
     return xr.DataTree.from_dict(
         {
-            "posterior": xr.Dataset(
-                {n: (dims, kept[..., i]) for i, n in enumerate(priors)}, coords
-            ),
-            "sample_stats": xr.Dataset({"lp": (dims, density)}, coords),
+            "posterior": xr.Dataset({n: (dims, kept[..., i]) for i, n in enumerate(names)}, coords),
+            "sample_stats": xr.Dataset({"lp": (dims, density.reshape(kept.shape[:2]))}, coords),
             "diagnostics": checks,
         }
     )

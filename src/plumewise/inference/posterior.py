@@ -14,7 +14,9 @@ def open_posterior(path: str | Path) -> xr.DataTree:
 
 def draws_of(posterior: xr.DataTree, priors: Priors) -> np.ndarray:
     """(draw, parameter), with the chains end to end."""
-    return np.column_stack([posterior["posterior"][name].values.ravel() for name in priors])
+    count = posterior["sample_stats"].lp.size
+    columns = [posterior["posterior"][name].values.ravel() for name in priors]
+    return np.column_stack(columns) if columns else np.empty((count, 0))
 
 
 def has_converged(posterior: xr.DataTree) -> bool:

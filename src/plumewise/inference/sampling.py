@@ -13,13 +13,12 @@ import numpy as np
 from plumewise.inference import dream, metropolis, walkers
 from plumewise.inference.checkpoint import Checkpoint
 from plumewise.inference.diagnostics import converged, r_hat_and_ess
-from plumewise.inference.target import Target
+from plumewise.inference.target import STRETCHES, Target
 from plumewise.progress import Progress, logger
 from plumewise.study.schema.settings import SamplerSection
 
 # Each is a module with STEPS, KEPT_SHARE, State, start, advance and tune.
 SAMPLERS: dict[str, Any] = {"metropolis": metropolis, "dream": dream, "emcee": walkers}
-STRETCHES = 25  # of the burn-in, and of the kept steps
 
 
 class Chains(NamedTuple):
@@ -41,6 +40,7 @@ def run_chains(
     settings: SamplerSection,
     rng: np.random.Generator,
     checkpoint: Checkpoint | None = None,
+    aligned: Callable[[np.ndarray], np.ndarray] = np.asarray,
 ) -> Chains:
     """`populations` gives the draws to start from, as (chain, member, parameter)."""
     sampler = SAMPLERS[str(settings.name)]
@@ -64,6 +64,7 @@ def run_chains(
                 place = {"draws": draws, "thin": thin, "done": end}
                 checkpoint.save_if_due(state._asdict() | place, rng)
             progress.update(length * (thin - 1) + end * thin, length * (2 * thin - 1))
+        points[:] = aligned(points)
         r_hat, ess = r_hat_and_ess(points[:, burn_in:])
         if converged(r_hat, ess) or length * (4 * thin - 1) > settings.max_steps:
             return Chains(points, burn_in, thin, length * (2 * thin - 1), r_hat, ess)

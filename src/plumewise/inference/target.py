@@ -8,6 +8,8 @@ from plumewise.compiled import compiled, method
 from plumewise.study.parameters import Parameters
 from plumewise.study.priors import Priors
 
+STRETCHES = 25  # A sampler is tuned this often in a round, and keeps its steps in as many parts.
+
 
 class Likelihood(Protocol):
     def log_density(self, values: np.ndarray) -> float: ...

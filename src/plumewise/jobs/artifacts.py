@@ -1,6 +1,7 @@
 """Reading what earlier stages stored. Each takes the rule's input, which may be empty."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import xarray as xr
 from plumewise.inference.posterior import draws_of, has_converged, open_posterior
 from plumewise.study.conductivity import Measurements
 from plumewise.study.priors import Priors
+from plumewise.study.samples import Noise, Results
 
 
 def load(path: Any) -> xr.Dataset | None:
@@ -24,7 +26,7 @@ def open_lazily(path: str) -> xr.Dataset:
 def load_table(path: Any) -> pd.DataFrame | None:
     if not path:
         return None
-    names = dict.fromkeys(["scenario", "control", "priors"], str)
+    names = dict.fromkeys(["scenario", "control", "priors", "receptor", "source"], str)
     return pd.read_csv(str(path), dtype=names, keep_default_na=False, na_values=[""])
 
 
@@ -44,6 +46,15 @@ def stored_k(path: Any, known: np.ndarray) -> np.ndarray:
 def stored_measurements(path: Any, known: Measurements) -> Measurements:
     stored = load(path)
     return known if stored is None else Measurements(stored.places.values, stored.measured.values)
+
+
+def stored_results(path: Any, given: Results | Noise) -> Results:
+    """A scenario's samples, with the grid error that was measured."""
+    resolution = xr.load_dataset(str(path), engine="netcdf4")
+    results = (
+        given.results(resolution.reference_samples.values) if isinstance(given, Noise) else given
+    )
+    return replace(results, grid_error=resolution.grid_error.values)
 
 
 def stored_draws(path: Any, priors: Priors) -> np.ndarray | None:

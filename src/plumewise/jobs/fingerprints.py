@@ -88,8 +88,6 @@ def _plain(value: Any) -> Any:
         return _array_digests[id(value)][1]
     if isinstance(value, BaseModel):
         return value.model_dump()
-    if isinstance(value, Path):
-        return value.name
     return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
 
 

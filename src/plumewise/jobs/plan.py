@@ -1,5 +1,7 @@
 """How a study's work is divided into jobs."""
 
+import numpy as np
+
 from plumewise.batch import Batch
 from plumewise.jobs.ownership import RESULTS
 from plumewise.study.sources import Sources
@@ -58,6 +60,36 @@ def _batch_names(count: int, size: int, ends: dict[int, int]) -> list[str]:
         names.append(f"{first}-{end - 1}")
         first = end
     return names
+
+
+def joint_chains(study: Study) -> int:
+    sampler = study.file.sampler
+    return sampler.chains if "chains" in sampler.model_fields_set else 4
+
+
+def joint_cap(study: Study) -> int:
+    sampler = study.file.sampler
+    return sampler.max_steps if "max_steps" in sampler.model_fields_set else 3000
+
+
+def islands(study: Study) -> int:
+    """Jobs of two chains each."""
+    return -(-joint_chains(study) // 2)
+
+
+def most_resolved_cells(study: Study) -> int:
+    """The budget for refining against grid error. Only a response table can afford any."""
+    if study.joint or study.emulator != "table" or not study.sampling:
+        return 0
+    return min(45_000, 400_000 // len(study.sampling.wells))
+
+
+def shared_at(study: Study) -> np.ndarray | None:
+    """The receptors, where several sources may share them."""
+    receptors = study.file.forecast.receptors if study.file.forecast else {}
+    return (
+        np.array(list(receptors.values())) if receptors and len(study.sources.names) > 1 else None
+    )
 
 
 def named_batch(study: Study, scenario: str, name: str) -> Batch:

@@ -50,6 +50,11 @@ def _chains(study: Study, repeats: int = 1) -> Need:
     return size + 40 * measured**2, 1e-5 * draws + 3e-9 * measured**3
 
 
+def _joint(study: Study) -> Need:
+    cells = plan.solved_cells(study)
+    return cells * (40 * cells**0.5 + 16 * plan.joint_cap(study)) * 4, 1e5 * 2e-7 * cells**1.5
+
+
 def _training(study: Study) -> Need:
     runs = study.file.emulator.training + study.file.emulator.testing
     samples = len(study.sampling.time) if study.sampling else 0
@@ -71,6 +76,8 @@ NEEDS: dict[str, Callable[[Study], Need]] = {
     "ensemble": lambda study: _runs(study, plan.batch_size(study), study.engine.name),
     "design": lambda study: _runs(study, plan.design_batch_size(study), study.engine.name),
     "fields": lambda study: _runs(study, plan.batch_size(study), "builtin"),
+    "resolution": lambda study: _runs(study, 120, study.engine.name),
+    "joint": _joint,
     "table": _table,
     "training": _training,
     "chains": _chains,

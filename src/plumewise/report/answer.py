@@ -3,10 +3,9 @@
 import numpy as np
 import xarray as xr
 
-from plumewise.inference.diagnostics import LEAST_ESS, MOST_R_HAT
 from plumewise.inference.posterior import has_converged
 from plumewise.report.findings import Findings
-from plumewise.report.numbers import estimate, rounded
+from plumewise.report.numbers import estimate, percent, rounded
 
 SOURCE_PHRASES = {
     "x": "lies at x = {}",
@@ -17,6 +16,7 @@ SOURCE_PHRASES = {
     "water_rate": "injected {} of water",
     "concentration": "injected at {}",
 }
+MOST_RECEPTORS = 5
 FIELD_PHRASES = {
     "mean": "a mean of {}",
     "variance": "a variance of {}",
@@ -27,23 +27,35 @@ FIELD_PHRASES = {
 def answer(findings: Findings, scenario: str) -> list[str]:
     posterior = findings.posteriors.get(scenario)
     if posterior is not None and not has_converged(posterior):
-        checks = posterior["diagnostics"]
+        checks = posterior["diagnostics"].attrs
         return [
-            f"No answer: the chains did not converge in {checks.attrs['steps']:,} steps. The worst "
-            f"R-hat is {checks.r_hat.values.max():.3f} (at most {MOST_R_HAT} is needed) and the "
-            f"least effective sample size {checks.ess.values.min():,.0f} (at least {LEAST_ESS:,}). "
-            "Raise sampler.max_steps, or narrow the priors."
+            f"No answer: the chains did not converge in {checks['steps']:,} steps. The worst R-hat "
+            f"is {checks['worst_r_hat']:.3f} (at most {checks['r_hat_limit']} is needed) and the "
+            f"least effective sample size {checks['least_ess']:,.0f} (at least "
+            f"{checks['ess_limit']:,}). Raise sampler.max_steps, or narrow the priors."
         ]
     sentences = []
     if findings.study.infers_sources:
+        present = findings.presence(scenario)
+        if present is not None:
+            counts = present.sum(axis=1).value_counts(normalize=True).sort_index()
+            chances = [f"{n} ({percent(share)})" for n, share in counts.items() if share >= 0.005]
+            sentences.append(f"The number of sources is {' or '.join(chances)}.")
         for name in findings.study.sources.names:
+            subject = f"The source {name}"
+            if present is not None and f"{name}.present" in findings.study.priors:
+                chance = percent(present[name].mean())
+                sentences.append(f"The chance that {name} released anything is {chance}.")
+                subject = "If so, it"
             if parts := _phrases(findings, scenario, name, SOURCE_PHRASES):
                 joined = (
                     _listed(parts)
                     .replace(", lies at y", " and y")
                     .replace("and lies at y", "and y")
                 )
-                sentences.append(f"The source {name} {joined}.")
+                if f"{name}.smoothness" in findings.study.priors:
+                    joined = joined.replace("released", "released on average")
+                sentences.append(f"{subject} {joined}.")
     if findings.study.infers_field:
         parts = _phrases(findings, scenario, "conductivity", FIELD_PHRASES)
         sentences.append(
@@ -51,6 +63,33 @@ def answer(findings: Findings, scenario: str) -> list[str]:
         )
     if scenario in findings.forecasts:
         sentences += _forecast(findings, findings.forecasts[scenario])
+        sentences += _receptors(findings, scenario)
+    if (best := findings.tables.get("drilling")) is not None:
+        for row in best[best.scenario == scenario].head(1).itertuples():
+            place = f"x = {row.x:,.10g} and y = {row.y:,.10g} {findings.study.units.length}"
+            sentences.append(f"One more sample would tell most at {place}.")
+    return sentences
+
+
+def _receptors(findings: Findings, scenario: str) -> list[str]:
+    if (table := findings.tables.get("receptors")) is None:
+        return []
+    sentences, unit = [], findings.study.units.concentration
+    overall = table[(table.scenario == scenario) & table.time.isna()]
+    for row in overall[
+        overall.receptor.isin(overall.receptor.unique()[:MOST_RECEPTORS])
+    ].itertuples():
+        if row.quantity == "concentration":
+            highest = (
+                estimate(row.q50, row.q05, row.q95, unit)
+                if row.q05 < row.q95
+                else f"{rounded(row.q50)} {unit}"
+            )
+            sentences.append(f"At {row.receptor} the highest of the forecast's times is {highest}.")
+        elif row.quantity == "exceedance":
+            sentences.append(f"The chance that it passes the threshold is {percent(row.mean)}.")
+        else:
+            sentences.append(f"The share of {row.source} is {percent(row.mean)}.")
     return sentences
 
 
@@ -62,8 +101,19 @@ def basis(findings: Findings) -> str:
     known = "the aquifer (apart from K)" if study.field else "the aquifer (K included)"
     text = (
         "Each figure is a median, and the range in brackets holds 90% of the probability. "
-        f"The ranges take {known} and the number of sources as known, and leave out grid error."
+        f"The ranges take {known} and the list of sources as known."
     )
+    if findings.resolution is not None:
+        carried = findings.resolution.grid_error.values.any()
+        text += f" Those of the sources {'allow for' if carried else 'leave out'} grid error."
+    errors = [each.attrs["grid_error"] for each in findings.forecasts.values()]
+    if errors:
+        size = (
+            f", measured at {np.nanmax(errors):.1%} of the plume"
+            if np.isfinite(errors).any()
+            else ""
+        )
+        text += f" Those of the forecast leave out grid error{size}."
     return text + (" The data are synthetic." if study.truth is not None else "")
 
 
@@ -73,7 +123,7 @@ def _phrases(findings: Findings, scenario: str, owner: str, phrases: dict[str, s
         phrase.format(estimate(row.q50, row.q05, row.q95, units.of(name)))
         for key, phrase in phrases.items()
         for name, row in statistics.iterrows()
-        if name == f"{owner}.{key}"
+        if name == f"{owner}.{key}" and np.isfinite(row.q50)
     ]
 
 

@@ -22,6 +22,16 @@ def misfit(findings: Findings, scenario: str) -> str | None:
             f"{check.local_error:.1f} times the error allowed for. Narrow the priors, or raise "
             "emulator.training."
         )
+    if (
+        posterior is not None
+        and "head_fit" in posterior
+        and posterior["head_fit"].p_value < LEAST_P_VALUE
+    ):
+        return (
+            "Do not rely on what follows: no field reproduces the heads, which are missed by "
+            f"{posterior['head_fit'].misfit:.1f} times their error. Check the fixed heads, pumping "
+            "and recharge."
+        )
     if posterior is None or "fit" not in posterior or posterior["fit"].p_value >= LEAST_P_VALUE:
         return None
     return (
@@ -34,9 +44,10 @@ def misfit(findings: Findings, scenario: str) -> str | None:
 def cautions(findings: Findings, scenario: str) -> list[str]:
     found = []
     if scenario in findings.answered(findings.posteriors):
-        pressed, uninformed = [], []
+        pressed, uninformed, split = [], [], []
         for name, prior in findings.sampled_priors(scenario).items():
-            draws = findings.posteriors[scenario]["posterior"][name].values
+            if (draws := findings.draws(scenario, name)) is None or name.endswith(".smoothness"):
+                continue
             low, high = prior.quantile([EDGE, 1 - EDGE])
             for bound, beyond in ((prior.low, draws < low), (prior.high, draws > high)):
                 near = abs(np.median(draws) - bound) < 2 * draws.std()
@@ -47,10 +58,17 @@ def cautions(findings: Findings, scenario: str) -> list[str]:
             widths.append(prior.to_scale(prior.quantile([0.05, 0.95])))
             if np.ptp(widths[0]) > UNINFORMED_WIDTH * np.ptp(widths[1]):
                 uninformed.append(name)
+            if _has_several_modes(prior.to_scale(draws), findings.statistics(scenario).ess[name]):
+                split.append(name)
         if pressed:
             found.append(
                 f"The answer presses against a prior's bound ({', '.join(pressed)}). "
                 "The truth may lie beyond it: widen the prior unless the bound is certain."
+            )
+        if split:
+            found.append(
+                f"There are separate explanations for {', '.join(split)}, and a median may lie "
+                "between them. Go by the figures."
             )
         if uninformed:
             found.append(
@@ -80,3 +98,13 @@ def cautions(findings: Findings, scenario: str) -> list[str]:
             "of the peak were cut off. Use smaller cells, or leave `refine` out."
         )
     return found
+
+
+def _has_several_modes(draws: np.ndarray, ess: float) -> bool:
+    """A nearly empty stretch with at least 5% of the draws on either side, and a peak in each."""
+    counts = np.histogram(draws, 24 if ess > 500 else 8)[0]
+    before, after = np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1]
+    below = counts.cumsum() / len(draws)
+    return bool(
+        ((counts < 0.2 * np.minimum(before, after)) & (below > 0.05) & (below < 0.95)).any()
+    )

@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from plumewise.analysis.summary import given_presence
 from plumewise.inference.posterior import has_converged
 from plumewise.study.priors import Priors
+from plumewise.study.sources import is_shape
 from plumewise.study.study import Study
 
 
@@ -20,6 +22,7 @@ class Findings:
     posteriors: dict[str, xr.DataTree]
     forecasts: dict[str, xr.Dataset]
     fields: dict[str, xr.Dataset]
+    drilling: dict[str, xr.Dataset]
     reference_field: xr.Dataset | None
     reference: xr.Dataset | None
     cross_check: xr.Dataset | None
@@ -48,8 +51,28 @@ class Findings:
         }
 
     def sampled_priors(self, scenario: str) -> Priors:
-        chosen = self.study.scenarios[scenario]
-        return (chosen.field.parameters if chosen.field else chosen.sources).priors
+        """Of the parameters that mean something by themselves."""
+        return {
+            name: prior
+            for name, prior in self.study.sampled_priors(scenario).items()
+            if not is_shape(name) and not name.endswith(".present")
+        }
+
+    def draws(self, scenario: str, parameter: str) -> np.ndarray | None:
+        """None for a suspect too unlikely to describe."""
+        if pd.isna(self.statistics(scenario).q50[parameter]):
+            return None
+        return given_presence(self.posteriors[scenario], parameter)
+
+    def presence(self, scenario: str) -> pd.DataFrame | None:
+        """Whether each source released anything, by draw, where that is in doubt."""
+        draws, names = self.posteriors[scenario]["posterior"], self.study.sources.names
+        doubtful = {
+            n: draws[key].values.ravel() > 0 for n in names if (key := f"{n}.present") in draws
+        }
+        return (
+            pd.DataFrame({name: doubtful.get(name, True) for name in names}) if doubtful else None
+        )
 
     def statistics(self, scenario: str) -> pd.DataFrame:
         return self.summary[self.summary.scenario == scenario].set_index("parameter")

@@ -22,3 +22,8 @@ def estimate(middle: float, low: float, high: float, unit: str = "") -> str:
     return " ".join(
         filter(None, [rounded(middle, min(high - low, abs(middle)) or None), unit, ends])
     )
+
+
+def percent(share: float) -> str:
+    """Draws cannot show certainty."""
+    return "over 99%" if share > 0.99 else "under 1%" if share < 0.01 else f"{share:.0%}"

@@ -3,7 +3,8 @@
 import numpy as np
 
 from plumewise.study.priors import Prior
-from plumewise.study.sources import KEYS
+from plumewise.study.releases import KEYS
+from plumewise.study.sources import is_shape
 from plumewise.study.study import Study
 
 
@@ -47,6 +48,9 @@ def overview(study: Study) -> list[tuple[str, str]]:
             for key, value in values.items()
             if isinstance(value, float) and np.isfinite(value) and (value or key in KEYS[:3])
         ]
+        section = study.file.sources[study.sources.names.index(source)]
+        known += [f"probability {section.probability:g}"] if section.probability else []
+        known += [f"a history of {section.history.steps} steps"] if section.history else []
         rows.append((f"Source {source}", ", ".join(known)))
     if sampling := study.sampling:
         text = f"{len(sampling.time):,} from {len(sampling.wells):,} wells"
@@ -57,8 +61,17 @@ def overview(study: Study) -> list[tuple[str, str]]:
         rows.append(("Samples", text))
         runs = study.file.emulator.training + study.file.emulator.testing
         trained = f"surrogate ({study.emulator}), from {runs:,} engine runs"
-        rows.append(("Emulator", "response table" if study.emulator == "table" else trained))
-    rows += [(name, f"{_prior(prior)} {units.of(name)}") for name, prior in study.priors.items()]
+        emulator = "response table" if study.emulator == "table" else trained
+        rows.append(("Method", "the field and the sources together" if study.joint else emulator))
+    rows += [
+        (name, f"{_prior(prior)} {units.of(name)}")
+        for name, prior in study.priors.items()
+        if not is_shape(name) and not name.endswith(".present")
+    ]
+    if heads := study.heads:
+        rows.append(
+            ("Heads", f"{len(heads.head):,} measured, {_range(heads.head, 5)} {units.length}")
+        )
     if study.realizations:
         times = f"{_range(study.forecast_times)} {units.time}"
         rows.append(("Forecast", f"{study.realizations:,} runs, to times {times}"))

@@ -10,6 +10,7 @@ import jinja2
 import matplotlib as mpl
 
 from plumewise.report import (
+    decision_figures,
     method_figures,
     plume_figures,
     posterior_figures,
@@ -25,8 +26,11 @@ from plumewise.storage import whole_file
 
 SECTIONS: dict[str, list] = {
     "Site": [site.site_pictures],
-    "Where the source is": [source_figures.source_maps],
+    "Where the source is": [decision_figures.suspect_tables, source_figures.source_maps],
+    "Release history": [decision_figures.history_pictures],
     "Where the plume goes": [plume_figures.plume_pictures, tables.metric_tables],
+    "Receptors": [decision_figures.receptor_parts],
+    "Where to drill next": [decision_figures.drilling_parts],
     "Conductivity": [site.field_pictures],
     "Fit at each well": [source_figures.fit_pictures],
     "Posterior against prior": [posterior_figures.posterior_pictures, tables.posterior_tables],
@@ -40,7 +44,15 @@ SECTIONS: dict[str, list] = {
     ],
     "Inputs": [tables.input_tables],
 }
-OPTIONAL_TABLES = {"metrics", "relative_entropy", "sensitivity", "surrogates", "surrogate_shift"}
+OPTIONAL_TABLES = {
+    "drilling",
+    "metrics",
+    "receptors",
+    "relative_entropy",
+    "sensitivity",
+    "surrogates",
+    "surrogate_shift",
+}
 DOTS_PER_INCH = 120
 
 

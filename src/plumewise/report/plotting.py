@@ -89,6 +89,8 @@ def mark_wells(ax: Axes, study: Study) -> None:
     if study.sampling:
         ax.scatter(*study.sampling.places.T, 10, **style)
     ax.scatter(*study.aquifer.pump_places.T, 28, marker="v", **style)
+    if receptors := study.file.forecast and study.file.forecast.receptors:
+        ax.scatter(*np.transpose(list(receptors.values())), 16, marker="D", **style)
     ax.set(**limits)
 
 

@@ -18,17 +18,24 @@ TALLEST = 2.5
 
 def posterior_pictures(findings: Findings) -> Iterator[Picture]:
     posteriors = findings.answered(findings.posteriors)
-    if not posteriors:
+    names = [
+        name
+        for name in findings.sampled_priors(next(iter(findings.study.scenarios)))
+        if any(findings.draws(scenario, name) is not None for scenario in posteriors)
+    ]
+    if not names:
         return
-    names = list(findings.sampled_priors(next(iter(posteriors))))
     (densities, left), (cumulative, right) = _panels(findings, names), _panels(findings, names)
     several_sets = len(findings.study.file.prior_sets) > 1
     for name, density, share in zip(names, left, right):
         peaks = []
-        for scenario, posterior in posteriors.items():
+        for scenario in posteriors:
             prior, colour = findings.sampled_priors(scenario)[name], _colour(findings, scenario)
-            draws, title = posterior["posterior"][name].values, findings.heading(scenario)
-            counts, edges = np.histogram(prior.to_scale(draws), 40, density=True)
+            draws, title = findings.draws(scenario, name), findings.heading(scenario)
+            if draws is None:
+                continue
+            bins = 40 if draws.size > 5000 else 14
+            counts, edges = np.histogram(prior.to_scale(draws), bins, density=True)
             density.stairs(
                 counts, prior.from_scale(edges), color=colour, label=title or "posterior"
             )
@@ -58,9 +65,9 @@ def posterior_pictures(findings: Findings) -> Iterator[Picture]:
 
 
 def convergence_pictures(findings: Findings) -> Iterator[Picture]:
-    if not findings.posteriors:
+    names = list(findings.sampled_priors(next(iter(findings.study.scenarios))))
+    if not (findings.posteriors and names):
         return
-    names = list(findings.sampled_priors(next(iter(findings.posteriors))))
     figure, axes = _panels(findings, names)
     for name, ax in zip(names, axes):
         for scenario, posterior in findings.posteriors.items():

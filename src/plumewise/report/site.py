@@ -10,7 +10,7 @@ from matplotlib.ticker import LogFormatter
 
 from plumewise.report import plotting
 from plumewise.report.findings import Findings
-from plumewise.report.plotting import BLUE, INK, RED, Picture
+from plumewise.report.plotting import BLUE, INK, PALETTE, RED, Picture
 from plumewise.study.study import Study
 
 MOST_LABELS = 30
@@ -44,6 +44,12 @@ def site_map(
     if study.sampling:
         ax.scatter(*study.sampling.places.T, 30, "white", edgecolors=INK, label="sampled well")
         _name(ax, list(study.sampling.wells), study.sampling.places)
+    if study.heads:
+        ax.scatter(*study.heads.places.T, 70, "none", edgecolors=BLUE, label="measured head")
+    if receptors := study.file.forecast and study.file.forecast.receptors:
+        places = np.array(list(receptors.values()))
+        ax.scatter(*places.T, 45, PALETTE[2], "D", label="receptor")
+        _name(ax, list(receptors), places)
     spans = study.sources.spans()[:, :2]
     for (west, east), (south, north) in spans:
         if (west, south) == (east, north):
@@ -51,7 +57,7 @@ def site_map(
         else:
             size = (east - west, north - south)
             ax.add_patch(Rectangle((west, south), *size, fill=False, ec=RED, label="search area"))
-    _name(ax, study.sources.names, spans[..., 1])
+    _name(ax, list(study.sources.names), spans[..., 1])
     plotting.legend_below(figure)
     return Picture("site", figure, caption)
 

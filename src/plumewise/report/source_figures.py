@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from scipy.ndimage import gaussian_filter
 
+from plumewise.analysis.summary import given_presence
 from plumewise.report import plotting
 from plumewise.report.findings import Findings
 from plumewise.report.plotting import BLUE, INK, RED, Picture
@@ -23,12 +24,16 @@ def source_maps(findings: Findings) -> Iterator[Picture]:
         keys = f"{source}.x", f"{source}.y"
         if not (study.infers_sources and posteriors and set(keys) <= study.priors.keys()):
             continue
-        views = [(name, findings.heading(name) or "search area", False) for name in posteriors]
+        shown = [name for name in posteriors if findings.draws(name, keys[0]) is not None]
+        views = [(name, findings.heading(name) or "search area", False) for name in shown]
+        if not views:
+            continue
         if len(views) == 1:
             views.append((views[0][0], "close up", True))
         figure, axes = plotting.panels(len(views), 3, 3.1 if len(views) > 2 else 4.2)
         for ax, (scenario, title, close) in zip(axes, views):
-            _regions(ax, *(posteriors[scenario]["posterior"][key].values.ravel() for key in keys))
+            x, y = (given_presence(posteriors[scenario], key) for key in keys)
+            _regions(ax, x, y, findings.statistics(scenario).ess[keys[0]])
             if study.truth:
                 ax.scatter(*(study.truth[key] for key in keys), 60, INK, "+", linewidths=1)
             if not close:
@@ -72,10 +77,10 @@ def fit_pictures(findings: Findings) -> Iterator[Picture]:
         yield Picture(plotting.named("fit", str(page + 1) if page else ""), figure, caption)
 
 
-def _regions(ax: Axes, x: np.ndarray, y: np.ndarray) -> None:
+def _regions(ax: Axes, x: np.ndarray, y: np.ndarray, ess: float) -> None:
     ranges = [(v.min() - 0.1 * np.ptp(v), v.max() + 0.1 * np.ptp(v)) for v in (x, y)]
     counts, x_edges, y_edges = np.histogram2d(x, y, 80, ranges)
-    density = gaussian_filter(counts, 1.0)
+    density = gaussian_filter(counts, max(1.0, 50 / min(ess, len(x)) ** 0.4))
     # Levels go by the draws that they hold, so that smoothing does not change the probability.
     order = np.argsort(density, axis=None)[::-1]
     held = np.searchsorted(counts.ravel()[order].cumsum() / len(x), list(REGIONS))

@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from plumewise.emulators.resolution import typical
 from plumewise.report.findings import Findings
 from plumewise.report.numbers import rounded
 from plumewise.report.overview import overview
+from plumewise.study.sources import is_shape
 
 LOCATIONS = ["truth", "map", "optimal", "mean", "sd", "min", "max"]
 PERCENTILES = ["q05", "q10", "q25", "q50", "q75", "q90", "q95"]
@@ -32,7 +34,9 @@ def input_tables(findings: Findings) -> Iterator[Table]:
 
 
 def posterior_tables(findings: Findings) -> Iterator[Table]:
-    summary = findings.summary[findings.summary.converged.astype(bool)]
+    summary = findings.summary[
+        findings.summary.q50.notna() & ~findings.summary.parameter.map(is_shape).astype(bool)
+    ]
     if summary.empty:
         return
     shown = summary.astype(object)
@@ -74,6 +78,7 @@ def metric_tables(findings: Findings) -> Iterator[Table]:
 
 def diagnostic_tables(findings: Findings) -> Iterator[Table]:
     if len(summary := findings.summary):
+        limits = next(iter(findings.posteriors.values()))["diagnostics"]
         checks = summary[["scenario", "parameter", "draws", "ess"]].assign(
             **{"R-hat": summary.r_hat.map("{:.4f}".format)},
             **{"Gelman-Rubin": summary.gelman_rubin.map("{:.4f}".format)},
@@ -81,8 +86,8 @@ def diagnostic_tables(findings: Findings) -> Iterator[Table]:
         )
         yield as_table(
             checks.rename(columns={"ess": "ESS"}),
-            "Chains count as converged at a rank-normalised R-hat of at most 1.01 and an "
-            "effective sample size (the lesser of bulk and tail) of at least 1,000.",
+            f"Chains count as converged at a rank-normalised R-hat of at most {limits.r_hat_limit} "
+            f"and an effective sample size (the lesser of bulk and tail) of {limits.ess_limit:,}.",
         )
     rows = []
     if findings.reference is not None and "mass_error" in findings.reference.attrs:
@@ -95,7 +100,14 @@ def diagnostic_tables(findings: Findings) -> Iterator[Table]:
         if run is not None:
             rows.append((f"{name}: cells split each way, at most", str(int(run.refine))))
             rows.append((f"{name}: undershoot, of the peak", f"{float(run.undershoot):.2%}"))
+    if findings.resolution is not None and (
+        error := typical(findings.resolution.grid_error.values)
+    ):
+        rows.append(("Samples: grid error carried, as a relative sd", f"{error:.1%}"))
     for scenario, posterior in findings.posteriors.items():
+        if "head_fit" in posterior:
+            name = f"Heads' misfit over their error {findings.heading(scenario)}".strip()
+            rows.append((name, f"{posterior['head_fit'].misfit:.2f}"))
         if "fit" in posterior:
             name = f"Misfit over the stated error {findings.heading(scenario)}".strip()
             rows.append((name, f"{posterior['fit'].misfit:.2f}"))

@@ -31,6 +31,13 @@ def choose_emulator(file: StudyFile, engine: EngineSection, sources: Sources) ->
         obstacle = "it needs the built-in engine"
     elif sources.alter_flow():
         obstacle = "a source of uncertain place or water_rate changes the flow"
+    if sources.has_extras and (
+        obstacle or file.emulator.name not in (None, "table") or file.emulator.compare
+    ):
+        raise StudyError(
+            f"a history or a probability needs a response table, and {obstacle or 'no surrogate'}",
+            "sources",
+        )
     name = file.emulator.name or ("auto" if obstacle else "table")
     if name == "table" and obstacle:
         raise StudyError(f"a response table is not valid, as {obstacle}: use auto", "emulator")

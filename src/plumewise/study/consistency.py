@@ -5,9 +5,9 @@ import numpy as np
 from plumewise.errors import StudyError
 from plumewise.study import limits
 from plumewise.study.priors import span
+from plumewise.study.releases import START
 from plumewise.study.schema.aquifer import FieldSection
-from plumewise.study.schema.study import StudyFile
-from plumewise.study.sources import START
+from plumewise.study.schema.study import DrillingSection, StudyFile
 from plumewise.study.study import Study
 
 FAR_IN_LN_K = np.log(100)
@@ -16,16 +16,20 @@ FAR_IN_LN_K = np.log(100)
 def check_sections(file: StudyFile) -> None:
     """What can be refused before any table is read."""
     conductivity, synthetic = file.aquifer.conductivity, file.synthetic
-    sampled = file.observations or (synthetic and synthetic.wells)
+    heads = file.observations and file.observations.heads
+    sampled = (file.observations and file.observations.table) or (synthetic and synthetic.wells)
     field = conductivity if isinstance(conductivity, FieldSection) else None
-    if field and sampled:
-        raise StudyError(
-            "this study has both an uncertain conductivity field and observations, which "
-            "Plumewise cannot yet infer together. Taking one field as known would give source "
-            "intervals that are far too narrow. Remove the observations to forecast, or, if K is "
-            "well known, give it as a number, by_zone or a raster",
-            *("aquifer", "conductivity"),
+    if field and (sampled or heads):
+        _check_joint(file, bool(sampled))
+    elif heads:
+        message = (
+            "K is known, so heads have nothing to inform: remove them, or make K a random field"
         )
+        raise StudyError(message, "observations", "heads")
+    if synthetic and any(source.history or source.probability for source in file.sources):
+        raise StudyError("a synthetic study takes no history or probability", "synthetic")
+    if file.drilling:
+        _check_drilling(file, file.drilling, bool(sampled))
     if not sampled and not file.forecast:
         raise StudyError("there is nothing to compute: add `forecast` or `observations`")
     if synthetic and (file.observations or (field and field.measurements)):
@@ -51,6 +55,35 @@ def check_sections(file: StudyFile) -> None:
             )
 
 
+def _check_joint(file: StudyFile, sampled: bool) -> None:
+    grid, why = file.aquifer.grid, "when the conductivity field is inferred from observations"
+    if file.engine.name not in (None, "builtin") or file.aquifer.periods:
+        raise StudyError(f"only the built-in engine and steady flow can be used {why}", "engine")
+    for key in sorted({"emulator", "sensitivity"} & file.model_fields_set):
+        raise StudyError(f"this does not apply {why}: remove it", key)
+    for key in sorted({"name", "steps", "kept"} & file.sampler.model_fields_set):
+        raise StudyError(f"this does not apply {why}: remove it", "sampler", key)
+    if sampled and any(source.history or source.probability for source in file.sources):
+        raise StudyError(f"a history or a probability cannot yet be used {why}", "sources")
+    if grid.nx * grid.ny * (grid.refine or 1) ** 2 > limits.JOINT_CELLS:
+        message = f"the limit is {limits.JOINT_CELLS:,} cells {why}: use larger ones"
+        raise StudyError(message, "aquifer", "grid")
+
+
+def _check_drilling(file: StudyFile, drilling: DrillingSection, sampled: bool) -> None:
+    if not (sampled and file.forecast):
+        raise StudyError("this needs samples and a forecast", "drilling")
+    if drilling.time is not None and drilling.time not in file.forecast.times:
+        raise StudyError("add this time to forecast.times", "drilling", "time")
+    if drilling.receptor and not (
+        drilling.receptor in file.forecast.receptors and file.forecast.threshold
+    ):
+        message = (
+            "this needs a forecast.threshold, and a receptor of this name in forecast.receptors"
+        )
+        raise StudyError(message, "drilling", "receptor")
+
+
 def check_study(study: Study) -> None:
     if study.truth is not None:
         _check_truth(study, study.truth)
@@ -65,7 +98,7 @@ def check_study(study: Study) -> None:
             )
     first_release = study.sources.spans()[:, START, 0].min()
     if study.sampling:
-        if not study.sources.priors:
+        if not study.sources.priors and not study.field:
             raise StudyError(
                 "the samples have nothing to inform: write a prior, such as {uniform: [0, 100]}, "
                 "in place of an unknown number",
@@ -78,6 +111,10 @@ def check_study(study: Study) -> None:
                 "sources",
             )
         _check_relative_steps(study)
+    for name, (x, y) in study.file.forecast.receptors.items() if study.file.forecast else ():
+        if not study.aquifer.holds(x, y):
+            message = study.aquifer.outside(f"receptor {name}", x, y)
+            raise StudyError(message, "forecast", "receptors", name)
     if study.file.forecast and study.forecast_times[-1] <= first_release:
         raise StudyError("every time is before any release can start", "forecast", "times")
 

@@ -8,6 +8,7 @@ SPELLINGS = {
     "y": "ycoord|northing|north",
     "time": "t",
     "concentration": "conc|result|value",
+    "head": "(water|groundwater|gw)(level|elevation)|heads",
     "k": "conductivity|hydraulicconductivity",
     "unit": "(result|conc|concentration|k)?units?",
     "analyte": "(analyte|constituent|param|parameter|compound|chemical|substance)(name)?",

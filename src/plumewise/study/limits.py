@@ -1,6 +1,7 @@
 """Sizes past which input is refused before anything is allocated."""
 
 CELLS = 4_000_000
+JOINT_CELLS = 60_000
 FILE_BYTES = 100_000_000
 STUDY_FILE_BYTES = 1_000_000
 TABLE_ROWS = 200_000

@@ -18,7 +18,13 @@ from plumewise.study.conductivity import (
 )
 from plumewise.study.consistency import check_sections, check_study
 from plumewise.study.document import Document
-from plumewise.study.samples import planned_sampling, read_samples, sample_table
+from plumewise.study.samples import (
+    head_table,
+    planned_sampling,
+    read_heads,
+    read_samples,
+    sample_table,
+)
 from plumewise.study.scenarios import read_scenarios
 from plumewise.study.schema.aquifer import FieldSection
 from plumewise.study.schema.study import StudyFile
@@ -44,7 +50,7 @@ def build_study(file: StudyFile, path: Path) -> Study:
     with _at("aquifer", "zones"):
         grid, zones = read_zones(file.aquifer, folder)
     aquifer = read_aquifer(file.aquifer, grid, zones)
-    k = field = measurements = sampling = results = None
+    k = field = measurements = sampling = results = heads = None
     conductivity, tables = file.aquifer.conductivity, []
     with _at("aquifer", "conductivity"):
         if isinstance(conductivity, FieldSection):
@@ -57,7 +63,11 @@ def build_study(file: StudyFile, path: Path) -> Study:
         else:
             k = read_known(conductivity, folder, grid, zones)
     sources = read_sources(file.sources, aquifer)
-    if file.observations:
+    if file.observations and (section := file.observations.heads):
+        with _at("observations", "heads"):
+            tables.append(head_table(section, folder))
+            heads = read_heads(tables[-1], section, aquifer, units)
+    if file.observations and file.observations.table:
         with _at("observations", "table"):
             tables.append(sample_table(file.observations, folder))
             sampling, results = read_samples(tables[-1], file.observations, aquifer, units)
@@ -65,7 +75,7 @@ def build_study(file: StudyFile, path: Path) -> Study:
         sampling = planned_sampling(file.synthetic, aquifer)
     scenarios = read_scenarios(file, aquifer, sources, field)
     engine = choose_engine(file, folder)
-    emulator = choose_emulator(file, engine, sources) if sampling else "table"
+    emulator = choose_emulator(file, engine, sources) if sampling and not field else "table"
     study = Study(
         path,
         file,
@@ -79,6 +89,7 @@ def build_study(file: StudyFile, path: Path) -> Study:
         sources,
         sampling,
         results,
+        heads,
         scenarios,
         tuple(table.description() for table in tables),
     )

@@ -1,7 +1,7 @@
 """Named numbers, some of them uncertain."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -20,7 +20,7 @@ class Parameters:
         return {name: value for name, value in self.values.items() if isinstance(value, Prior)}
 
     def replacing(self, others: Mapping[str, float | Prior]) -> Self:
-        return type(self)({name: others.get(name, value) for name, value in self.values.items()})
+        return replace(self, values={n: others.get(n, value) for n, value in self.values.items()})
 
     def from_priors(self, rng: np.random.Generator, count: int) -> np.ndarray:
         return quantiles(self.priors, rng.random((count, len(self.priors))))

@@ -9,7 +9,12 @@ import numpy as np
 from plumewise.errors import StudyError
 from plumewise.seeds import generator
 from plumewise.study.aquifer import Aquifer
-from plumewise.study.schema.study import ObservationsSection, SyntheticSection
+from plumewise.study.schema.study import (
+    ErrorSection,
+    HeadsSection,
+    ObservationsSection,
+    SyntheticSection,
+)
 from plumewise.study.tables import Table, read_table
 from plumewise.study.units import Units
 
@@ -37,6 +42,19 @@ class Results:
     non_detect: np.ndarray
     relative_error: float
     absolute_error: float
+    grid_error: np.ndarray | float = 0.0  # as `variances`
+
+    def variances(self) -> np.ndarray:
+        """(sample, 2): a sample's variance is [0] * simulated^2 + [1]."""
+        stated = np.square([self.relative_error, self.absolute_error])
+        return np.tile(stated, (len(self.concentration), 1)) + self.grid_error
+
+
+@dataclass(frozen=True)
+class Heads:
+    places: np.ndarray  # (well, 2)
+    head: np.ndarray
+    error: float
 
 
 def sample_table(section: ObservationsSection, folder: Path) -> Table:
@@ -68,15 +86,39 @@ def read_samples(
         line = table.lines[first[well[row]]]
         raise table.fault(row, f"well {names[row]} has another place on line {line}: correct one")
     time = table.numbers("time", units.time)
-    absolute = section.error.absolute or LEAST_ABSOLUTE_ERROR * np.abs(concentration).max()
+    error = section.error or ErrorSection()
+    absolute = error.absolute or LEAST_ABSOLUTE_ERROR * np.abs(concentration).max()
     if absolute == 0:
         raise StudyError("every sample is 0: give error.absolute, such as the detection limit")
     # One order, so that sorting the file changes no result.
     order = np.lexsort((below, concentration, time, well))
     return (
         Sampling(tuple(map(str, wells)), places[first], well[order], time[order]),
-        Results(concentration[order], below[order], section.error.relative, float(absolute)),
+        Results(concentration[order], below[order], error.relative, float(absolute)),
     )
+
+
+def head_table(section: HeadsSection, folder: Path) -> Table:
+    return read_table(folder, section, ["x", "y", "head"], ["well", "unit"])
+
+
+def read_heads(table: Table, section: HeadsSection, aquifer: Aquifer, units: Units) -> Heads:
+    places = np.column_stack([table.numbers(axis, units.length) for axis in "xy"])
+    head, below = table.measured("head", units.length, section.unit)
+    held = aquifer.periods[0].fixed_head[aquifer.held]
+    for row in np.flatnonzero(~aquifer.holds(*places.T)):
+        raise table.fault(row, aquifer.outside("the head", *places[row]))
+    # Without pumping or recharge, no field can put a head far beyond the fixed ones.
+    stressed = aquifer.periods[0].recharge or aquifer.periods[0].pumping.size
+    reach = np.inf if stressed else 6 * section.error + np.ptp(held)
+    for row in np.flatnonzero(below | (head < held.min() - reach) | (head > held.max() + reach)):
+        raise table.fault(
+            row,
+            f"the head {table.columns['head'][row]} is far from the fixed heads "
+            f"({held.min():g} to {held.max():g}): give elevations on their datum, not depths",
+        )
+    order = np.lexsort((head, *places.T))
+    return Heads(places[order], head[order], section.error)
 
 
 def planned_sampling(section: SyntheticSection, aquifer: Aquifer) -> Sampling:
@@ -106,10 +148,6 @@ class Noise:
             raise StudyError("the true plume reaches no well: move the wells or sample later")
         relative = max(self.level, self.floor)
         return Results(concentration, np.zeros(len(exact), bool), relative, absolute)
-
-
-def observed(given: Results | Noise, exact: np.ndarray) -> Results:
-    return given.results(exact) if isinstance(given, Noise) else given
 
 
 def _one_analyte(table: Table, wanted: str | None) -> Table:

@@ -11,7 +11,7 @@ from plumewise.study.conductivity import RandomField, field_range
 from plumewise.study.parameters import read_value
 from plumewise.study.priors import Priors
 from plumewise.study.schema.study import StudyFile
-from plumewise.study.sources import Sources, possible_range
+from plumewise.study.sources import Sources, is_shape, possible_range
 from plumewise.study.study import Scenario
 
 # Folders that stand beside the scenarios' in a study's results.
@@ -44,8 +44,8 @@ def _read_prior_set(file: StudyFile, name: str, priors: Priors, aquifer: Aquifer
     changes = {}
     for parameter, section in file.prior_sets[name].items():
         place = ("prior_sets", name, parameter)
-        if parameter not in priors:
-            known = ", ".join(priors) or "none"
+        if parameter not in priors or parameter.endswith(".present") or is_shape(parameter):
+            known = ", ".join(name for name in priors if not is_shape(name)) or "none"
             raise StudyError(f"the study has no such prior; its priors are: {known}", *place)
         owner, _, key = parameter.rpartition(".")
         possible = field_range(key) if owner == "conductivity" else possible_range(key, aquifer)

@@ -8,7 +8,7 @@ import numpy as np
 from plumewise.study.aquifer import Aquifer
 from plumewise.study.conductivity import Measurements, RandomField
 from plumewise.study.priors import Priors
-from plumewise.study.samples import Noise, Results, Sampling
+from plumewise.study.samples import Heads, Noise, Results, Sampling
 from plumewise.study.schema.settings import EngineSection
 from plumewise.study.schema.study import StudyFile
 from plumewise.study.sources import Sources
@@ -40,6 +40,7 @@ class Study:
     sources: Sources
     sampling: Sampling | None
     results: Results | None  # None where the study makes its own
+    heads: Heads | None
     scenarios: dict[str, Scenario]
     tables_read: tuple[str, ...]
 
@@ -54,6 +55,11 @@ class Study:
     @property
     def truth(self) -> dict[str, float] | None:
         return self.file.synthetic.truth if self.file.synthetic else None
+
+    @property
+    def joint(self) -> bool:
+        """Whether the field itself is inferred, from heads or samples."""
+        return bool(self.field and (self.sampling or self.heads))
 
     @property
     def infers_field(self) -> bool:
@@ -79,7 +85,11 @@ class Study:
             for control in ((prior_set, first.noise), (first.prior_set, noise))
         ]
         sampled = self.infers_field or self.infers_sources
-        return [(name, control) for name, control in pairs if sampled and name != control]
+        return [
+            (name, control)
+            for name, control in pairs
+            if sampled and not self.joint and name != control
+        ]
 
     @property
     def realizations(self) -> int:
@@ -104,6 +114,11 @@ class Study:
             return self.results
         return Noise(self.file.seed, level, synthetic.error_floor)
 
+    def sampled_priors(self, scenario: str) -> Priors:
+        chosen = self.scenarios[scenario]
+        field = chosen.field.parameters.priors if chosen.field else {}
+        return field | (chosen.sources.priors if self.sampling else {})
+
     def reference_releases(self) -> np.ndarray:
         """The true sources of a synthetic study; otherwise a draw near the priors' middle."""
         priors = self.sources.priors
@@ -111,6 +126,7 @@ class Study:
             return self.sources.releases(np.array([self.truth[name] for name in priors]))
         draws = self.sources.draw(self.aquifer, np.random.default_rng(0), 200)
         middle = np.array([prior.quantile(0.5) for prior in priors.values()])
+        middle[[name.endswith(".present") for name in priors]] = 1e-9
         draws = np.vstack([middle, draws])
         draws = draws[self.sources.possible(draws, self.aquifer)]
         distance = (((draws - middle) / draws.std(axis=0)) ** 2).sum(axis=1)

@@ -31,6 +31,7 @@ class Units:
             "length": self.length,
             "start": self.time,
             "end": self.time,
+            "smoothness": self.time,
             "mass_rate": f"{self.mass}/{self.time}",
             "water_rate": f"{self.length}³/{self.time}",
             "concentration": self.concentration,

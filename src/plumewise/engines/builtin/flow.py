@@ -4,10 +4,11 @@ Over a flat base, Dupuit flow is linear in the discharge potential (Strack 1989)
 aquifer is full and h^2 / 2 below a water table. So confined and unconfined flow are one solve.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dpbsv
+from scipy.linalg.lapack import dpbtrf, dpbtrs
 
 from plumewise.compiled import compiled
 from plumewise.engines.model import Model
@@ -18,6 +19,9 @@ from plumewise.study.aquifer import Aquifer, Stresses
 WIDEST_BAND = 160
 
 
+Solver = Callable[[np.ndarray], np.ndarray]
+
+
 class Flow(NamedTuple):
     """Arrays are (row, column). A face's flow is stored with the cell west or south of it."""
 
@@ -26,6 +30,8 @@ class Flow(NamedTuple):
     east: np.ndarray
     north: np.ndarray
     leaving: np.ndarray  # water that leaves the aquifer from each cell
+    conductances: tuple[np.ndarray, np.ndarray]
+    solve: Solver  # of the flow equations, for another right side
 
 
 def solve_flow(model: Model, stresses: Stresses) -> Flow:
@@ -34,12 +40,13 @@ def solve_flow(model: Model, stresses: Stresses) -> Flow:
     active = aquifer.active.reshape(grid.shape)
     fixed = _potential(aquifer, stresses.fixed_head).reshape(grid.shape)
     datum = np.nanmin(fixed)  # Solving for differences keeps small gradients exact.
-    east, north = _conductances(model.k.reshape(grid.shape), active, grid.dy / grid.dx)
-    system = _system(east, north, active, fixed - datum, added - pumped)
-    potential = (_solve_band if min(grid.shape) <= WIDEST_BAND else _solve_multigrid)(*system)
+    conductances = _conductances(model.k.reshape(grid.shape), active, grid.dy / grid.dx)
+    *matrix, right = _system(*conductances, active, fixed - datum, added - pumped)
+    solve = (_band_solver if min(grid.shape) <= WIDEST_BAND else _multigrid_solver)(*matrix)
+    potential, (east, north) = solve(right), map(np.copy, conductances)
     leaving = _face_flows(potential, east, north, fixed, added, pumped)
     head, thickness = _head(aquifer, np.where(active, potential + datum, np.nan))
-    return Flow(head, thickness, east, north, leaving)
+    return Flow(head, thickness, east, north, leaving, conductances, solve)
 
 
 def _potential(aquifer: Aquifer, head: np.ndarray) -> np.ndarray:
@@ -108,23 +115,20 @@ def _system(
     return diagonal, to_east, to_north, right
 
 
-def _solve_band(
-    diagonal: np.ndarray, along: np.ndarray, across: np.ndarray, right: np.ndarray
-) -> np.ndarray:
+def _band_solver(diagonal: np.ndarray, along: np.ndarray, across: np.ndarray) -> Solver:
     if diagonal.shape[1] > diagonal.shape[0]:
-        return np.ascontiguousarray(_solve_band(diagonal.T, across.T, along.T, right.T).T)
+        turned = _band_solver(diagonal.T, across.T, along.T)
+        return lambda right: np.ascontiguousarray(turned(right.T).T)
     band = np.zeros((diagonal.shape[1] + 1, diagonal.size), order="F")
     band[0], band[1] = diagonal.ravel(), along.ravel()
     band[-1] += across.ravel()
-    _, solution, failed = dpbsv(band, right.ravel(), lower=True, overwrite_ab=True)
+    factor, failed = dpbtrf(band, lower=True, overwrite_ab=True)
     if failed:
         raise EngineError("the flow equations cannot be solved: K spans too many powers of ten")
-    return solution.reshape(diagonal.shape)
+    return lambda right: dpbtrs(factor, right.ravel(), lower=True)[0].reshape(right.shape)
 
 
-def _solve_multigrid(
-    diagonal: np.ndarray, to_east: np.ndarray, to_north: np.ndarray, right: np.ndarray
-) -> np.ndarray:
+def _multigrid_solver(diagonal: np.ndarray, to_east: np.ndarray, to_north: np.ndarray) -> Solver:
     import pyamg  # Small grids are spared these imports.
     from scipy import sparse
 
@@ -132,11 +136,15 @@ def _solve_multigrid(
     east, north = to_east.ravel()[:-1], to_north.ravel()[:-nx]
     bands = [diagonal.ravel(), east, east, north, north]
     matrix = sparse.diags_array(bands, offsets=[0, 1, -1, nx, -nx], format="csr")
-    solver = pyamg.ruge_stuben_solver(matrix, CF=("RS", {"second_pass": True}))
-    solution, failed = solver.solve(right.ravel(), tol=1e-11, accel="cg", return_info=True)
-    if failed:
-        raise EngineError("the flow solver did not converge: K spans too many powers of ten")
-    return solution.reshape(diagonal.shape)
+    levels = pyamg.ruge_stuben_solver(matrix, CF=("RS", {"second_pass": True}))
+
+    def solve(right: np.ndarray) -> np.ndarray:
+        solution, failed = levels.solve(right.ravel(), tol=1e-11, accel="cg", return_info=True)
+        if failed:
+            raise EngineError("the flow solver did not converge: K spans too many powers of ten")
+        return solution.reshape(right.shape)
+
+    return solve
 
 
 @compiled

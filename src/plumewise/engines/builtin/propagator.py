@@ -30,6 +30,7 @@ class Propagator:
     def __init__(self, operator: Operator) -> None:
         self.operator = operator
         self.width, self.height = _spectrum(operator.rates)
+        self.widenings = 0
 
     def advance(
         self,
@@ -41,25 +42,19 @@ class Propagator:
     ) -> np.ndarray:
         """Move `state` on, in place. Return its `watched` entries at `lags`: (lag, entry)."""
         seen = np.empty((len(lags), len(watched)))
-        done, reported, widenings = 0.0, 0, 0
+        done, reported = 0.0, 0
         while done < duration:
             left = duration - done
             steps = np.ceil(max(left * self.height / TALLEST, left * self.width / WIDEST, 1))
             end = duration if steps == 1 else done + left / steps
             reached = len(lags) if steps == 1 else int(np.searchsorted(lags, end, side="right"))
-            ellipse, weights = self._series(end - done, lags[reported:reached] - done)
+            ellipse, weights = self.series(end - done, lags[reported:reached] - done)
             operator = self.operator
             change, terms, growth, drift = _sum_series(
                 operator.rates, operator.offsets, state, forcing, ellipse, weights[0], watched
             )
             if not growth <= MOST_GROWTH:
-                self.width, self.height, widenings = (
-                    1.1 * self.width,
-                    1.25 * self.height,
-                    widenings + 1,
-                )
-                if widenings > MOST_WIDENINGS:
-                    raise EngineError("transport is unstable here: raise the dispersivities")
+                self.widen()
                 continue
             seen[reported:reached] = state[watched] + weights[1:] @ terms
             state += change
@@ -69,8 +64,19 @@ class Propagator:
                 break
         return seen
 
-    def _series(self, step: float, lags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The ellipse, and the weights of the terms for the step's end and for each lag."""
+    def widen(self) -> None:
+        self.width, self.height = 1.1 * self.width, 1.25 * self.height
+        self.widenings += 1
+        if self.widenings > MOST_WIDENINGS:
+            raise EngineError("transport is unstable here: raise the dispersivities")
+
+    def series(
+        self, step: float, lags: np.ndarray, tolerance: float = TOLERANCE, slopes: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The ellipse, and the weights of the terms for the step's end and for each lag.
+
+        With `slopes`, their derivatives by time follow in as many rows again.
+        """
         slack = 1 / step
         a, b = self.width / 2 + slack, self.height + slack
         centre, outer, inner = -self.width / 2, (a + b) / 2, (a - b) / 2
@@ -80,8 +86,11 @@ class Propagator:
         turn = np.exp(np.arange(count // 2 + 1) * (-2j * np.pi / count))
         z = centre + outer * turn + inner * turn.conj()
         times = np.concatenate([[step], lags])[:, None]
-        weights = np.fft.irfft(np.expm1(times * z) / z, count)
-        terms = np.flatnonzero(np.abs(weights[0, : count * 3 // 4]) > TOLERANCE * step)[-1] + 2
+        grown = np.exp(times * z)
+        weights = np.fft.irfft(
+            np.vstack([(grown - 1) / z, grown]) if slopes else (grown - 1) / z, count
+        )
+        terms = np.flatnonzero(np.abs(weights[0, : count * 3 // 4]) > tolerance * step)[-1] + 2
         return np.array([centre, outer, inner]), weights[:, :terms]
 
 
@@ -108,23 +117,24 @@ def _sum_series(
     watched: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, float, float]:
     """The state's change, each term's watched entries, the terms' growth, and the relative rate."""
-    centre, outer, inner = ellipse[0], ellipse[1], ellipse[2]
+    centre, outer = ellipse[0], ellipse[1]
     change, terms = np.zeros(len(state)), np.empty((len(weights), len(watched)))
     current, previous = forcing.copy(), np.zeros(len(state))
-    _recur(rates, offsets, state, current, change, 0.0, 1.0, 1.0, weights[0])
-    first = _norm(current)
+    recur(rates, offsets, state, current, 0.0, 1.0, 1.0)
+    first = norm(current)
     for k in range(len(weights)):
         if k:
-            back = -inner / outer * (2 if k == 2 else 1)
-            _recur(rates, offsets, current, previous, change, centre, 1 / outer, back, weights[k])
+            recur(rates, offsets, current, previous, centre, 1 / outer, lookback(ellipse, k))
             current, previous = previous, current
+        for p in range(len(change)):
+            change[p] += weights[k] * current[p]
         for entry in range(len(watched)):
             terms[k, entry] = current[watched[entry]]
-    return change, terms, _norm(current) / first, first / _norm(state)
+    return change, terms, norm(current) / first, first / norm(state)
 
 
 @compiled
-def _norm(values: np.ndarray) -> float:
+def norm(values: np.ndarray) -> float:
     """The root sum of squares, and never 0."""
     total = 1e-300
     for value in values:
@@ -133,18 +143,22 @@ def _norm(values: np.ndarray) -> float:
 
 
 @compiled
-def _recur(
+def lookback(ellipse: np.ndarray, term: int) -> float:
+    """The weight, in a term, of the term two before it."""
+    return -ellipse[2] / ellipse[1] * (2 if term == 2 else 1)
+
+
+@compiled
+def recur(
     rates: np.ndarray,
     offsets: np.ndarray,
     x: np.ndarray,
     y: np.ndarray,
-    total: np.ndarray,
     shift: float,
     scale: float,
     back: float,
-    weight: float,
 ) -> None:
-    """y = scale (A - shift) x + back y, then total += weight y.
+    """y = scale (A - shift) x + back y.
 
     Short loops over few arrays, on blocks that fit the cache, are what the compiler vectorises.
     Unsigned indices spare it the test for negative ones.
@@ -161,5 +175,3 @@ def _recur(
                 y[p] += scale * (
                     rates[k, p] * x[p + a] + rates[k + 1, p] * x[p + b] + rates[k + 2, p] * x[p + c]
                 )
-        for p in range(first, last):
-            total[p] += weight * y[p]

@@ -26,9 +26,7 @@ class Operator(NamedTuple):
     storage: np.ndarray  # mass per concentration, by cell
 
     def transposed(self) -> "Operator":
-        opposite = [0, *(k + 1 if k % 2 else k - 1 for k in range(1, len(ROWS)))]
-        rates = [np.roll(self.rates[k], self.offsets[k]) for k in opposite]
-        return self._replace(rates=np.array(rates))
+        return self._replace(rates=_transpose(self.rates, self.offsets))
 
     def padded(self, by_cell: np.ndarray) -> np.ndarray:
         values = np.zeros(self.rates.shape[1])
@@ -48,6 +46,16 @@ def transport_operator(aquifer: Aquifer, flow: Flow) -> Operator:
         np.array([grid.dx, grid.dy, aquifer.longitudinal, aquifer.transverse], float),
     )
     return Operator(rates, ROWS * (grid.nx + MARGIN) + COLUMNS, place, storage.ravel())
+
+
+@compiled
+def _transpose(rates: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    turned = np.zeros_like(rates)
+    for k in range(len(offsets)):
+        opposite, offset = k + 1 if k % 2 else max(k - 1, 0), offsets[k]
+        for p in range(max(0, -offset), rates.shape[1] - max(0, offset)):
+            turned[k, p] = rates[opposite, p + offset]
+    return turned
 
 
 @compiled

@@ -31,7 +31,7 @@ class GridSection(Section):
     """Cell size from south to north."""
     refine: Count | None = None
     """Solve on cells split this many times each way, and report on the grid. Left out, it is
-    raised until undershoot is below 1% of the peak."""
+    chosen from the undershoot and the grid error, and the grid error that remains is carried."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -33,13 +33,15 @@ class SamplerSection(NamedSection):
     name: Literal["metropolis", "dream", "emcee"] | None = None
     """Left out: `metropolis` for conductivity, `dream` for sources."""
     chains: Annotated[int, Field(ge=2, le=200)] = 5
-    """Chains run side by side. `emcee` has at least 32 walkers."""
+    """Chains run side by side. `emcee` has at least 32 walkers. Joint inference has 4 unless
+    this is given, two to a job."""
     steps: Annotated[int, Field(ge=100, le=1_000_000)] | None = None
     """Steps of each chain in the first round. Left out: 20,000; `dream` 50,000; `emcee` 6,000."""
     kept: Annotated[int, Field(ge=20)] | None = None
     """How many of the last steps are kept. Left out: 80%; `dream` 40%; `emcee` 60%."""
-    max_steps: Count = 5_000_000
-    """Rounds double in length until the chains converge or the next would pass this total."""
+    max_steps: Annotated[int, Field(ge=20)] = 5_000_000
+    """Rounds double in length until the chains converge or the next would pass this total.
+    Joint inference stops at 3,000 trajectories a chain unless this is given."""
     crossover: Annotated[float, Field(gt=0, le=1)] = 0.3
     """The lowest of DREAM's three crossover rates, and the likeliest before they adapt."""
 

@@ -36,8 +36,16 @@ class UnitsSection(Section):
     """Such as `mg/L`, `ug/L` or `kg/m3`."""
 
 
+class HistorySection(Section):
+    """The rate is an unknown curve from `start` to `end`, and `mass_rate` is its average.
+    `history: {}` takes the default."""
+
+    steps: Annotated[int, Field(ge=2, le=40)] = 16
+    """Equal stretches of time, each with its own rate."""
+
+
 class SourceSection(Section):
-    """A point release at a constant rate. Any of its numbers may be a prior."""
+    """A point release. Any of its numbers may be a prior."""
 
     name: Annotated[str, Field(max_length=80)]
     """Its parameters are called `NAME.x` and so on."""
@@ -55,6 +63,10 @@ class SourceSection(Section):
     """Injected volume per time. The water flows at all times, the solute from `start` to `end`."""
     concentration: Uncertain | None = None
     """Of the injected water."""
+    history: HistorySection | None = None
+    """For a rate that changes in time. Left out, it is constant."""
+    probability: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """For a suspect: the chance, before the samples, that it released anything."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -63,6 +75,10 @@ class SourceSection(Section):
             raise ValueError("give either mass_rate, or both water_rate and concentration")
         if not (self.name[:1].isalnum() and self.name.isprintable()) or "/" in self.name:
             raise ValueError("a source's name starts with a letter or digit and holds no '/'")
+        if self.history and (self.end is None or injects):
+            raise ValueError("a history needs an end and a mass_rate")
+        if self.probability and injects:
+            raise ValueError("a suspect needs a mass_rate, as added water would change the flow")
         if self.name == "conductivity":
             raise ValueError("the name 'conductivity' is taken: rename the source")
         return self
@@ -83,13 +99,39 @@ class ErrorSection(Section):
         return self
 
 
+class HeadsSection(TableSection):
+    """Columns `well`, `x`, `y`, `head`: steady water levels, which inform a random field."""
+
+    error: Positive
+    """The sd of each, as a length."""
+
+
 class ObservationsSection(TableSection):
     """Columns `well`, `x`, `y`, `time`, `concentration`. `<5` is a non-detect."""
 
+    table: str = ""
+    """A delimited text file. It may be left out where there are `heads`."""
     analyte: str | None = None
     """The rows to use, where the table has an analyte column."""
-    error: ErrorSection
-    """Measurement and model error together."""
+    error: ErrorSection | None = None
+    """Measurement and model error together. Needed with `table`."""
+    heads: HeadsSection | None = None
+    """Measured heads."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if bool(self.table) != bool(self.error) or not (self.table or self.heads):
+            raise ValueError("give `table` with `error`, such as {relative: 0.1}, or `heads`")
+        return self
+
+
+class DrillingSection(Section):
+    """Where one more sample would tell most. `drilling: {}` takes the defaults."""
+
+    time: float | None = None
+    """When it would be taken: one of the forecast's times. Left out, the first."""
+    receptor: str | None = None
+    """Learn whether this receptor ever passes the threshold. Left out, learn of the sources."""
 
 
 class ForecastSection(Section):
@@ -101,6 +143,8 @@ class ForecastSection(Section):
     """Map the probability of a concentration above this."""
     head_threshold: float | None = None
     """Map the probability of a head above this."""
+    receptors: Annotated[dict[str, Pair], Field(max_length=100)] = Field(default_factory=dict)
+    """Name and place of each point to forecast at, such as a supply well."""
     batch_size: Count | None = None
     """Realizations a job. Left out, it follows from the grid and the engine."""
 
@@ -151,6 +195,8 @@ class StudyFile(Section):
     """Samples, from which the sources' priors are updated."""
     forecast: ForecastSection | None = None
     """Maps of where the plume goes."""
+    drilling: DrillingSection | None = None
+    """Needs samples and a forecast."""
     synthetic: SyntheticSection | None = None
     """For a study of a method."""
     prior_sets: dict[FolderName, dict[str, PriorSection]] = Field(default_factory=dict)

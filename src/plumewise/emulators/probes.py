@@ -1,0 +1,34 @@
+"""The runs on which grid error is measured."""
+
+import numpy as np
+
+from plumewise.emulators.resolution import PROBES, Run
+from plumewise.study.aquifer import Aquifer
+from plumewise.study.conductivity import Measurements, RandomField
+from plumewise.study.priors import Prior, quantiles
+from plumewise.study.sources import Sources
+
+
+def probe_runs(
+    aquifer: Aquifer,
+    sources: Sources,
+    k: np.ndarray | None,
+    field: RandomField | None,
+    data: Measurements,
+    rng: np.random.Generator,
+) -> list[Run]:
+    """Sources across their priors, all present, each in the known K or in its own field."""
+    certain = sources.replacing({f"{name}.present": Prior(0, 1) for name in sources.names})
+    releases = map(certain.releases, certain.hypercube(aquifer, rng, PROBES))
+    if field is None:
+        return [(np.asarray(k), each) for each in releases]
+    from plumewise.geostatistics.simulation import FieldSimulator  # gstools is slow to import.
+
+    simulator, priors = (
+        FieldSimulator(aquifer.grid, field.covariance, data, rng),
+        field.parameters.priors,
+    )
+    mean, variance, length = field.parameters.at(quantiles(priors, np.full(len(priors), 0.5)))
+    if "conductivity.mean" in priors and data.ln_k.size:
+        mean = data.ln_k.mean()
+    return [(np.exp(simulator.draw(mean, variance, length, rng)), each) for each in releases]

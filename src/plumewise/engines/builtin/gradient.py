@@ -1,0 +1,187 @@
+"""A run that can be differentiated: how samples and heads change with every cell's ln K.
+
+The transport series is run backward, term by term, then the stencil's assembly, then the flow.
+That costs about twice the run itself. How the water table's height changes the storage, and how
+a moved source changes the flow, are left out; a sampler corrects for both.
+"""
+
+import numpy as np
+
+from plumewise.compiled import compiled
+from plumewise.engines.builtin.engine import prepare
+from plumewise.engines.builtin.flow import Flow, solve_flow
+from plumewise.engines.builtin.propagator import MOST_GROWTH, Propagator, lookback, norm, recur
+from plumewise.engines.builtin.stencil_gradient import face_gradients
+from plumewise.engines.model import Model, at_places
+from plumewise.errors import EngineError
+from plumewise.study.releases import CONCENTRATION, END, MASS_RATE, START, WATER_RATE, mass_rates
+from plumewise.study.samples import Sampling
+
+TOLERANCE = 1e-5
+MOST_STORED_VALUES = 150_000_000
+NUDGE = 1e-4  # of a cell, for the derivative by a source's place
+
+
+class FlowRun:
+    def __init__(self, model: Model, head_places: np.ndarray, flow: Flow | None = None) -> None:
+        self.model, self.head_places = model, head_places
+        self.flow = flow or solve_flow(model, model.aquifer.periods[0])
+        self.heads = at_places(model.mesh, np.nan_to_num(self.flow.head.ravel()), head_places)
+
+    def pull_back(self, by_head: np.ndarray, by_face: np.ndarray | None = None) -> np.ndarray:
+        """The gradient by ln K in each of the mesh's cells, given those by heads and face flows."""
+        flow, aquifer, shape = self.flow, self.model.aquifer, self.flow.head.shape
+        by_face = np.zeros((2, *shape)) if by_face is None else by_face
+        right = self.model.mesh.gather(self.head_places, by_head).reshape(shape) / flow.thickness
+        east, north = by_face[0] * flow.conductances[0], by_face[1] * flow.conductances[1]
+        right += east + north
+        right[:, 1:] -= east[:, :-1]
+        right[1:] -= north[:-1]
+        right[(aquifer.held | ~aquifer.active).reshape(shape)] = 0
+        k = self.model.k.reshape(shape)
+        return _by_ln_k(by_face, flow.east, flow.north, flow.solve(right), k).ravel()
+
+
+class TransportRun:
+    def __init__(self, model: Model, sampling: Sampling, head_places: np.ndarray) -> None:
+        flow, self.operator = prepare(model)
+        self.model, self.sampling, self.water = model, sampling, FlowRun(model, head_places, flow)
+        self.heads, releases, operator = self.water.heads, model.releases, self.operator
+        self.rates = mass_rates(releases)
+        cells, self.shares = model.mesh.spread(sampling.places)
+        self.watched = operator.place[cells]
+
+        times, self.visit = np.unique(sampling.time, return_inverse=True)
+        lags = np.maximum(times[:, None, None] - releases[:, [START, END]], 0)
+        propagator = Propagator(operator)
+        while not self._expand(propagator, lags):
+            propagator.widen()
+        # (sample, value or slope, source, start or end)
+        self.steps = np.einsum("ntjek,jkw->ntjew", self.weights, self.seen)[:, self.visit]
+        self.steps = self.steps[:, np.arange(len(self.visit)), :, :, sampling.well]
+        self.samples = (self.steps[:, 0, :, 0] - self.steps[:, 0, :, 1]) @ self.rates
+
+    def _expand(self, propagator: Propagator, lags: np.ndarray) -> bool:
+        """Keep every term of each source's series. False if the ellipse was too small."""
+        operator, longest = self.operator, max(lags.max(), 1e-9)
+        stored = 1.5 * propagator.height * longest * operator.rates.shape[1] * len(self.rates)
+        if not stored <= MOST_STORED_VALUES:
+            raise EngineError("water crosses too many cells in this time: use larger cells")
+        self.ellipse, weights = propagator.series(longest, lags.ravel(), TOLERANCE, slopes=True)
+        self.weights, self.terms = (
+            weights.reshape(2, lags.size + 1, -1)[:, 1:].reshape(2, *lags.shape, -1),
+            [],
+        )
+        self.weights *= (lags > 0)[..., None]
+        for place in self.model.releases[:, :2]:
+            load = operator.padded(
+                self.model.mesh.gather(place[None], np.ones(1)) / operator.storage
+            )
+            self.terms.append(
+                _terms(operator.rates, operator.offsets, load, self.ellipse, weights.shape[1])
+            )
+            if not norm(self.terms[-1][-1]) <= MOST_GROWTH * norm(load):
+                return False
+        self.seen = np.array(
+            [(each[:, self.watched] * self.shares).sum(axis=2) for each in self.terms]
+        )
+        return True
+
+    def pull_back(
+        self, by_sample: np.ndarray, by_head: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The gradients by ln K and by the releases, given those by the samples and heads."""
+        operator, releases, mesh = self.operator, self.model.releases, self.model.mesh
+        by_visit = np.zeros((self.weights.shape[1], len(self.watched)))
+        np.add.at(by_visit, (self.visit, self.sampling.well), by_sample)
+        now, slope = np.einsum("s,snje->nje", by_sample, self.steps)
+        by_rate, by_release = now[:, 0] - now[:, 1], np.zeros(releases.shape)
+        by_release[:, [START, END]] = slope * self.rates[:, None] * (-1, 1)
+        by_release[:, MASS_RATE] = by_rate
+        by_release[:, WATER_RATE] = by_rate * releases[:, CONCENTRATION]
+        by_release[:, CONCENTRATION] = by_rate * releases[:, WATER_RATE]
+        backward, by_rates = operator.transposed().rates, np.zeros(operator.rates.shape)
+        nudges = NUDGE * np.diag([mesh.aquifer.grid.dx, mesh.aquifer.grid.dy])
+        for j, terms in enumerate(self.terms):
+            seeds = (
+                self.rates[j] * (self.weights[0, :, j, 0] - self.weights[0, :, j, 1]).T @ by_visit
+            )
+            by_load = _reverse(
+                backward,
+                operator.offsets,
+                terms,
+                self.ellipse,
+                seeds,
+                self.watched,
+                self.shares,
+                by_rates,
+            )
+            cells, shares = mesh.spread(releases[j, :2] + np.vstack([(0, 0), nudges]))
+            worth = (by_load[operator.place[cells]] / operator.storage[cells] * shares).sum(axis=1)
+            by_release[j, :2] = (worth[1:] - worth[0]) / nudges.diagonal()
+        by_face = face_gradients(self.model.aquifer, self.water.flow, operator, by_rates)
+        return self.water.pull_back(by_head, by_face), by_release
+
+
+@compiled
+def _terms(
+    rates: np.ndarray, offsets: np.ndarray, load: np.ndarray, ellipse: np.ndarray, count: int
+) -> np.ndarray:
+    terms = np.empty((count, len(load)))
+    for k in range(count):
+        for p in range(len(load)):
+            terms[k, p] = terms[k - 2, p] if k > 1 else load[p] * (k == 0)
+        if k:
+            recur(
+                rates,
+                offsets,
+                terms[k - 1],
+                terms[k],
+                ellipse[0],
+                1 / ellipse[1],
+                lookback(ellipse, k),
+            )
+    return terms
+
+
+@compiled
+def _reverse(
+    transposed: np.ndarray,
+    offsets: np.ndarray,
+    terms: np.ndarray,
+    ellipse: np.ndarray,
+    seeds: np.ndarray,
+    watched: np.ndarray,
+    shares: np.ndarray,
+    by_rates: np.ndarray,
+) -> np.ndarray:
+    """Clenshaw's recurrence. Adds to the gradient by the rates; returns that by the load."""
+    count, size = terms.shape
+    later, latest, scale = np.zeros(size), np.zeros(size), 1 / ellipse[1]
+    first, last = np.uint64(offsets.max()), np.uint64(size - offsets.max())
+    for k in range(count - 1, -1, -1):
+        term = terms[k]
+        for n in range(len(offsets)):
+            offset, row = np.uint64(offsets[n]), by_rates[n]
+            for p in range(first, last):
+                row[p] += scale * later[p] * term[p + offset]
+        recur(transposed, offsets, later, latest, ellipse[0], scale, lookback(ellipse, k + 2))
+        later, latest = latest, later
+        for well, corner in np.ndindex(watched.shape):
+            later[watched[well, corner]] += seeds[k, well] * shares[well, corner]
+    return later
+
+
+@compiled
+def _by_ln_k(
+    by_face: np.ndarray, east: np.ndarray, north: np.ndarray, adjoint: np.ndarray, k: np.ndarray
+) -> np.ndarray:
+    gradient = np.zeros(k.shape)
+    for j, i in np.ndindex(k.shape):
+        for along in range(2):
+            flow, m, n = north[j, i] if along else east[j, i], j + along, i + 1 - along
+            if flow != 0:
+                by_face_k = flow * (by_face[along, j, i] - adjoint[j, i] + adjoint[m, n])
+                gradient[j, i] += by_face_k * k[m, n] / (k[j, i] + k[m, n])
+                gradient[m, n] += by_face_k * k[j, i] / (k[j, i] + k[m, n])
+    return gradient

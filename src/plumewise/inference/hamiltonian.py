@@ -1,0 +1,116 @@
+"""Hamiltonian Monte Carlo for thousands of coordinates under a standard normal prior.
+
+The data inform few directions. A Gaussian that is narrow in those, from the averaged Gauss-Newton
+Hessian, is followed exactly by rotations; only the rest of the force is integrated in steps
+(Beskos et al. 2011). So the step size does not shrink as the grid grows.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+FIRST_POWER = 1e-3
+BEST_ACCEPTANCE = 0.8
+LONGEST_STEP, MOST_STEPS = 0.8, 60
+DURATION = (1.5, 3.0)
+# The informed directions turn as the field changes, so their average is too stiff to move along.
+SOFTENING = 9
+PROBES_A_VISIT, MOST_PROBES = 2, 240
+LEAST_CURVATURE = 1.0
+DIVERGED = 200
+
+Target = Callable[
+    [np.ndarray], Any
+]  # gives `log_likelihood`, `gradient()` and `probe(rng)`, or None
+
+
+class Frame(NamedTuple):
+    """The guiding Gaussian: `stiffness` times narrower than the prior along each direction."""
+
+    directions: np.ndarray  # (direction, coordinate), orthonormal
+    stiffness: np.ndarray
+    centre: np.ndarray
+
+    def scaled(self, vector: np.ndarray, power: float) -> np.ndarray:
+        return vector + ((self.stiffness**power - 1) * (self.directions @ vector)) @ self.directions
+
+
+@dataclass
+class Walker:
+    point: np.ndarray
+    evaluation: Any
+    gradient: np.ndarray
+
+
+@dataclass
+class Tuning:
+    frame: Frame
+    step: float = 0.3
+    probes: list[np.ndarray] = field(default_factory=list)
+    visited: list[np.ndarray] = field(default_factory=list)
+
+
+def move(
+    target: Target, walker: Walker, tuning: Tuning, power: float, rng: np.random.Generator
+) -> tuple[Walker, float]:
+    """One trajectory on the likelihood raised to `power`. Returns its chance of acceptance too."""
+    frame, step = tuning.frame, tuning.step * rng.uniform(0.6, 1.2)
+    position = frame.scaled(walker.point - frame.centre, 1)
+    momentum = rng.standard_normal(len(position))
+
+    def energy(at: Walker) -> float:
+        return (
+            at.point @ at.point + momentum @ momentum
+        ) / 2 - power * at.evaluation.log_likelihood
+
+    def force(at: Walker) -> np.ndarray:
+        return frame.scaled(power * at.gradient - at.point, -1) + position
+
+    before, pushed, cos, sin = energy(walker), force(walker), np.cos(step), np.sin(step)
+    for _ in range(min(int(np.ceil(rng.uniform(*DURATION) / step)), MOST_STEPS)):
+        momentum += step / 2 * pushed
+        position, momentum = cos * position + sin * momentum, cos * momentum - sin * position
+        point = frame.centre + frame.scaled(position, -1)
+        if (evaluation := target(point)) is None:
+            return walker, 0.0
+        reached = Walker(point, evaluation, evaluation.gradient())
+        pushed = force(reached)
+        momentum += step / 2 * pushed
+        if not energy(reached) - before < DIVERGED:
+            return walker, 0.0
+    chance = float(np.exp(min(0.0, before - energy(reached))))
+    return (reached if rng.random() < chance else walker), chance
+
+
+def warm_up(
+    target: Target, walkers: list[Walker], sweeps: int, rng: np.random.Generator
+) -> tuple[list[Walker], Tuning]:
+    """Raise the likelihood's power to 1 over the first half, and learn the frame and step."""
+    size = len(walkers[0].point)
+    tuning = Tuning(Frame(np.empty((0, size)), np.empty(0), np.zeros(size)))
+    for sweep in range(sweeps):
+        power = FIRST_POWER ** max(0.0, 1 - 2 * sweep / sweeps)
+        for walker in walkers:
+            tuning.probes += [walker.evaluation.probe(rng) for _ in range(PROBES_A_VISIT)]
+            tuning.visited.append(walker.point)
+        if sweep % 4 == 0 and sweep < 0.85 * sweeps:
+            tuning.frame = _frame(tuning, power)
+        for number, walker in enumerate(walkers):
+            walkers[number], chance = move(target, walker, tuning, power, rng)
+            gain = 0.4 if sweep < 0.75 * sweeps else 0.12
+            tuning.step = min(tuning.step * np.exp(gain * (chance - BEST_ACCEPTANCE)), LONGEST_STEP)
+    return walkers, tuning
+
+
+def _frame(tuning: Tuning, power: float) -> Frame:
+    """From the later half of what has been seen."""
+    probes = np.array(tuning.probes[len(tuning.probes) // 2 :][-MOST_PROBES:])
+    curvatures, mixtures = np.linalg.eigh(probes @ probes.T / len(probes))
+    kept = (power * curvatures > LEAST_CURVATURE) & (curvatures > 1e-9 * curvatures.max())
+    directions = mixtures[:, kept].T @ probes / np.sqrt(len(probes) * curvatures[kept])[:, None]
+    curvatures = power * curvatures[kept]
+    mean = np.mean(tuning.visited[len(tuning.visited) // 2 :], axis=0)
+    centre = (curvatures / (1 + curvatures) * (directions @ mean)) @ directions
+    return Frame(directions, np.sqrt(1 + curvatures / SOFTENING), centre)

@@ -1,0 +1,117 @@
+"""Release histories, suspects, receptors and where to drill."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from plumewise.inference.posterior import draws_of
+from plumewise.report import plotting
+from plumewise.report.findings import Findings
+from plumewise.report.numbers import percent
+from plumewise.report.plotting import BLUE, INK, RED, Picture
+from plumewise.report.tables import Table, as_table
+from plumewise.study.releases import END, MASS_RATE, START, WIDTH
+
+SHARE_COLUMNS = {"mean share": "mean", "5%": "q05", "95%": "q95"}
+CURVES = 2000
+MOST_RECEPTORS_DRAWN = 12
+
+
+def history_pictures(findings: Findings) -> Iterator[Picture]:
+    study = findings.study
+    for scenario, posterior in findings.answered(findings.posteriors).items():
+        sources, heading = study.scenarios[scenario].sources, findings.heading(scenario)
+        numbers = np.flatnonzero(sources.layout[:, 0] > 1)
+        if not (numbers.size and study.infers_sources):
+            continue
+        draws = draws_of(posterior, sources.priors)
+        releases = sources.flat_releases(draws[:: -(-len(draws) // CURVES)])
+        releases = releases.reshape(len(releases), -1, WIDTH)
+        figure, axes = plotting.panels(len(numbers), 1, 3)
+        for ax, number in zip(axes, numbers):
+            own = releases[:, sources.owners == number].T
+            times = np.linspace(own[START].min(), own[END].max(), 400)[:-1, None, None]
+            rates = (((own[START] <= times) & (times < own[END])) * own[MASS_RATE]).sum(axis=1)
+            low, lower, middle, upper, high = np.quantile(
+                rates, [0.05, 0.25, 0.5, 0.75, 0.95], axis=1
+            )
+            ax.fill_between(times.ravel(), low, high, color=BLUE, alpha=0.2, lw=0, label="90%")
+            ax.fill_between(times.ravel(), lower, upper, color=BLUE, alpha=0.4, lw=0, label="50%")
+            ax.plot(times.ravel(), middle, color=INK, lw=1, label="median")
+            ax.set(title=sources.names[number], xlabel=f"time ({study.units.time})", ylim=0)
+            ax.set_ylabel(f"rate ({study.units.of('mass_rate')})")
+        plotting.legend_below(figure)
+        caption = f"{heading and heading + ': '}The release rate in time."
+        yield Picture(plotting.named("history", heading), figure, caption)
+
+
+def suspect_tables(findings: Findings) -> Iterator[Table]:
+    for scenario in findings.answered(findings.posteriors):
+        if (present := findings.presence(scenario)) is None:
+            continue
+        lead = findings.heading(scenario) and f"{scenario}: "
+        sets = (
+            present.apply(lambda column: np.where(column, f"{column.name}, ", ""))
+            .astype(object)
+            .sum(axis=1)
+        )
+        shares = (
+            sets.str.removesuffix(", ").replace("", "none").value_counts(normalize=True).head(12)
+        )
+        table = pd.DataFrame(
+            {"sources that released": shares.index, "probability": shares.map(percent).values}
+        )
+        yield as_table(table, f"{lead}The likeliest combinations.")
+
+
+def receptor_parts(findings: Findings) -> Iterator[Picture | Table]:
+    table, units = findings.tables.get("receptors"), findings.study.units
+    if table is None or table.empty:
+        return
+    levels = table[(table.quantity == "concentration") & table.time.notna()]
+    names = list(levels.receptor.unique())[:MOST_RECEPTORS_DRAWN]
+    figure, axes = plotting.panels(len(names), 3, 2.8)
+    threshold = findings.study.file.forecast and findings.study.file.forecast.threshold
+    for ax, name in zip(axes, names):
+        for scenario, rows in levels[levels.receptor == name].groupby("scenario", sort=False):
+            label = findings.heading(scenario) or "median and 90% range"
+            (line,) = ax.plot(rows.time, rows.q50, "o-", ms=3, label=label)
+            ax.fill_between(rows.time, rows.q05, rows.q95, color=line.get_color(), alpha=0.2, lw=0)
+        if threshold:
+            ax.axhline(threshold, color=RED, lw=0.9, ls="--", label="threshold")
+        ax.set(title=name, xlabel=f"time ({units.time})", ylabel=units.concentration, ylim=0)
+    plotting.legend_below(figure)
+    yield Picture(
+        "receptors", figure, "The concentration at each receptor, at the forecast's times."
+    )
+    if len(shares := table[table.quantity == "share"]):
+        shown = shares[["scenario", "receptor", "source"]].assign(
+            **{title: shares[key].map(percent) for title, key in SHARE_COLUMNS.items()}
+        )
+        yield as_table(shown, "Each source's share of the concentration, summed over those times.")
+
+
+def drilling_parts(findings: Findings) -> Iterator[Picture | Table]:
+    study, best = findings.study, findings.tables.get("drilling")
+    if best is None or study.file.drilling is None:
+        return
+    receptor = study.file.drilling.receptor
+    question = f"whether {receptor} passes the threshold" if receptor else "the sources"
+    for scenario, stored in findings.answered(findings.drilling).items():
+        figure, (ax,) = plotting.map_panels(study, 1, 1)
+        image = plotting.shade(ax, study, stored.gain.values, cmap="YlGn", vmin=0)
+        figure.colorbar(image, label="expected information (nats)")
+        plotting.mark_wells(ax, study)
+        for row in best[best.scenario == scenario].itertuples():
+            badge = {"boxstyle": "circle,pad=0.2", "fc": "white", "ec": RED}
+            ax.annotate(str(row.rank), (row.x, row.y), ha="center", va="center", bbox=badge)
+        heading = findings.heading(scenario)
+        caption = (
+            f"{heading and heading + ': '}What one more sample would tell about {question}, at "
+            f"time {stored.attrs['time']:.10g} {study.units.time}. Dots are wells."
+        )
+        yield Picture(plotting.named("drilling", heading), figure, caption)
+    if len(best):
+        places = best.assign(**{axis: best[axis].map("{:,.10g}".format) for axis in "xy"})
+        yield as_table(places, "The best places, as alternatives. 0.69 nats would halve one range.")

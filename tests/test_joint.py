@@ -1,0 +1,100 @@
+"""The field and the sources together."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from plumewise.engines.mesh import split
+from plumewise.engines.simulator import Simulator
+from plumewise.inference.joint import joint_posterior, restore_island, run_island
+from plumewise.inference.joint_target import JointTarget, Site
+from plumewise.inference.posterior import draws_of, has_converged
+from plumewise.study.conductivity import Measurements
+from plumewise.study.samples import Heads, Results, Sampling
+from tests.studies import study
+
+PLACES = np.array([[90.0, 61], [133, 74]])
+SAMPLING = Sampling(("A", "B"), PLACES, np.array([0, 0, 1]), np.array([150.0, 400, 400]))
+RESULTS = Results(np.array([14.0, 20, 9]), np.array([False, False, True]), 0.4, 4.0)
+HEADS = Heads(PLACES, np.array([0.6, 0.3]), 0.08)
+SMALL = {
+    "aquifer.grid": {"nx": 12, "ny": 7, "dx": 17, "dy": 18},
+    "aquifer.dispersivity": {"longitudinal": 20, "transverse": 6},
+    "aquifer.conductivity": {
+        "mean": {"normal": [2.7, 0.4]},
+        "variance": {"uniform": [0.1, 1]},
+        "length": {"loguniform": [20, 200]},
+    },
+    "sources.0.x": {"uniform": [30, 70]},
+    "sources.0.y": {"uniform": [40, 80]},
+    "sources.0.start": {"uniform": [0, 100]},
+    "sources.0.end": {"uniform": [200, 350]},
+    "sources.0.mass_rate": {"loguniform": [500, 2000]},
+}
+
+
+def target_of(*changes, refine=1, sampled=True):
+    s, data = study(SMALL, *changes), Measurements(PLACES + 5, np.array([2.4, 3.1]))
+    samples = (SAMPLING, RESULTS) if sampled else (None, None)
+    return JointTarget(
+        Site(s.aquifer, s.field, data, s.sources, *samples, HEADS), split(s.aquifer, refine), 1
+    )
+
+
+@given(st.integers(0, 1000), st.sampled_from([1, 2]), st.booleans())
+def test_the_gradient_is_that_of_finite_differences(seed, refine, sampled):
+    pumping = {
+        "aquifer.pumping": [{"name": "P", "x": 150, "y": 40, "rate": 3}],
+        "aquifer.decay": 0.001,
+    }
+    target, rng = target_of(pumping, refine=refine, sampled=sampled), np.random.default_rng(seed)
+    point, way = rng.standard_normal((2, target.size))
+    gradient = target(point).gradient()
+    ahead, behind = (target(point + step * way).log_likelihood for step in (1e-6, -1e-6))
+    assert gradient @ way == pytest.approx(
+        (ahead - behind) / 2e-6, abs=0.01 * np.linalg.norm(gradient)
+    )
+
+
+def test_its_samples_are_the_engines():
+    target = target_of()
+    record, site = target(np.random.default_rng(0).standard_normal(target.size)).record, target.site
+    releases = site.sources.releases(record["values"][3:])
+    forward = Simulator(site.aquifer).samples(np.exp(record["ln_k"]), releases, SAMPLING)
+    np.testing.assert_allclose(record["samples"], forward, atol=1e-4 * forward.max())
+
+
+@pytest.mark.parametrize("sampled", [True, False])
+def test_the_posterior_matches_importance_sampling_from_the_prior(sampled):
+    target, rng = target_of(sampled=sampled), np.random.default_rng(0)
+    prior = [target(rng.standard_normal(target.size)) for _ in range(20_000)]
+    weights = np.exp([each.log_likelihood for each in prior])
+    assert weights.sum() ** 2 / (weights @ weights) > 200
+    values = np.array([[*each.record["values"], each.record["ln_k"][40]] for each in prior])
+    mean = np.average(values, 0, weights)
+    sd = np.sqrt(np.average((values - mean) ** 2, 0, weights))
+
+    islands = [restore_island(target, run_island(target, 2, 1000, rng).stored()) for _ in range(2)]
+    for island in islands:
+        island.extend(target, 150, rng)
+    posterior = joint_posterior(target, islands, 1000, rng)
+    draws = np.c_[
+        draws_of(posterior, target.site.parameters.priors), posterior["fields"].ln_k[:, 40]
+    ]
+    assert has_converged(posterior)
+    assert (np.abs(draws.mean(0) - mean) < 0.25 * sd).all()
+    np.testing.assert_allclose(draws.std(0), sd, rtol=0.2)
+
+
+def test_a_collapsed_ensemble_is_caught():
+    target, rng = target_of(sampled=False), np.random.default_rng(0)
+    islands = [run_island(target, 2, 100, rng) for _ in range(2)]
+    assert has_converged(joint_posterior(target, islands, 400, rng))
+    for island in islands:
+        island.tuning, island.records = replace(island.tuning, step=1e-4), {}
+        island.walkers = [islands[0].walkers[0]] * 2
+        island.extend(target, 10, rng)
+    assert not has_converged(joint_posterior(target, islands, 10, rng))

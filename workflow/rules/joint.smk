@@ -1,0 +1,44 @@
+rule joint_chains:
+    """Two chains over the field, its parameters and the sources."""
+    input:
+        stamp=STAMP,
+        field=when(makes_field, rules.reference_field.output),
+        resolution=when(lambda s: s.infers_sources, rules.resolve_grid.output),
+    output:
+        "results/{study}/{scenario}/batches/chains-{island}.nc",
+    log:
+        "results/{study}/logs/joint_chains-{scenario}-{island}.log",
+    conda:
+        "../../envs/geostatistics.yaml"
+    threads: 1
+    resources:
+        **sized("joint"),
+    params:
+        **given("joint_chains", **JOINT, islands=lambda s, w: plan.islands(s)),
+    script:
+        "../../scripts/joint_chains.py"
+
+
+rule joint_posterior:
+    """All chains together, run on if they do not yet agree."""
+    input:
+        field=when(makes_field, rules.reference_field.output),
+        resolution=when(lambda s: s.infers_sources, rules.resolve_grid.output),
+        chains=by_study(
+            lambda s, w: expand(rules.joint_chains.output, **w, island=range(plan.islands(s)))
+        ),
+    output:
+        POSTERIOR,
+    log:
+        "results/{study}/logs/joint_posterior-{scenario}.log",
+    wildcard_constraints:
+        study=studies_where(lambda s: s.joint),
+    conda:
+        "../../envs/geostatistics.yaml"
+    threads: 1
+    resources:
+        **sized("joint"),
+    params:
+        **given("joint_posterior", **JOINT),
+    script:
+        "../../scripts/joint_posterior.py"
