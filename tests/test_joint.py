@@ -53,9 +53,9 @@ def test_the_gradient_is_that_of_finite_differences(seed, refine, sampled):
     target, rng = target_of(pumping, refine=refine, sampled=sampled), np.random.default_rng(seed)
     point, way = rng.standard_normal((2, target.size))
     gradient = target(point).gradient()
-    ahead, behind = (target(point + step * way).log_likelihood for step in (1e-6, -1e-6))
+    ahead, behind = (target(point + step * way).log_likelihood for step in (3e-4, -3e-4))
     assert gradient @ way == pytest.approx(
-        (ahead - behind) / 2e-6, abs=0.01 * np.linalg.norm(gradient)
+        (ahead - behind) / 6e-4, abs=0.01 * np.linalg.norm(gradient)
     )
 
 

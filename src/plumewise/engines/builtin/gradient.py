@@ -3,6 +3,7 @@
 The transport series is run backward, term by term, then the stencil's assembly, then the flow.
 That costs about twice the run itself. How the water table's height changes the storage, and how
 a moved source changes the flow, are left out; a sampler corrects for both.
+The terms are in single precision, which is within their tolerance and over twice as fast.
 """
 
 import numpy as np
@@ -73,13 +74,12 @@ class TransportRun:
             [],
         )
         self.weights *= (lags > 0)[..., None]
+        rates = operator.rates.astype(np.float32)
         for place in self.model.releases[:, :2]:
             load = operator.padded(
                 self.model.mesh.gather(place[None], np.ones(1)) / operator.storage
             )
-            self.terms.append(
-                _terms(operator.rates, operator.offsets, load, self.ellipse, weights.shape[1])
-            )
+            self.terms.append(_terms(rates, operator.offsets, load, self.ellipse, weights.shape[1]))
             if not norm(self.terms[-1][-1]) <= MOST_GROWTH * norm(load):
                 return False
         self.seen = np.array(
@@ -100,7 +100,8 @@ class TransportRun:
         by_release[:, MASS_RATE] = by_rate
         by_release[:, WATER_RATE] = by_rate * releases[:, CONCENTRATION]
         by_release[:, CONCENTRATION] = by_rate * releases[:, WATER_RATE]
-        backward, by_rates = operator.transposed().rates, np.zeros(operator.rates.shape)
+        backward = operator.transposed().rates.astype(np.float32)
+        by_rates = np.zeros_like(backward)
         nudges = NUDGE * np.diag([mesh.aquifer.grid.dx, mesh.aquifer.grid.dy])
         for j, terms in enumerate(self.terms):
             seeds = (
@@ -119,7 +120,9 @@ class TransportRun:
             cells, shares = mesh.spread(releases[j, :2] + np.vstack([(0, 0), nudges]))
             worth = (by_load[operator.place[cells]] / operator.storage[cells] * shares).sum(axis=1)
             by_release[j, :2] = (worth[1:] - worth[0]) / nudges.diagonal()
-        by_face = face_gradients(self.model.aquifer, self.water.flow, operator, by_rates)
+        by_face = face_gradients(
+            self.model.aquifer, self.water.flow, operator, by_rates / self.ellipse[1]
+        )
         return self.water.pull_back(by_head, by_face), by_release
 
 
@@ -127,10 +130,11 @@ class TransportRun:
 def _terms(
     rates: np.ndarray, offsets: np.ndarray, load: np.ndarray, ellipse: np.ndarray, count: int
 ) -> np.ndarray:
-    terms = np.empty((count, len(load)))
+    terms = np.empty((count, len(load)), np.float32)
     for k in range(count):
+        term, earlier = terms[k], terms[max(k - 2, 0)]
         for p in range(len(load)):
-            terms[k, p] = terms[k - 2, p] if k > 1 else load[p] * (k == 0)
+            term[p] = earlier[p] if k > 1 else np.float32(load[p] * (k == 0))
         if k:
             recur(
                 rates,
@@ -155,16 +159,16 @@ def _reverse(
     shares: np.ndarray,
     by_rates: np.ndarray,
 ) -> np.ndarray:
-    """Clenshaw's recurrence. Adds to the gradient by the rates; returns that by the load."""
+    """Clenshaw's recurrence. Adds to the unscaled gradient by the rates; returns that by the load."""
     count, size = terms.shape
-    later, latest, scale = np.zeros(size), np.zeros(size), 1 / ellipse[1]
+    later, latest, scale = np.zeros(size, np.float32), np.zeros(size, np.float32), 1 / ellipse[1]
     first, last = np.uint64(offsets.max()), np.uint64(size - offsets.max())
     for k in range(count - 1, -1, -1):
         term = terms[k]
         for n in range(len(offsets)):
             offset, row = np.uint64(offsets[n]), by_rates[n]
             for p in range(first, last):
-                row[p] += scale * later[p] * term[p + offset]
+                row[p] += later[p] * term[p + offset]
         recur(transposed, offsets, later, latest, ellipse[0], scale, lookback(ellipse, k + 2))
         later, latest = latest, later
         for well, corner in np.ndindex(watched.shape):

@@ -163,15 +163,21 @@ def recur(
     Short loops over few arrays, on blocks that fit the cache, are what the compiler vectorises.
     Unsigned indices spare it the test for negative ones.
     """
-    margin = offsets[stencil.NORTH_2]
+    margin, real = offsets[stencil.NORTH_2], x.dtype.type
+    # The floor keeps far tails from sinking into slow subnormal numbers.
+    by, less, kept, floor = (
+        real(scale),
+        real(shift),
+        real(back),
+        real(np.finfo(x.dtype).tiny ** 0.6),
+    )
     for begin in range(margin, len(x) - margin, BLOCK):
         first, last = np.uint64(begin), np.uint64(min(begin + BLOCK, len(x) - margin))
         for p in range(first, last):
-            # The constant keeps far tails from sinking into slow subnormal numbers.
-            y[p] = back * y[p] + scale * (rates[0, p] - shift) * x[p] + 1e-200
+            y[p] = kept * y[p] + by * (rates[0, p] - less) * x[p] + floor
         for k in range(1, len(offsets), 3):
             a, b, c = np.uint64(offsets[k]), np.uint64(offsets[k + 1]), np.uint64(offsets[k + 2])
             for p in range(first, last):
-                y[p] += scale * (
+                y[p] += by * (
                     rates[k, p] * x[p + a] + rates[k + 1, p] * x[p + b] + rates[k + 2, p] * x[p + c]
                 )
