@@ -1,11 +1,13 @@
 from plumewise.inference.joint import joint_posterior, restore_island
-from plumewise.jobs.artifacts import load
+from plumewise.jobs.artifacts import unpack
 from plumewise.jobs.context import running
 from plumewise.jobs.joint import joint_target
 
-with running(snakemake) as job:
+with running(snakemake) as job, job.checkpoint() as checkpoint:
     target = joint_target(job)
-    islands = [restore_island(target, load(path)) for path in job.input.chains]
+    islands = [restore_island(target, unpack(dict, path)) for path in job.input.chains]
     job.save(
-        joint_posterior(target, islands, job.given.cap, job.rng(job.wildcards.scenario, "joint"))
+        joint_posterior(
+            target, islands, job.given.cap, job.rng(job.wildcards.scenario, "joint"), checkpoint
+        )
     )

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from plumewise.engines.mesh import split
 from plumewise.engines.simulator import Simulator
+from plumewise.inference import checkpoint
 from plumewise.inference.joint import joint_posterior, restore_island, run_island
 from plumewise.inference.joint_target import JointTarget, Site
 from plumewise.inference.posterior import draws_of, has_converged
@@ -77,7 +78,7 @@ def test_the_posterior_matches_importance_sampling_from_the_prior(sampled):
     mean = np.average(values, 0, weights)
     sd = np.sqrt(np.average((values - mean) ** 2, 0, weights))
 
-    islands = [restore_island(target, run_island(target, 2, 1000, rng).stored()) for _ in range(2)]
+    islands = [restore_island(target, run_island(target, 2, 1000, rng).arrays()) for _ in range(2)]
     for island in islands:
         island.extend(target, 150, rng)
     posterior = joint_posterior(target, islands, 1000, rng)
@@ -87,6 +88,14 @@ def test_the_posterior_matches_importance_sampling_from_the_prior(sampled):
     assert has_converged(posterior)
     assert (np.abs(draws.mean(0) - mean) < 0.25 * sd).all()
     np.testing.assert_allclose(draws.std(0), sd, rtol=0.2)
+
+
+def test_an_island_resumes_with_the_same_numbers(tmp_path, monkeypatch):
+    monkeypatch.setattr(checkpoint, "LEAST_SECONDS_BETWEEN", 0)
+    target, saved = target_of(sampled=False), checkpoint.Checkpoint(tmp_path / "saved.npz", "key")
+    whole = run_island(target, 2, 100, np.random.default_rng(0), saved)
+    resumed = run_island(target, 2, 100, np.random.default_rng(99), saved)
+    np.testing.assert_array_equal(resumed.records["values"], whole.records["values"])
 
 
 def test_a_collapsed_ensemble_is_caught():

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from plumewise.progress import Progress
+
 FIRST_POWER = 1e-3
 BEST_ACCEPTANCE = 0.8
 LONGEST_STEP, MOST_STEPS = 0.8, 60
@@ -90,7 +92,9 @@ def warm_up(
     """Raise the likelihood's power to 1 over the first half, and learn the frame and step."""
     size = len(walkers[0].point)
     tuning = Tuning(Frame(np.empty((0, size)), np.empty(0), np.zeros(size)))
+    progress = Progress("warm-up")
     for sweep in range(sweeps):
+        progress.update(sweep, sweeps)
         power = FIRST_POWER ** max(0.0, 1 - 2 * sweep / sweeps)
         for walker in walkers:
             tuning.probes += [walker.evaluation.probe(rng) for _ in range(PROBES_A_VISIT)]

@@ -7,6 +7,7 @@ import xarray as xr
 from scipy.special import chdtrc
 
 from plumewise.errors import PlumewiseError
+from plumewise.inference.checkpoint import Checkpoint
 from plumewise.inference.diagnostics import converged, r_hat_and_ess
 from plumewise.inference.hamiltonian import Frame, Tuning, Walker, move, warm_up
 from plumewise.inference.infer import posterior_tree
@@ -52,39 +53,49 @@ class Island:
                 np.hstack([self.records[name], new]) if name in self.records else new
             )
 
-    def stored(self) -> xr.Dataset:
-        arrays = self.records | self.tuning.frame._asdict() | {"step": self.tuning.step}
-        arrays["points"] = np.array([walker.point for walker in self.walkers])
-        return xr.Dataset(
-            {n: ([f"{n}_{i}" for i in range(np.ndim(v))], v) for n, v in arrays.items()}
-        )
+    def arrays(self) -> dict[str, np.ndarray]:
+        points = np.array([walker.point for walker in self.walkers])
+        tuning = self.tuning.frame._asdict() | {"step": np.array(self.tuning.step)}
+        return self.records | tuning | {"points": points}
 
 
-def run_island(target: JointTarget, islands: int, cap: int, rng: np.random.Generator) -> Island:
+def run_island(
+    target: JointTarget,
+    islands: int,
+    cap: int,
+    rng: np.random.Generator,
+    checkpoint: Checkpoint | None = None,
+) -> Island:
     """Until it has its share of the effective draws that all islands need."""
-    island = Island(
-        *warm_up(target, [_start(target, rng) for _ in range(CHAINS)], WARM_UP, rng), {}
-    )
-    island.extend(target, min(FIRST_STRETCH, cap), rng)
-    while (
+    if resumed := _resume(target, checkpoint, rng):
+        (island,) = resumed
+    else:
+        walkers = [_start(target, rng) for _ in range(CHAINS)]
+        island = Island(*warm_up(target, walkers, WARM_UP, rng), {})
+    while not island.length or (
         island.length < cap // 2
         and not r_hat_and_ess(_watched(island.records))[1].min() >= LIMITS[1] / islands
     ):
-        island.extend(target, int(GROWTH * island.length), rng)
+        _save([island], checkpoint, rng)
+        island.extend(target, int(GROWTH * island.length) or min(FIRST_STRETCH, cap), rng)
     return island
 
 
-def restore_island(target: JointTarget, stored: xr.Dataset) -> Island:
-    arrays = {name: values.values for name, values in stored.items()}
+def restore_island(target: JointTarget, arrays: dict[str, np.ndarray]) -> Island:
     walkers = [_walker(target, point) for point in arrays.pop("points")]
     frame = Frame(*(arrays.pop(name) for name in Frame._fields))
     return Island(list(filter(None, walkers)), Tuning(frame, float(arrays.pop("step"))), arrays)
 
 
 def joint_posterior(
-    target: JointTarget, islands: list[Island], cap: int, rng: np.random.Generator
+    target: JointTarget,
+    islands: list[Island],
+    cap: int,
+    rng: np.random.Generator,
+    checkpoint: Checkpoint | None = None,
 ) -> xr.DataTree:
     """Chains that began apart must agree. One that is stuck, or has collapsed, cannot."""
+    islands = _resume(target, checkpoint, rng) or islands
     while True:
         length = min(island.length for island in islands)
         records = _pooled(islands, length)
@@ -95,6 +106,7 @@ def joint_posterior(
         for island in islands:
             if island.length < wanted:
                 island.extend(target, wanted - island.length, rng)
+        _save(islands, checkpoint, rng)
     site, chains = target.site, Chains(watched, 0, 1, length, r_hat, ess)
     posterior = posterior_tree(
         list(site.parameters.priors), chains, records["lp"], "hamiltonian", LIMITS
@@ -115,6 +127,25 @@ def joint_posterior(
             },
         )
     return posterior
+
+
+def _save(islands: list[Island], checkpoint: Checkpoint | None, rng: np.random.Generator) -> None:
+    if checkpoint:
+        arrays = {
+            f"{n}:{key}": v for n, each in enumerate(islands) for key, v in each.arrays().items()
+        }
+        checkpoint.save_if_due(arrays, rng)
+
+
+def _resume(
+    target: JointTarget, checkpoint: Checkpoint | None, rng: np.random.Generator
+) -> list[Island]:
+    islands: dict[str, dict] = {}
+    for name, values in ((checkpoint and checkpoint.restore(rng)) or {}).items():
+        if ":" in name:
+            number, key = name.split(":")
+            islands.setdefault(number, {})[key] = values
+    return [restore_island(target, arrays) for arrays in islands.values()]
 
 
 def _pooled(islands: list[Island], length: int) -> dict[str, np.ndarray]:

@@ -62,15 +62,13 @@ def stored_draws(path: Any, priors: Priors) -> np.ndarray | None:
 
 
 def pack(arrays: Any) -> xr.Dataset:
-    """A named tuple of arrays as a data set."""
+    """A dict or named tuple of arrays as a data set."""
+    named = arrays if isinstance(arrays, dict) else arrays._asdict()
     return xr.Dataset(
-        {
-            name: ([f"{name}_{axis}" for axis in range(np.ndim(values))], values)
-            for name, values in arrays._asdict().items()
-        }
+        {name: ([f"{name}_{n}" for n in range(np.ndim(v))], v) for name, v in named.items()}
     )
 
 
 def unpack(kind: Any, path: Any) -> Any:
     stored = xr.load_dataset(str(path), engine="netcdf4")
-    return kind(*(stored[name].values[()] for name in kind._fields))
+    return kind(**{name: values.values for name, values in stored.items()})

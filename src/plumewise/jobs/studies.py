@@ -1,6 +1,5 @@
 """The studies of one run, and their answers."""
 
-import csv
 import functools
 from collections.abc import Iterable
 from pathlib import Path
@@ -36,8 +35,5 @@ def print_answers(names: Iterable[str]) -> None:
 
 def has_answers(names: Iterable[str]) -> bool:
     """False if any scenario's chains did not converge."""
-    for path in filter(Path.exists, (RESULTS / name / "summary.csv" for name in names)):
-        with path.open(encoding="utf-8") as summary:
-            if any(row["converged"] != "True" for row in csv.DictReader(summary)):
-                return False
-    return True
+    paths = filter(Path.exists, (RESULTS / name / "answer.txt" for name in names))
+    return not any("\n  No answer: " in path.read_text("utf-8") for path in paths)

@@ -111,7 +111,11 @@ def check_study(study: Study) -> None:
                 "sources",
             )
         _check_relative_steps(study)
+    if (drilling := study.file.drilling) and not drilling.receptor and not study.sources.priors:
+        raise StudyError("the sources are known: name a receptor to learn of", "drilling")
     for name, (x, y) in study.file.forecast.receptors.items() if study.file.forecast else ():
+        if not name[:1].isalnum():  # A spreadsheet could take it for a formula.
+            raise StudyError("start the name with a letter or digit", "forecast", "receptors", name)
         if not study.aquifer.holds(x, y):
             message = study.aquifer.outside(f"receptor {name}", x, y)
             raise StudyError(message, "forecast", "receptors", name)

@@ -159,7 +159,7 @@ def _reverse(
     shares: np.ndarray,
     by_rates: np.ndarray,
 ) -> np.ndarray:
-    """Clenshaw's recurrence. Adds to the unscaled gradient by the rates; returns that by the load."""
+    """Clenshaw's recurrence. Adds to `by_rates`, unscaled; returns the gradient by the load."""
     count, size = terms.shape
     later, latest, scale = np.zeros(size, np.float32), np.zeros(size, np.float32), 1 / ellipse[1]
     first, last = np.uint64(offsets.max()), np.uint64(size - offsets.max())
