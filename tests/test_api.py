@@ -20,6 +20,7 @@ def test_the_documented_example_runs(tmp_path, monkeypatch):
     ("values", "message"),
     [
         ({"tank.x": 50}, "give a value for tank.mass_rate"),
+        ({"tank.x": 50, "tank.mass_rate": -5}, "cannot be negative"),
         ({"tank.z": 1}, "not a source parameter"),
         ({"tank.x": -5, "tank.mass_rate": 1}, "outside the aquifer"),
     ],

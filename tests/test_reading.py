@@ -119,6 +119,7 @@ def test_a_bad_table_names_its_line(text, message, tmp_path):
         ),
         ({"sources.0.history": {}}, "a history needs an end"),
         ({"forecast.receptors": {"far": [900, 0]}}, "receptor far at (900, 0) is outside"),
+        ({"aquifer.conductivity": FIELD | {"mean": 15}}, "For K = 15, write 2.71"),
         ({"drilling": {}}, "needs samples and a forecast"),
     ],
 )
@@ -201,3 +202,9 @@ def test_heads_are_converted_and_depths_are_refused(tmp_path):
     assert (s.joint, s.heads.head.tolist()) == (True, [pytest.approx(0.762)])
     (tmp_path / "h.csv").write_text("well,x,y,head\nA,50,50,7.5\n")
     assert "not depths" in refusal(write(tmp_path, heads))
+
+
+def test_a_bare_key_asks_for_its_defaults(tmp_path):
+    path = write(tmp_path, SYNTHETIC)
+    path.write_text(path.read_text() + "sensitivity:\n")
+    assert load_study(path).file.sensitivity.strata == 1000

@@ -27,16 +27,23 @@ class Results:
     folder: Path | str
 
     def table(self, name: str = "summary") -> pd.DataFrame:
-        return load_table(Path(self.folder, f"{name}.csv"))
+        return load_table(self._file(f"{name}.csv", "*.csv"))
 
     def posterior(self, scenario: str = "base") -> xr.DataTree:
-        return open_posterior(Path(self.folder, scenario, "posterior.nc"))
+        return open_posterior(self._file(f"{scenario}/posterior.nc", "*/posterior.nc"))
 
     def forecast(self, scenario: str = "base") -> xr.Dataset:
-        return load(Path(self.folder, scenario, "forecast.nc"))
+        return load(self._file(f"{scenario}/forecast.nc", "*/forecast.nc"))
 
     def fields(self, scenario: str = "base") -> xr.Dataset:
-        return load(Path(self.folder, scenario, "fields.nc"))
+        return load(self._file(f"{scenario}/fields.nc", "*/fields.nc"))
+
+    def _file(self, name: str, alike: str) -> Path:
+        folder = Path(self.folder)
+        if not (folder / name).exists():
+            there = ", ".join(sorted(str(path.relative_to(folder)) for path in folder.glob(alike)))
+            raise PlumewiseError(f"{folder} has no {name}; of that kind it has {there or 'none'}")
+        return folder / name
 
 
 def run(path: str | Path, cores: int | str = "all") -> Results:
@@ -50,15 +57,21 @@ def run(path: str | Path, cores: int | str = "all") -> Results:
 
 
 def simulate(
-    study: Study,
+    study: Study | str | Path,
     values: dict[str, float] | None = None,
     times: list[float] | None = None,
     k: np.ndarray | None = None,
 ) -> xr.Dataset:
     """One run. `values` sets source parameters, and `k` is (y, x), south first."""
+    study = study if isinstance(study, Study) else load_study(study)
     aquifer, grid, values = study.aquifer, study.aquifer.grid, values or {}
     for name in values.keys() - study.sources.values.keys():
         raise StudyError(f"{name} is not a source parameter of {study.name}")
+    for name, value in values.items():
+        if value < 0 and name.endswith(("_rate", ".concentration")):
+            raise StudyError(f"{name} cannot be negative")
+    if k is not None and np.shape(k) not in ((), grid.shape):
+        raise StudyError(f"k must be one number or have the shape {grid.shape}, as (y, x)")
     sources = study.sources.replacing(values)
     if sources.priors:
         raise StudyError(f"give a value for {', '.join(sources.priors)}")

@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from filelock import FileLock
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.extending import overload_method
 
 from plumewise.cache import cache_folder
@@ -34,11 +33,25 @@ FOLDER = _folder_for_this_code()
 
 
 class _SharedCache(FunctionCache):
-    """Two jobs that save different signatures at once would otherwise claim one file name."""
+    """One index a signature, where numba has one a function.
+
+    Jobs that save different signatures at once would claim one file name, and reading a shared
+    index would import the modules behind every other job's types.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        self._select(signature)
+        return super().load_overload(signature, context)
 
     def save_overload(self, signature: Any, data: Any) -> None:
-        with contextlib.suppress(OSError), FileLock(Path(self.cache_path, "lock"), timeout=60):
+        self._select(signature)
+        with contextlib.suppress(OSError):
             super().save_overload(signature, data)
+
+    def _select(self, signature: Any) -> None:
+        digest = hashlib.sha256(str(signature).encode()).hexdigest()[:12]
+        name, stamp = f"{self._impl.filename_base}.{digest}", self._impl.locator.get_source_stamp()
+        self._cache_file = IndexDataCacheFile(self.cache_path, name, stamp)
 
 
 def compiled(function: Function) -> Function:

@@ -30,15 +30,17 @@ def receptor_table(
     """Rows with no time are over all of the forecast's times."""
     times, rows = read(batches[:1], "time"), []
     parts = read(batches, "parts").sum(axis=2) if len(sources) > 1 else None
+    # Shares count only where something arrives; below this lies the solver's own noise.
+    nothing = 1e-100 if parts is None else max(1e-6 * parts.max(), 1e-100)
     for number, (name, place) in enumerate(receptors.items()):
         values = at_place(batches, aquifer, place)
         for time, at_time in [*zip(times, values.T), (np.nan, values.max(axis=1))]:
             rows.append((name, time, "concentration", None, *_statistics(at_time)))
             if threshold:
                 rows.append((name, time, "exceedance", None, (at_time > threshold).mean()))
-        if parts is not None and (reached := parts[..., number].sum(axis=1) > 0).any():
+        if parts is not None and (reached := parts[..., number].sum(axis=1) > nothing).any():
             arriving = parts[reached, :, number]
-            shares = (arriving / arriving.sum(axis=1, keepdims=True)).T
+            shares = (arriving / arriving.sum(axis=1, keepdims=True)).T.round(9)
             rows += [(name, np.nan, "share", s, *_statistics(v)) for s, v in zip(sources, shares)]
     return pd.DataFrame([dict(zip(COLUMNS, row)) for row in rows], columns=COLUMNS)
 

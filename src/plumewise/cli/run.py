@@ -20,7 +20,12 @@ WORKFLOW = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.pare
 FAILED, NO_ANSWER = 1, 3
 
 # A failed job has already said why, in its own words.
-REPEATS = ("returned non-zero exit status 1.", "Removing output files", "At least one job did not")
+REPEATS = (
+    "Signals.SIGINT",
+    "returned non-zero exit status 1.",
+    "Removing output files",
+    "At least one job did not",
+)
 
 
 def run(paths: list[str], cores: str | None, profile: str | None, others: list[str]) -> int:
@@ -50,6 +55,8 @@ def run(paths: list[str], cores: str | None, profile: str | None, others: list[s
     if computes and not options.verbose:
         logger.addFilter(_worth_showing)
     if not args_to_api(options, parser):
+        if computes:
+            print("Stopped. The same command carries on from here.", file=sys.stderr)
         return FAILED
     if computes:
         print_answers(names)

@@ -86,6 +86,8 @@ def running(snakemake: Any) -> Iterator[Job]:
     job, began = Job(snakemake), time.monotonic()
     try:
         yield job
+    except KeyboardInterrupt:
+        sys.exit(1)
     except PlumewiseError as error:
         logger.error("%s", error)
         sys.exit(1)

@@ -65,6 +65,8 @@ def answer(findings: Findings, scenario: str) -> list[str]:
         sentences += _forecast(findings, findings.forecasts[scenario])
         sentences += _receptors(findings, scenario)
     if (best := findings.tables.get("drilling")) is not None:
+        if not (best.scenario == scenario).any():
+            sentences.append("No further sample would tell anything: the realizations all agree.")
         for row in best[best.scenario == scenario].head(1).itertuples():
             place = f"x = {row.x:,.10g} and y = {row.y:,.10g} {findings.study.units.length}"
             sentences.append(f"One more sample would tell most at {place}.")
@@ -85,11 +87,13 @@ def _receptors(findings: Findings, scenario: str) -> list[str]:
                 if row.q05 < row.q95
                 else f"{rounded(row.q50)} {unit}"
             )
-            sentences.append(f"At {row.receptor} the highest of the forecast's times is {highest}.")
+            sentences.append(f"At {row.receptor} the concentration reaches {highest}.")
+        elif row.quantity == "exceedance" and findings.study.realizations == 1:
+            sentences.append(f"That is {'above' if row.mean else 'below'} the threshold.")
         elif row.quantity == "exceedance":
             sentences.append(f"The chance that it passes the threshold is {percent(row.mean)}.")
         else:
-            sentences.append(f"The share of {row.source} is {percent(row.mean)}.")
+            sentences.append(f"The mean share of {row.source} is {percent(row.mean)}.")
     return sentences
 
 
@@ -114,6 +118,8 @@ def basis(findings: Findings) -> str:
             else ""
         )
         text += f" Those of the forecast leave out grid error{size}."
+    if "receptors" in findings.tables:
+        text += " Receptors are checked at the forecast's times only."
     return text + (" The data are synthetic." if study.truth is not None else "")
 
 

@@ -75,7 +75,9 @@ def receptor_parts(findings: Findings) -> Iterator[Picture | Table]:
     threshold = findings.study.file.forecast and findings.study.file.forecast.threshold
     for ax, name in zip(axes, names):
         for scenario, rows in levels[levels.receptor == name].groupby("scenario", sort=False):
-            label = findings.heading(scenario) or "median and 90% range"
+            label = findings.heading(scenario) or (
+                "median and 90% range" if findings.study.realizations > 1 else "model"
+            )
             (line,) = ax.plot(rows.time, rows.q50, "o-", ms=3, label=label)
             ax.fill_between(rows.time, rows.q05, rows.q95, color=line.get_color(), alpha=0.2, lw=0)
         if threshold:
@@ -99,6 +101,8 @@ def drilling_parts(findings: Findings) -> Iterator[Picture | Table]:
     receptor = study.file.drilling.receptor
     question = f"whether {receptor} passes the threshold" if receptor else "the sources"
     for scenario, stored in findings.answered(findings.drilling).items():
+        if not stored.gain.max() > 0:
+            continue
         figure, (ax,) = plotting.map_panels(study, 1, 1)
         image = plotting.shade(ax, study, stored.gain.values, cmap="YlGn", vmin=0)
         figure.colorbar(image, label="expected information (nats)")

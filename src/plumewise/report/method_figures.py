@@ -82,7 +82,11 @@ def sensitivity_parts(findings: Findings) -> Iterator[Picture | Table]:
             ax.set(xlabel="sensitivity", ylabel="" if place else "relative entropy (nats)")
             ax.margins(0.12)
     caption = "How strongly the samples respond to each parameter."
-    caption += " Below, against its median relative entropy over scenarios." if against else ""
+    caption += (
+        " Below, against its median relative entropy over scenarios, in the same colours."
+        if against
+        else ""
+    )
     yield Picture("sensitivity", figure, caption)
     yield as_table(wide.reset_index(), "LH-OAT is in % of the concentration, per unit step.")
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from plumewise.study.priors import Prior
+from plumewise.study.priors import Prior, span
 from plumewise.study.releases import KEYS
 from plumewise.study.sources import is_shape
 from plumewise.study.study import Study
@@ -26,6 +26,13 @@ def overview(study: Study) -> list[tuple[str, str]]:
         rows.append(("K", f"a random field, {measured}; ln K averages {ln_k.mean():.2f}"))
     else:
         rows.append(("K", "a random field"))
+    if study.field:
+        values = study.field.parameters.values
+        known = [f"{name} {value:g}" for name, value in values.items() if isinstance(value, float)]
+        typical = _range(np.exp(span(values["conductivity.mean"])))
+        rows.append(
+            ("ln K", ", ".join([*known, f"so typical K is {typical} {units.conductivity}"]))
+        )
     transport = (
         f"porosity {aquifer.porosity:g}, dispersivities {aquifer.longitudinal:g} and "
         f"{aquifer.transverse:g} {units.length}, retardation {aquifer.retardation:g}, "

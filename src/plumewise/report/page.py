@@ -32,7 +32,7 @@ SECTIONS: dict[str, list] = {
     "Receptors": [decision_figures.receptor_parts],
     "Where to drill next": [decision_figures.drilling_parts],
     "Conductivity": [site.field_pictures],
-    "Fit at each well": [source_figures.fit_pictures],
+    "Fit at each well": [source_figures.fit_pictures, source_figures.head_pictures],
     "Posterior against prior": [posterior_figures.posterior_pictures, tables.posterior_tables],
     "Relative entropy": [method_figures.entropy_parts],
     "Sensitivity": [method_figures.sensitivity_parts],

@@ -53,7 +53,7 @@ def posterior_pictures(findings: Findings) -> Iterator[Picture]:
         for ax in (density, share):
             if ax.get_xscale() == "log":
                 ax.xaxis.set_major_formatter("{x:g}")
-                ax.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(2, 0.4)))
+                ax.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(1.3, 0.3)))
             if findings.study.truth:
                 ax.axvline(findings.study.truth[name], color=INK, lw=0.9, ls=":", label="truth")
     left[0].set_ylabel("density")

@@ -93,7 +93,8 @@ def field_pictures(findings: Findings) -> Iterator[Picture]:
         for ax in axes:
             ax.scatter(*findings.measured_places.T, 6, "white", edgecolors=INK, linewidths=0.5)
         heading = findings.heading(scenario)
-        caption = f"{heading and heading + ': '}ln K over {count:,} fields. Dots are measurements."
+        caption = f"{heading and heading + ': '}ln K over {count:,} fields."
+        caption += " Dots are measurements." if len(findings.measured_places) else ""
         yield Picture(plotting.named("fields", heading), figure, caption)
 
 

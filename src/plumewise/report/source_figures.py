@@ -77,6 +77,20 @@ def fit_pictures(findings: Findings) -> Iterator[Picture]:
         yield Picture(plotting.named("fit", str(page + 1) if page else ""), figure, caption)
 
 
+def head_pictures(findings: Findings) -> Iterator[Picture]:
+    study = findings.study
+    for scenario, posterior in findings.answered(findings.posteriors).items():
+        if study.heads and "head_fit" in posterior:
+            figure, (ax,) = plotting.map_panels(study, 1, 1)
+            misses = (posterior["head_fit"].observed - posterior["head_fit"].simulated).values
+            reach = max(np.abs(misses).max(), 2 * study.heads.error)
+            style = {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach, "edgecolors": INK}
+            dots = ax.scatter(*study.heads.places.T, 110, misses, **style)
+            figure.colorbar(dots, label=f"measured less simulated ({study.units.length})")
+            caption = f"The misfit of each head. The stated error is {study.heads.error:g}."
+            yield Picture(plotting.named("head-fit", findings.heading(scenario)), figure, caption)
+
+
 def _regions(ax: Axes, x: np.ndarray, y: np.ndarray, ess: float) -> None:
     ranges = [(v.min() - 0.1 * np.ptp(v), v.max() + 0.1 * np.ptp(v)) for v in (x, y)]
     counts, x_edges, y_edges = np.histogram2d(x, y, 80, ranges)

@@ -9,7 +9,9 @@ from plumewise.study.releases import START
 from plumewise.study.schema.aquifer import FieldSection
 from plumewise.study.schema.study import DrillingSection, StudyFile
 from plumewise.study.study import Study
+from plumewise.study.units import factor
 
+HIGHEST_K = 2e4  # m/d, as an average: above clean gravel
 FAR_IN_LN_K = np.log(100)
 
 
@@ -78,15 +80,22 @@ def _check_drilling(file: StudyFile, drilling: DrillingSection, sampled: bool) -
     if drilling.receptor and not (
         drilling.receptor in file.forecast.receptors and file.forecast.threshold
     ):
-        message = (
-            "this needs a forecast.threshold, and a receptor of this name in forecast.receptors"
-        )
+        message = f"this needs a forecast.threshold, and one of the receptors {list(file.forecast.receptors)}"
         raise StudyError(message, "drilling", "receptor")
 
 
 def check_study(study: Study) -> None:
     if study.truth is not None:
         _check_truth(study, study.truth)
+    if study.field:
+        lowest = span(study.field.parameters.values["conductivity.mean"])[0]
+        if np.exp(lowest) * factor(study.units.conductivity, "m/d") > HIGHEST_K:
+            raise StudyError(
+                f"this is the mean of ln K, and means K = {np.exp(lowest):.3g} "
+                f"{study.units.conductivity}, beyond any aquifer. For K = {lowest:g}, write "
+                f"{np.log(abs(lowest)):.3g}",
+                *("aquifer", "conductivity", "mean"),
+            )
     if study.field and study.measurements and study.measurements.ln_k.size:
         mean = study.measurements.ln_k.mean()
         low, high = span(study.field.parameters.values["conductivity.mean"])

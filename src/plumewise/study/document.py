@@ -15,6 +15,7 @@ from plumewise.study.schema.study import StudyFile
 from plumewise.study.text import read_text
 
 Key = tuple[str | int, ...]
+ON_WHEN_NAMED = ("drilling", "sensitivity", "history")  # A bare key asks for the defaults.
 MOST_VALUES = 200_000  # Aliases can make a small file stand for a huge one.
 
 
@@ -54,7 +55,11 @@ class Document:
         if len(self.lines) > MOST_VALUES:
             raise StudyError(f"a study file holds at most {MOST_VALUES:,} values: use tables")
         if isinstance(node, yaml.ScalarNode):
-            return node.value
+            return (
+                {}
+                if node.tag.endswith(":null") and key[-1:] and key[-1] in ON_WHEN_NAMED
+                else node.value
+            )
         if isinstance(node, yaml.SequenceNode):
             self.lines |= {(*key, i): item.start_mark.line + 1 for i, item in enumerate(node.value)}
             return [self._plain(item, (*key, i)) for i, item in enumerate(node.value)]
@@ -67,7 +72,7 @@ class Document:
         return {
             str(name.value): self._plain(value, (*key, str(name.value)))
             for name, value in node.value
-            if not value.tag.endswith(":null")
+            if not value.tag.endswith(":null") or name.value in ON_WHEN_NAMED
         }
 
 
@@ -80,6 +85,10 @@ def _explain(error: Any) -> StudyError:
         return StudyError(f"unknown key; {mend}", *key)
     if error["type"] == "missing":
         return StudyError("this is missing: add it", *key)
+    if error["type"] == "model_type" and key[:1] == ("prior_sets",):
+        return StudyError("write a prior here, such as {uniform: [low, high]}", *key)
+    if error["type"] == "less_than" and key[-1] == "probability":
+        return StudyError("this must be below 1: leave it out for a certain source", *key)
     if error["type"] == "model_type":
         return StudyError("write a section of `key: value` pairs here", *key)
     message = error["msg"].removeprefix("Value error, ").replace("Input should", "this should")
