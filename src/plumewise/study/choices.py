@@ -35,7 +35,7 @@ def choose_emulator(file: StudyFile, engine: EngineSection, sources: Sources) ->
         obstacle or file.emulator.name not in (None, "table") or file.emulator.compare
     ):
         raise StudyError(
-            f"a history or a probability needs a response table, and {obstacle or 'so no `emulator`'}",
+            f"a history or a probability needs a response table: {obstacle or 'remove `emulator`'}",
             "sources",
         )
     name = file.emulator.name or ("auto" if obstacle else "table")

@@ -80,7 +80,7 @@ def _check_drilling(file: StudyFile, drilling: DrillingSection, sampled: bool) -
     if drilling.receptor and not (
         drilling.receptor in file.forecast.receptors and file.forecast.threshold
     ):
-        message = f"this needs a forecast.threshold, and one of the receptors {list(file.forecast.receptors)}"
+        message = f"this needs a forecast.threshold, and one of {list(file.forecast.receptors)}"
         raise StudyError(message, "drilling", "receptor")
 
 
