@@ -28,6 +28,10 @@ SMALL = {
 }
 # The examples and the transient study below run these.
 NOT_BUNDLED = {"verify_surrogate", "joint_chains", "joint_posterior", "receptors", "drilling"}
+SMALL_FIELD = {
+    "aquifer.grid": {"nx": 12, "ny": 7, "dx": 17, "dy": 18, "refine": 1},
+    "aquifer.conductivity": {"mean": 2.7, "variance": 0.2, "length": 60},
+}
 bundled_group = pytest.mark.xdist_group("bundled")
 
 
@@ -153,6 +157,11 @@ def test_the_field_and_the_source_are_inferred_together(tmp_path):
     draw = abs(inferred["fields"].ln_k.values - field).sum(axis=1).argmin()
     drawn = xr.load_dataset(folder / "base/batches/runs-0-199.nc").drawn[7, 0]
     assert drawn == inferred["posterior"]["tank.x"].values.ravel()[draw]
+
+
+def test_joint_inference_needs_no_forecast(tmp_path):
+    write(tmp_path, SYNTHETIC, SMALL_FIELD, {"forecast": None, "sampler": None})
+    assert "The source tank lies at x =" in plumewise(tmp_path, "run", "study.yaml")
 
 
 def test_suspects_and_their_shares_at_a_receptor(tmp_path):

@@ -26,7 +26,7 @@ rule report:
         summary=rules.summary.output,
         posteriors=for_scenarios(has_posterior, POSTERIOR),
         forecasts=for_scenarios(lambda s: s.realizations, rules.reduce_forecast.output),
-        fields=for_scenarios(lambda s: s.field, rules.collect_fields.output),
+        fields=for_scenarios(lambda s: s.field and s.realizations, rules.collect_fields.output),
         drilling=for_scenarios(lambda s: s.file.drilling, rules.drilling.output.map),
         tables=by_study(study_tables),
         surrogate_checks=for_scenarios(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogFormatter
+from matplotlib.ticker import LogLocator
 
 from plumewise.report import plotting
 from plumewise.report.findings import Findings
@@ -53,7 +53,9 @@ def posterior_pictures(findings: Findings) -> Iterator[Picture]:
         for ax in (density, share):
             if ax.get_xscale() == "log":
                 ax.xaxis.set_major_formatter("{x:g}")
-                ax.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(1.3, 0.3)))
+                ax.xaxis.set_minor_formatter("")
+                if ax.get_xlim()[1] < 200 * ax.get_xlim()[0]:
+                    ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
             if findings.study.truth:
                 ax.axvline(findings.study.truth[name], color=INK, lw=0.9, ls=":", label="truth")
     left[0].set_ylabel("density")
