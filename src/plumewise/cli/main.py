@@ -28,6 +28,11 @@ def main(arguments: list[str] | None = None) -> int:
             from plumewise.cli.check import check
 
             return check(options.study)
+        from plumewise.cli.forks import fork_scripts, warm_up
+
+        if not options.profile:
+            warm_up()
+            fork_scripts()
         from plumewise.cli.run import run
 
         return run(options.studies, options.cores, options.profile, others)

@@ -1,0 +1,40 @@
+"""Local jobs as forks of one process that has done the imports, which take seconds a job."""
+
+import multiprocessing
+import os
+import runpy
+from multiprocessing import forkserver
+from subprocess import CalledProcessError
+from typing import Any
+
+THREAD_POOLS = ("OMP", "OPENBLAS", "MKL")
+
+
+def warm_up() -> None:
+    """Returns at once: the imports go on beside Snakemake's own."""
+    os.environ.update({f"{pool}_NUM_THREADS": "1" for pool in THREAD_POOLS})
+    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
+    forkserver.set_forkserver_preload(["plumewise.cli.preload"])
+    forkserver.ensure_running()
+
+
+def fork_scripts() -> None:
+    """Snakemake has no hook for how a script starts. Those with an environment start its way."""
+    from snakemake.script import PythonScript
+
+    in_new_python = PythonScript.execute_script
+
+    def execute_script(script: Any, fname: str, edit: bool = False) -> None:
+        if script.conda_env or script.container_img or script.env_modules:
+            return in_new_python(script, fname, edit)
+        process = multiprocessing.get_context("forkserver").Process(target=_run, args=(fname,))
+        process.start()
+        process.join()
+        if process.exitcode:
+            raise CalledProcessError(process.exitcode, fname)
+
+    PythonScript.execute_script = execute_script
+
+
+def _run(script: str) -> None:
+    runpy.run_path(script, run_name="__main__")
