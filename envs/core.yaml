@@ -4,14 +4,12 @@ channels:
 dependencies:
   - python=3.12
   - arviz-stats>=0.8
-  - charset-normalizer>=3.4
   - emcee>=3.1
   - filelock>=3.16
   - netcdf4>=1.7
   - numba>=0.63
   - numpy>=2.2
   - pandas>=2.3
-  - pint>=0.25
   - platformdirs>=4
   - pyamg>=5.3
   - pydantic>=2.12

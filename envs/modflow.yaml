@@ -4,7 +4,6 @@ channels:
 dependencies:
   - python=3.12
   - arviz-stats>=0.8
-  - charset-normalizer>=3.4
   - emcee>=3.1
   - filelock>=3.16
   - flopy>=3.9
@@ -13,7 +12,6 @@ dependencies:
   - numba>=0.63
   - numpy>=2.2
   - pandas>=2.3
-  - pint>=0.25
   - platformdirs>=4
   - py-rattler
   - pyamg>=5.3

@@ -1,10 +1,10 @@
-# Figures and the page.
+# Figures, the page and maps for a GIS.
 channels:
   - conda-forge
 dependencies:
   - python=3.12
   - arviz-stats>=0.8
-  - charset-normalizer>=3.4
+  - contourpy>=1.3
   - emcee>=3.1
   - filelock>=3.16
   - jinja2>=3.1
@@ -13,11 +13,15 @@ dependencies:
   - numba>=0.63
   - numpy>=2.2
   - pandas>=2.3
-  - pint>=0.25
   - platformdirs>=4
   - pyamg>=5.3
   - pydantic>=2.12
+  - rasterio>=1.4
   - scikit-learn>=1.7
   - scipy>=1.16
+  - shapely>=2.1
   - threadpoolctl>=3.5
   - xarray>=2025.9
+  - pip
+  - pip:
+      - gstools>=1.7

@@ -11,7 +11,7 @@ with running(snakemake) as job:
     results = stored_results(job.input.resolution, given.observations)
     for error in ("ignored", "carried"):
         surrogate = stored_emulator(job.input.surrogate, carry_error=error == "carried")
-        problem = source_problem(given.sources, given.aquifer, surrogate, results)
+        problem = source_problem(given.sources, given.aquifer, surrogate, given.sampling, results)
         posteriors[error] = infer(problem, given.sampler, job.rng(scenario, "surrogate", error))
     job.save(posteriors["carried" if given.carry_error else "ignored"], job.output.posterior)
     shift = posterior_shift(open_posterior(job.input.exact), posteriors)

@@ -9,8 +9,7 @@ with running(snakemake) as job:
         given.aquifer,
         given.sources,
         given.settings.time,
-        given.receptors.get(given.settings.receptor),
-        given.threshold,
+        given.receptor,
         stored_results(job.input.resolution, given.observations),
         given.seed,
     ).where(is_answer(job.input.posterior))

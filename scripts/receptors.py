@@ -1,12 +1,13 @@
-from plumewise.analysis.receptors import receptor_table
+from plumewise.analysis.receptors import QUANTILES, receptor_table
+from plumewise.analysis.summary import with_dates
 from plumewise.jobs.artifacts import is_answer
 from plumewise.jobs.context import running
 
 with running(snakemake) as job:
     given = job.given
-    table = receptor_table(
-        job.input.batches, given.aquifer, given.receptors, given.threshold, given.names
-    )
+    table = receptor_table(job.input.batches, given.receptors, given.sharing)
+    dated = {"time": True} | dict.fromkeys(QUANTILES, table.quantity == "arrival")
+    table = with_dates(table, given.units, dated)
     job.save(
         table if is_answer(job.input.posterior) else table[:0], scenario=job.wildcards.scenario
     )

@@ -8,6 +8,4 @@ with running(snakemake) as job:
     simulator = Simulator(given.aquifer, make_engine(given.engine, job.failures))
     k = stored_k(job.input.fields, given.k)
     draws = stored_draws(job.input.posterior, given.sources.priors)
-    job.save(
-        run_batch(given.batch, simulator, k, given.sources, draws, given.times, given.shared_at)
-    )
+    job.save(run_batch(given.batch, simulator, k, given.sources, draws, given.times, given.watch))

@@ -8,5 +8,5 @@ with running(snakemake) as job, job.checkpoint() as checkpoint:
     given, rng = job.given, job.rng(job.wildcards.scenario, "chains")
     results = stored_results(job.input.resolution, given.observations)
     emulator = stored_emulator(job.input.emulator, given.carry_error)
-    problem = source_problem(given.sources, given.aquifer, emulator, results)
+    problem = source_problem(given.sources, given.aquifer, emulator, given.sampling, results)
     job.save(with_fit(infer(problem, given.sampler, rng, checkpoint), problem, given.sampling, rng))

@@ -15,7 +15,7 @@ with running(snakemake) as job:
 
         def problem(noise):
             results = stored_results(job.input.resolution, noise or observations)
-            return source_problem(sources, given.aquifer, emulator, results)
+            return source_problem(sources, given.aquifer, emulator, given.sampling, results)
 
         noise = observations if isinstance(observations, Noise) else None
         return Side(name, open_posterior(job.input.posteriors[which]), noise, problem)

@@ -1,6 +1,5 @@
 from plumewise.analysis.surrogate_effects import local_error
 from plumewise.emulators.design import run_points
-from plumewise.emulators.emulator import predict_all
 from plumewise.engines.simulator import Simulator, make_engine
 from plumewise.jobs.artifacts import load, stored_draws, stored_results
 from plumewise.jobs.context import running
@@ -14,7 +13,6 @@ with running(snakemake) as job:
     points = job.rng(job.wildcards.scenario, "verify").choice(draws, given.batch.end)
     runs = run_points(given.batch, simulator, given.k, given.sources, points, given.sampling)
     surrogate = stored_emulator(job.input.emulator, given.carry_error)
-    predicted = predict_all(surrogate, given.sources.at(points))
     results = stored_results(job.input.resolution, given.observations)
-    error = local_error(predicted, runs.simulated.values, surrogate.error, results)
+    error = local_error(surrogate, given.sources, runs, given.sampling, results)
     job.save(runs.assign_attrs(local_error=error))

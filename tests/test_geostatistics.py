@@ -11,7 +11,7 @@ from plumewise.geostatistics.simulation import FieldSimulator
 from plumewise.inference.conductivity import field_problem
 from plumewise.inference.infer import infer
 from plumewise.inference.posterior import draws_of, has_converged
-from plumewise.study.conductivity import Measurements, RandomField
+from plumewise.study.conductivity import Covariance, Measurements, RandomField
 from plumewise.study.grid import Grid
 from plumewise.study.parameters import Parameters
 from plumewise.study.priors import Prior
@@ -21,10 +21,10 @@ PLACES = np.random.default_rng(0).random((12, 2)) * [300, 200]
 DATA = Measurements(PLACES, np.random.default_rng(1).normal(2, 0.8, 12))
 
 
-def field(mean, variance, length):
-    values = {"mean": mean, "variance": variance, "length": length}
+def field(mean, variance, length, nugget=0.0, covariance=None):
+    values = {"mean": mean, "variance": variance, "length": length, "nugget": nugget}
     return RandomField(
-        "exponential", Parameters({f"conductivity.{k}": v for k, v in values.items()})
+        covariance or Covariance(), Parameters({f"conductivity.{k}": v for k, v in values.items()})
     )
 
 
@@ -36,7 +36,7 @@ def exact_log_likelihood(mean, variance, length):
 @given(st.floats(0, 4), st.floats(0.2, 3), st.floats(0.01, 300))
 def test_the_tabulated_likelihood_is_the_multivariate_normal(mean, variance, length):
     likelihood = field_likelihood(field(2.0, 1.0, Prior(0, 300)), DATA)
-    found = likelihood.log_density(np.array([mean, variance, length])) - 6 * np.log(2 * np.pi)
+    found = likelihood.log_density(np.array([mean, variance, length, 0])) - 6 * np.log(2 * np.pi)
     assert found == pytest.approx(exact_log_likelihood(mean, variance, length), abs=1e-3)
 
 
@@ -63,8 +63,8 @@ def test_the_posterior_matches_quadrature(sampler):
 def test_fields_have_the_covariance_of_simple_kriging(count):
     grid, rng = Grid(0, 0, 30, 20, 10, 10), np.random.default_rng(0)
     data, cells = Measurements(PLACES[:count], DATA.ln_k[:count]), grid.centres()
-    simulator = FieldSimulator(grid, "exponential", data, rng)
-    draws = np.array([simulator.draw(1.5, 0.7, 80, rng) for _ in range(1500)])
+    simulator = FieldSimulator(grid, Covariance(), data, rng)
+    draws = np.array([simulator.draw([1.5, 0.7, 80, 0], rng) for _ in range(1500)])
 
     def covariance(a, b):
         return 0.7 * np.exp(-cdist(a, b) / 80)
@@ -82,7 +82,7 @@ def test_fields_have_the_covariance_of_simple_kriging(count):
 def test_fields_pass_through_data_at_cell_centres():
     grid, rng = Grid(0, 0, 12, 9, 10, 10), np.random.default_rng(0)
     data = Measurements(grid.centres()[[3, 50, 51]], np.array([1.0, 3.0, -2.0]))
-    drawn = FieldSimulator(grid, "exponential", data, rng).draw(2, 0.5, 60, rng)
+    drawn = FieldSimulator(grid, Covariance(), data, rng).draw([2, 0.5, 60, 0], rng)
     np.testing.assert_allclose(drawn[[3, 50, 51]], data.ln_k, atol=1e-4)
     assert np.abs(drawn).max() < 8
 

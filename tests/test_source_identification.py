@@ -65,7 +65,7 @@ def test_the_likelihood_is_gaussian_with_censoring():
     s, _, table = awkward_site(1)
     rng = np.random.default_rng(0)
     results = Results(rng.random(16) * 5, np.arange(16) % 3 == 0, 0.2, 0.3)
-    likelihood = sample_likelihood(s.sources, table, results, s.aquifer)
+    likelihood = sample_likelihood(s.sources, table, s.sampling, results, s.aquifer)
     values = s.sources.at(s.sources.draw(s.aquifer, rng, 10))
     for row, simulated in zip(values, predict_all(table, values)):
         error = norm(simulated, np.hypot(0.2 * simulated, 0.3))
@@ -78,7 +78,7 @@ def test_the_likelihood_is_gaussian_with_censoring():
 
 def identify(s, results, sampler=None, emulator=None):
     rng = np.random.default_rng(0)
-    problem = source_problem(s.sources, s.aquifer, emulator or table_of(s), results)
+    problem = source_problem(s.sources, s.aquifer, emulator or table_of(s), s.sampling, results)
     return with_fit(infer(problem, SamplerSection(name=sampler), rng), problem, s.sampling, rng)
 
 

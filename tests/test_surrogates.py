@@ -41,7 +41,9 @@ def test_the_compiled_network_is_scikit_learns(activation):
     y = np.c_[3 + x[:, 0] * x[:, 1], 3 + x[:, 0]]
     settings = MlpSection(hidden=(10, 10, 10, 10), activation=activation, iterations=50)
     layers = regressors.fit_mlp(x, y, settings, seed=0)
-    surrogate = assemble(np.arange(2), np.tile([0.0, 0, 1], (2, 1)), layers, np.ones(2))
+    surrogate = assemble(
+        np.arange(2), np.tile([0.0, 0, 1], (2, 1)), np.zeros((2, 2)), layers, np.ones(2)
+    )
     theirs = MLPRegressor(hidden_layer_sizes=settings.hidden, activation=activation, solver="lbfgs")
     theirs.set_params(max_iter=50, tol=1e-9, random_state=0).fit(x, y)
     np.testing.assert_allclose(np.arcsinh(predict_all(surrogate, x)), theirs.predict(x))
@@ -73,6 +75,8 @@ def test_a_stored_surrogate_gives_a_posterior_that_holds_the_exact_one(
 
 
 def test_an_error_of_one_sd_at_every_sample_counts_as_one(site):
-    results, predicted = site[0].results, np.full((3, 25), 100.0)
-    simulated = predicted + np.hypot(10, 2)
-    assert local_error(predicted, simulated, np.zeros((25, 2)), results) == pytest.approx(1)
+    s, runs, trained = site
+    surrogate = trained["kriging"].surrogate.without_error()
+    predicted = predict_all(surrogate, s.sources.at(runs.points.values))
+    off = runs.assign(simulated=(("run", "sample"), predicted + np.hypot(0.1 * predicted, 2)))
+    assert local_error(surrogate, s.sources, off, s.sampling, s.results) == pytest.approx(1)

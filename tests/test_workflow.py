@@ -27,7 +27,15 @@ SMALL = {
     "source-zoned": SMALL_SOURCES,
 }
 # The examples and the transient study below run these.
-NOT_BUNDLED = {"verify_surrogate", "joint_chains", "joint_posterior", "receptors", "drilling"}
+NOT_BUNDLED = {
+    "refine_surrogate",
+    "export_maps",
+    "verify_surrogate",
+    "joint_chains",
+    "joint_posterior",
+    "receptors",
+    "drilling",
+}
 SMALL_FIELD = {
     "aquifer.grid": {"nx": 12, "ny": 7, "dx": 17, "dy": 18, "refine": 1},
     "aquifer.conductivity": {"mean": 2.7, "variance": 0.2, "length": 60},
@@ -94,7 +102,7 @@ def test_reports_are_self_contained_and_compare_with_modflow(bundled, name):
 def test_the_papers_tables_are_written(bundled):
     tables = {name: {path.stem for path in (bundled / name).glob("*.csv")} for name in SMALL}
     assert tables["prior-influence"] == {"summary", "metrics", "relative_entropy"}
-    source = {"summary", "relative_entropy", "sensitivity", "surrogates", "surrogate_shift"}
+    source = {"summary", "mass", "relative_entropy", "sensitivity", "surrogates", "surrogate_shift"}
     assert tables["source-zoned"] == tables["source-homogeneous"] == source
     entropy = pd.read_csv(bundled / "source-zoned/relative_entropy.csv")
     joint = entropy.query("parameter == 'joint' and direction == 'forward'")

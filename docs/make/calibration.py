@@ -49,7 +49,7 @@ def source_trial(name: str) -> Trial:
         truth = s.sources.draw(s.aquifer, rng, 1)[0]
         exact = simulator.samples(s.k, s.sources.releases(truth), s.sampling)
         results = Results(rng.normal(exact, np.hypot(0.08 * exact, 1)), exact < 0, 0.08, 1.0)
-        return truth, source_problem(s.sources, s.aquifer, table, results)
+        return truth, source_problem(s.sources, s.aquifer, table, s.sampling, results)
 
     return trial
 

@@ -18,12 +18,13 @@ from plumewise.geostatistics.simulation import FieldSimulator
 from plumewise.inference.infer import Problem
 from plumewise.inference.sources import source_problem
 from plumewise.seeds import generator
+from plumewise.study.conductivity import Covariance
 from plumewise.study.samples import Results
 
 NOISE = 0.03
 K = np.exp(
-    FieldSimulator(AQUIFER.grid, "exponential", STUDY.measurements, generator(1)).draw(
-        *FIELD, generator(1)
+    FieldSimulator(AQUIFER.grid, Covariance(), STUDY.measurements, generator(1)).draw(
+        FIELD, generator(1)
     )
 )
 
@@ -37,7 +38,7 @@ def setting(refine: int | None, most_cells: int) -> tuple[Trial, dict]:
     """Samples come from cells four times finer than those that the inference solves on."""
     probes = probe_runs(AQUIFER, SOURCES, K, None, STUDY.measurements, generator(1, "probes"))
     simulator = Simulator(replace(AQUIFER, refine=refine))
-    resolution = resolve(simulator, probes[0], probes, STUDY.sampling, most_cells)
+    resolution = resolve(simulator, probes[0][:2], probes, STUDY.sampling, most_cells)
     used, true = table(resolution.refine), table(4 * resolution.refine)
 
     def trial(rng: np.random.Generator) -> tuple[np.ndarray, Problem]:
@@ -45,7 +46,7 @@ def setting(refine: int | None, most_cells: int) -> tuple[Trial, dict]:
         exact = predict_all(true, SOURCES.at(truth))[0]
         noisy = rng.normal(exact, np.hypot(NOISE * exact, 1))
         results = Results(noisy, exact < 0, NOISE, 1.0, resolution.grid_error)
-        return truth[0], source_problem(SOURCES, AQUIFER, used, results)
+        return truth[0], source_problem(SOURCES, AQUIFER, used, STUDY.sampling, results)
 
     return trial, {
         "Cells (m)": 10 / resolution.refine,

@@ -24,7 +24,7 @@ from plumewise.inference.joint_target import JointTarget, Site
 from plumewise.inference.posterior import draws_of, has_converged
 from plumewise.inference.sources import source_problem
 from plumewise.seeds import generator
-from plumewise.study.conductivity import Measurements
+from plumewise.study.conductivity import Covariance, Measurements
 from plumewise.study.load import load_study
 from plumewise.study.schema.settings import SamplerSection
 from tests.studies import CASES
@@ -41,7 +41,7 @@ def true_site(rng: np.random.Generator) -> tuple[Site, np.ndarray, np.ndarray]:
     """A site whose data come from finer cells, its true values, and its true plume."""
     grid, places = AQUIFER.grid, STUDY.measurements.places
     none = Measurements(np.empty((0, 2)), np.empty(0))
-    k = np.exp(FieldSimulator(grid, "exponential", none, rng).draw(*FIELD, rng))
+    k = np.exp(FieldSimulator(grid, Covariance(), none, rng).draw(FIELD, rng))
     values = SOURCES.draw(AQUIFER, rng, 1)[0]
     fine, releases = Simulator(replace(AQUIFER, refine=FINER)), SOURCES.releases(values)
     exact, results = fine.samples(k, releases, STUDY.sampling), STUDY.results
@@ -138,7 +138,7 @@ def one_site(number: int) -> tuple[list[dict], dict, dict]:
     site, truth, plume = true_site(rng)
     began = time.process_time()
     probes = probe_runs(AQUIFER, SOURCES, None, site.field, site.measurements, rng)
-    resolution = resolve(Simulator(AQUIFER), probes[0], probes, site.sampling, 0)
+    resolution = resolve(Simulator(AQUIFER), probes[0][:2], probes, site.sampling, 0)
     carried = replace(site, results=replace(site.results, grid_error=resolution.grid_error))
     target = JointTarget(carried, split(AQUIFER, resolution.refine), 1)
     posterior = joint_posterior(
@@ -158,17 +158,18 @@ def one_site(number: int) -> tuple[list[dict], dict, dict]:
 
     simulator = target.field.simulator
     draws = SOURCES.draw(AQUIFER, rng, REALIZATIONS)
-    fields = np.array([simulator.draw(*FIELD, rng) for _ in draws])
+    fields = np.array([simulator.draw(FIELD, rng) for _ in draws])
     rows += intervals("Prior", draws, forecast(fields, draws)[0], truth)
 
     kriged = simulator.coloured(
-        FIELD[0], 0, simulator.weights(FIELD[2]), np.zeros(AQUIFER.grid.size)
+        FIELD[0], 0, simulator.weights(FIELD[2], 0), np.zeros(AQUIFER.grid.size)
     )[0]
     table = build_table(
         Simulator(AQUIFER).model(np.exp(kriged), probes[0][1]), SOURCES.spans(), site.sampling
     )
     draws = draws_of(
-        infer(source_problem(SOURCES, AQUIFER, table, site.results), SHORT, rng), SOURCES.priors
+        infer(source_problem(SOURCES, AQUIFER, table, site.sampling, site.results), SHORT, rng),
+        SOURCES.priors,
     )
     receptor = forecast(np.tile(kriged, (REALIZATIONS, 1)), rng.choice(draws, REALIZATIONS))[0]
     print(number, cost, flush=True)

@@ -90,7 +90,7 @@ def one_reference_field(seed: int) -> pd.DataFrame:
     s, found = load_study(CONFIG / "prior-influence.yaml"), {}
     grid, simulator, times = s.aquifer.grid, Simulator(s.aquifer), s.forecast_times
     truth, rng = np.array(list(s.truth.values())), generator(seed, "reference field")
-    ln_k, data = reference_field(grid, "exponential", truth, (5, 4), rng)
+    ln_k, data = reference_field(grid, s.field.covariance, np.r_[truth, 0], (5, 4), rng)
     reference = run_reference(simulator, np.exp(ln_k), s.reference_releases(), times)
     for name, scenario in s.scenarios.items():
         posterior = infer(
@@ -149,7 +149,11 @@ def map_errors() -> None:
             noise, errors = s.observations(scenario), []
             for draw in range(REPEATS if noise.level else 1):
                 problem = source_problem(
-                    s.sources, s.aquifer, table, replace(noise, draw=draw).results(exact)
+                    s.sources,
+                    s.aquifer,
+                    table,
+                    s.sampling,
+                    replace(noise, draw=draw).results(exact),
                 )
                 posterior = infer(problem, s.file.sampler, generator(draw, scenario))
                 best = draws_of(posterior, s.priors)[posterior["sample_stats"].lp.values.argmax()]

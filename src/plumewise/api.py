@@ -62,7 +62,7 @@ def simulate(
     times: list[float] | None = None,
     k: np.ndarray | None = None,
 ) -> xr.Dataset:
-    """One run. `values` sets source parameters, and `k` is (y, x), south first."""
+    """One run. `k` is (y, x), south first. An aquifer's prior with no value takes its middle."""
     study = study if isinstance(study, Study) else load_study(study)
     aquifer, grid, values = study.aquifer, study.aquifer.grid, values or {}
     for name in values.keys() - study.sources.values.keys():
@@ -72,7 +72,7 @@ def simulate(
             raise StudyError(f"{name} cannot be negative")
     if k is not None and np.shape(k) not in ((), grid.shape):
         raise StudyError(f"k must be one number or have the shape {grid.shape}, as (y, x)")
-    sources = study.sources.replacing(values)
+    sources = study.sources.replacing(dict.fromkeys(study.sources.companions, 0.0) | values)
     if sources.priors:
         raise StudyError(f"give a value for {', '.join(sources.priors)}")
     if not sources.possible(np.empty((1, 0)), aquifer).all():
@@ -82,13 +82,16 @@ def simulate(
         raise StudyError("give k, above 0 in every cell of the aquifer")
     when = study.key_times if times is None else np.unique(times).astype(float)
     engine = make_engine(study.engine, RESULTS / study.name / "logs/failed-runs")
-    maps = Simulator(aquifer, engine).maps(k, sources.releases(np.empty(0)), when)
-    concentration = np.where(aquifer.active, maps.concentration, np.nan)
+    simulator, k = Simulator(aquifer, engine).at(k, values)
+    maps = simulator.maps(k, sources.releases(np.empty(0)), when)
+    concentration = np.where(
+        aquifer.active, maps.concentration + simulator.aquifer.background, np.nan
+    )
     return xr.Dataset(
         {
             "head": (("y", "x"), maps.head.reshape(grid.shape)),
             "concentration": (("time", "y", "x"), concentration.reshape(-1, *grid.shape)),
         },
-        {"time": when, "y": grid.y, "x": grid.x},
+        {"time": when} | grid.coordinates(),
         {"refine": maps.refine, "undershoot": maps.undershoot},
     )

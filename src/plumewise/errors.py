@@ -1,5 +1,8 @@
 """Faults that a user can mend. They are shown as one message, without a traceback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class PlumewiseError(Exception):
     """A fault whose message says what went wrong and what to do."""
@@ -15,3 +18,12 @@ class StudyError(PlumewiseError):
 
 class EngineError(PlumewiseError):
     """A flow or transport run that gave no trustworthy numbers."""
+
+
+@contextmanager
+def at(*key: str | int) -> Iterator[None]:
+    """Give a fault that has no place in the study file this one."""
+    try:
+        yield
+    except StudyError as error:
+        raise StudyError(str(error), *(error.key or key)) from None

@@ -20,6 +20,7 @@ rule source_entropy:
             "source_entropy",
             **AQUIFER,
             **SAMPLER,
+            **SAMPLING,
             **CARRY_ERROR,
             noise_draws=lambda s, w: s.file.synthetic.noise_draws if s.file.synthetic else 1,
             sides=lambda s, w: [
@@ -91,7 +92,7 @@ rule join_tables:
     input:
         by_study(lambda s, w: table_parts(s)[w.table]),
     output:
-        "results/{study}/{table,relative_entropy|receptors|drilling|surrogates|surrogate_shift}.csv",
+        "results/{study}/{table,relative_entropy|receptors|mass|drilling|surrogates|surrogate_shift}.csv",
     log:
         "results/{study}/logs/join_tables-{table}.log",
     group:

@@ -89,6 +89,8 @@ def reference_on(engine_of):
 
 
 def emulator_of(study, scenario, surrogate=False):
+    if study.refining_runs and scenario and not surrogate:
+        return rules.refine_surrogate.output[0].format(study=study.name, scenario=scenario)
     on_table = study.emulator == "table" and not surrogate
     path = rules.response_table.output[0] if on_table else rules.train_surrogates.output.surrogate
     domain = plan.emulator_domain(study, scenario) if scenario else plan.BASE
@@ -110,11 +112,12 @@ def table_parts(study):
             for scenario, control in study.comparisons
         ],
         "receptors": expand(
-            rules.receptors.output,
+            rules.receptors.output, study=name, scenario=study.scenarios if study.receptors else []
+        ),
+        "mass": expand(
+            rules.released_mass.output,
             study=name,
-            scenario=(
-                study.scenarios if study.file.forecast and study.file.forecast.receptors else []
-            ),
+            scenario=[] if study.mass_time is None else study.scenarios,
         ),
         "drilling": expand(
             rules.drilling.output.best,
@@ -154,7 +157,7 @@ def makes_field(study):
 
 
 def has_reference(study):
-    return study.field is None or makes_field(study)
+    return bool(study.sources.names) and (study.field is None or makes_field(study))
 
 
 def has_posterior(study):
@@ -173,7 +176,11 @@ SOURCES = {"sources": lambda s, w: s.scenarios[w.scenario].sources}
 DOMAIN_SOURCES = {"sources": lambda s, w: plan.domain_sources(s, w.domain)}
 CARRY_ERROR = {"carry_error": lambda s, w: s.file.emulator.carry_error}
 SOURCE_PROBLEM = (
-    AQUIFER | SOURCES | CARRY_ERROR | {"observations": lambda s, w: s.observations(w.scenario)}
+    AQUIFER
+    | SOURCES
+    | SAMPLING
+    | CARRY_ERROR
+    | {"observations": lambda s, w: s.observations(w.scenario)}
 )
 FIELD = {
     "field": lambda s, w: s.scenarios[w.scenario].field,
@@ -192,7 +199,7 @@ JOINT = (
         "cap": lambda s, w: plan.joint_cap(s),
     }
 )
-RECEPTORS = {"receptors": lambda s, w: s.file.forecast.receptors}
+UNITS = {"units": lambda s, w: s.units}
 THRESHOLD = {"threshold": lambda s, w: s.file.forecast.threshold}
 
 POSTERIOR = "results/{study}/{scenario}/posterior.nc"

@@ -16,10 +16,35 @@ rule receptors:
         **sized("reduction"),
     params:
         **given(
-            "receptors", **AQUIFER, **RECEPTORS, **THRESHOLD, names=lambda s, w: s.sources.names
+            "receptors",
+            **UNITS,
+            receptors=lambda s, w: s.receptors,
+            sharing=lambda s, w: plan.sharing_sources(s),
         ),
     script:
         "../../scripts/receptors.py"
+
+
+rule released_mass:
+    """The mass that each source has released."""
+    input:
+        stamp=STAMP,
+        posterior=when(lambda s: s.infers_sources, POSTERIOR),
+    output:
+        "results/{study}/{scenario}/mass.csv",
+    log:
+        "results/{study}/logs/released_mass-{scenario}.log",
+    group:
+        "finish"
+    conda:
+        "../../envs/core.yaml"
+    threads: 1
+    resources:
+        **sized("small"),
+    params:
+        **given("released_mass", **AQUIFER, **SOURCES, **UNITS, time=lambda s, w: s.mass_time),
+    script:
+        "../../scripts/released_mass.py"
 
 
 rule drilling:
@@ -44,9 +69,8 @@ rule drilling:
         **given(
             "drilling",
             **AQUIFER,
-            **RECEPTORS,
-            **THRESHOLD,
             **SOURCES,
+            receptor=lambda s, w: plan.drilling_receptor(s),
             observations=lambda s, w: s.observations(w.scenario),
             settings=lambda s, w: s.file.drilling,
         ),

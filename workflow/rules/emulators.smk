@@ -108,3 +108,36 @@ rule train_surrogates:
         ),
     script:
         "../../scripts/train_surrogates.py"
+
+
+rule refine_surrogate:
+    """The surrogate, trained again on runs near a scenario's posterior."""
+    input:
+        resolution=rules.resolve_grid.output,
+        surrogate=by_study(lambda s, w: emulator_of(s, w.scenario, surrogate=True)),
+        design=by_study(
+            lambda s, w: expand(
+                rules.run_design.output,
+                study=s.name,
+                domain=plan.emulator_domain(s, w.scenario),
+                batch=plan.design_batches(s),
+            )
+        ),
+    output:
+        "results/{study}/{scenario}/batches/surrogate.nc",
+    log:
+        "results/{study}/logs/refine_surrogate-{scenario}.log",
+    conda:
+        engine_environment
+    threads: 1
+    resources:
+        **sized("refining"),
+    params:
+        **given(
+            "refine_surrogate",
+            **(SOURCE_PROBLEM | MODEL),
+            settings=lambda s, w: s.file.emulator,
+            budget=lambda s, w: s.refining_runs,
+        ),
+    script:
+        "../../scripts/refine_surrogate.py"

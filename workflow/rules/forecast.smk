@@ -22,7 +22,7 @@ rule run_ensemble:
             **SOURCES,
             **BATCH,
             times=lambda s, w: s.forecast_times,
-            shared_at=lambda s, w: plan.shared_at(s),
+            watch=lambda s, w: plan.watch(s),
         ),
     script:
         "../../scripts/run_ensemble.py"
@@ -49,7 +49,7 @@ rule reduce_forecast:
         **given(
             "reduce_forecast",
             **AQUIFER,
-            units=lambda s, w: s.units,
+            **UNITS,
             thresholds=lambda s, w: {
                 "head": s.file.forecast.head_threshold,
                 "concentration": s.file.forecast.threshold,

@@ -15,9 +15,33 @@ rule summary:
     resources:
         **sized("small"),
     params:
-        **given("summary", units=lambda s, w: s.units, truth=lambda s, w: s.truth or {}),
+        **given("summary", **UNITS, truth=lambda s, w: s.truth or {}),
     script:
         "../../scripts/summary.py"
+
+
+rule export_maps:
+    """GeoTIFF and GeoJSON, for a study that has a CRS."""
+    input:
+        stamp=STAMP,
+        posterior=when(has_posterior, POSTERIOR),
+        forecast=when(lambda s: s.realizations, rules.reduce_forecast.output),
+        fields=when(lambda s: s.field_count, rules.collect_fields.output),
+    output:
+        directory("results/{study}/{scenario}/maps"),
+    log:
+        "results/{study}/logs/export_maps-{scenario}.log",
+    group:
+        "finish"
+    conda:
+        "../../envs/report.yaml"
+    threads: 1
+    resources:
+        **sized("reduction"),
+    params:
+        **given("export_maps", **GRID, **UNITS),
+    script:
+        "../../scripts/export_maps.py"
 
 
 rule report:
@@ -26,8 +50,9 @@ rule report:
         summary=rules.summary.output,
         posteriors=for_scenarios(has_posterior, POSTERIOR),
         forecasts=for_scenarios(lambda s: s.realizations, rules.reduce_forecast.output),
-        fields=for_scenarios(lambda s: s.field and s.realizations, rules.collect_fields.output),
+        fields=for_scenarios(lambda s: s.field_count, rules.collect_fields.output),
         drilling=for_scenarios(lambda s: s.file.drilling, rules.drilling.output.map),
+        maps=for_scenarios(lambda s: s.aquifer.grid.crs, rules.export_maps.output),
         tables=by_study(study_tables),
         surrogate_checks=for_scenarios(
             lambda s: s.emulator != "table", rules.verify_surrogate.output

@@ -17,7 +17,7 @@ rule sample_sources:
     resources:
         **sized("chains"),
     params:
-        **given("sample_sources", **SOURCE_PROBLEM, **SAMPLING, **SAMPLER),
+        **given("sample_sources", **SOURCE_PROBLEM, **SAMPLER),
     script:
         "../../scripts/sample_sources.py"
 
@@ -67,7 +67,6 @@ rule verify_surrogate:
         **given(
             "verify_surrogate",
             **(SOURCE_PROBLEM | MODEL),
-            **SAMPLING,
             batch=lambda s, w: plan.named_batch(s, w.scenario, plan.VERIFYING_BATCH),
         ),
     script:

@@ -4,7 +4,9 @@ from pathlib import Path
 
 import netCDF4
 import numpy as np
+import xarray as xr
 
+from plumewise.analysis.forecast import VALUES_IN_MEMORY
 from plumewise.study.grid import Grid
 
 
@@ -14,12 +16,23 @@ def collect_fields(
     with netCDF4.Dataset(path, "w") as joined:
         joined.setncatts(attrs)
         joined.createDimension("realization")
-        for axis, centres in (("y", grid.y), ("x", grid.x)):
-            joined.createDimension(axis, len(centres))
-            joined.createVariable(axis, "f8", axis)[:] = centres
+        joined.createDimension("y", grid.ny)
+        joined.createDimension("x", grid.nx)
+        for name, (dimensions, values) in grid.coordinates().items():
+            joined.createVariable(name, "f8", dimensions)[:] = values
         ln_k = joined.createVariable("ln_k", "f4", ("realization", "y", "x"))
-        for name in batches:
-            with netCDF4.Dataset(name) as batch:
+        for stored in batches:
+            with netCDF4.Dataset(stored) as batch:
                 fields = np.where(shown, batch["ln_k"][:], np.nan).reshape(-1, *grid.shape)
             ln_k[len(ln_k) : len(ln_k) + len(fields)] = fields
         joined.createVariable("realization", "i4", "realization")[:] = np.arange(len(ln_k))
+
+
+def field_moments(fields: xr.Dataset) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and the sd of ln K, read a few fields at a time."""
+    total, squares, count = np.zeros(fields.ln_k.shape[1:]), 0.0, len(fields.ln_k)
+    step = max(1, VALUES_IN_MEMORY // total.size)
+    for first in range(0, count, step):
+        part = fields.ln_k[first : first + step].values.astype(float)
+        total, squares = total + part.sum(axis=0), squares + (part**2).sum(axis=0)
+    return total / count, np.sqrt(np.maximum(squares / count - (total / count) ** 2, 0))

@@ -5,6 +5,7 @@ corrected for the size of the ensemble, and both err low.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,6 @@ from scipy.special import entr, ndtri
 from scipy.stats import rankdata
 
 from plumewise.analysis.forecast import read
-from plumewise.analysis.receptors import at_place
 from plumewise.seeds import generator
 from plumewise.study.aquifer import Aquifer
 from plumewise.study.samples import Results
@@ -73,27 +73,32 @@ def drilling_map(
     aquifer: Aquifer,
     sources: Sources,
     time: float | None,
-    receptor: tuple[float, float] | None,
-    threshold: float | None,
+    receptor: tuple[int, float] | None,
     error: Results,
     seed: int,
 ) -> xr.Dataset:
-    grid, times = aquifer.grid, read(batches[:1], "time")
+    """`receptor` is its number and its threshold."""
+    grid, times, drawn = aquifer.grid, read(batches[:1], "time"), read(batches, "drawn")
+    if error.error_inferred:
+        own, shared, floor = np.median(sources.errors(drawn), axis=0)
+        error = replace(
+            error,
+            relative_error=np.hypot(own, shared),
+            absolute_error=np.hypot(own, shared) * floor,
+        )
     when = 0 if time is None else int(np.searchsorted(times, time))
     if receptor:
-        estimate = about_event(at_place(batches, aquifer, receptor).max(axis=1) > threshold)
+        estimate = about_event(read(batches, "history")[..., receptor[0]].max(axis=1) > receptor[1])
     else:
-        meaningful = [not is_shape(name) for name in sources.priors]
-        estimate = about_parameters(read(batches, "drawn")[:, meaningful])
+        meaningful = [not (is_shape(name) or name in sources.companions) for name in sources.priors]
+        estimate = about_parameters(drawn[:, meaningful])
     gain = np.empty(grid.size)
     for first in range(0, grid.size, CELLS_AT_ONCE):
         cells = slice(first, first + CELLS_AT_ONCE)
         concentration = read(batches, "concentration", cells)[:, when].astype(float)
         gain[cells] = information_gain(concentration, estimate, error, generator(seed, "drilling"))
     gain = np.where(aquifer.active, gain, np.nan).reshape(grid.shape)
-    return xr.Dataset(
-        {"gain": (("y", "x"), gain)}, {"y": grid.y, "x": grid.x}, {"time": times[when]}
-    )
+    return xr.Dataset({"gain": (("y", "x"), gain)}, grid.coordinates(), {"time": times[when]})
 
 
 def best_places(gain: np.ndarray, aquifer: Aquifer) -> pd.DataFrame:

@@ -1,12 +1,22 @@
 """Running a batch of the forecast's ensemble."""
 
+from dataclasses import replace
+
 import numpy as np
 import xarray as xr
 
 from plumewise.batch import Batch
+from plumewise.engines.model import Engine, Model
 from plumewise.engines.simulator import Maps, Simulator
+from plumewise.study.receptor import Watch
 from plumewise.study.releases import CONCENTRATION, MASS_RATE
 from plumewise.study.sources import Sources
+
+DIMENSIONS = {
+    "drawn": ("parameter",),
+    "history": ("moment", "receptor"),
+    "parts": ("source", "time", "receptor"),
+}
 
 
 def stack_maps(runs: list[Maps], times: np.ndarray) -> xr.Dataset:
@@ -29,32 +39,50 @@ def run_batch(
     sources: Sources,
     draws: np.ndarray | None,
     times: np.ndarray,
-    shared_at: np.ndarray | None = None,
+    watch: Watch | None = None,
 ) -> xr.Dataset:
-    """`k` is by cell, or (realization, cell). Sources come from `draws`, or else their priors.
-
-    At the places `shared_at`, each source's own part of the concentration is kept too.
-    """
+    """`k` is by cell, or (realization, cell). Sources come from `draws`, or else their priors."""
     k = np.broadcast_to(k, (len(batch.realizations), k.shape[-1]))
     chosen = [] if draws is None else batch.chosen(len(draws))
+    extras: dict = {}
 
     def one_run(row: int, rng: np.random.Generator) -> tuple:
         values = sources.draw(simulator.aquifer, rng, 1)[0] if draws is None else draws[chosen[row]]
-        releases = sources.releases(values)
-        maps, parts = simulator.maps(k[row], releases, times), []
-        for number in range(len(sources.names)) if shared_at is not None else ():
-            alone = releases.copy()
-            alone[np.ix_(sources.owners != number, [MASS_RATE, CONCENTRATION])] = 0
-            model = simulator.model(k[row], alone, maps.refine)
-            parts.append(simulator.engine.solve(model, times, shared_at).concentration.clip(0))
-        return maps, values, parts
+        varied, own_k = simulator.at(k[row], sources.named(values))
+        releases, background = sources.releases(values), varied.aquifer.background
+        maps, more = varied.maps(own_k, releases, times), {"drawn": values}
+        if watch:
+            model = varied.model(own_k, releases, maps.refine)
+            more |= _at_receptors(varied.engine, model, sources, watch, times)
+            # The model will miss a receptor as it missed the sampled wells.
+            misfit = sources.named(values).get("error.well", 0) * rng.standard_normal(
+                len(watch.firsts)
+            )
+            more["history"] = more["history"] * np.exp(misfit) + background
+        if batch.first + row == 0:
+            extras["grid_error"] = varied.grid_error(own_k, releases, times, maps)
+        return maps._replace(concentration=maps.concentration + background), more
 
-    maps, values, parts = zip(*batch.each("runs", one_run))
-    runs = stack_maps(list(maps), times).assign(
-        drawn=(("realization", "parameter"), np.array(values))
+    maps, more = zip(*batch.each("runs", one_run))
+    for name in more[0]:
+        extras[name] = (("realization", *DIMENSIONS[name]), np.array([each[name] for each in more]))
+    return stack_maps(list(maps), times).assign(
+        extras | ({"moment": watch.moments} if watch else {})
     )
-    if shared_at is not None:
-        runs["parts"] = (("realization", "source", "time", "receptor"), np.array(parts))
-    if batch.first == 0:
-        runs["grid_error"] = simulator.grid_error(k[0], sources.releases(values[0]), times, maps[0])
-    return runs
+
+
+def _at_receptors(
+    engine: Engine, model: Model, sources: Sources, watch: Watch, times: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Each receptor's highest concentration, and each source's part where parts add up."""
+    seen = engine.solve(model, watch.moments, watch.places).concentration.clip(0)
+    found = {"history": np.maximum.reduceat(seen, watch.firsts, axis=1)}
+    if len(sources.names) > 1 and not model.holds_cells:
+        parts = []
+        for number in range(len(sources.names)):
+            alone = model.releases.copy()
+            alone[np.ix_(sources.owners != number, [MASS_RATE, CONCENTRATION])] = 0
+            seen = engine.solve(replace(model, releases=alone), times, watch.places).concentration
+            parts.append(np.add.reduceat(seen.clip(0), watch.firsts, axis=1))
+        found["parts"] = np.array(parts)
+    return found

@@ -20,8 +20,7 @@ def simulate_fields(
 
     def one_field(row: int, rng: np.random.Generator) -> np.ndarray:
         drawn = np.empty(0) if draws is None else draws[chosen[row]]
-        mean, variance, length = field.parameters.at(drawn)
-        return simulator.draw(mean, variance, length, rng).astype(np.float32)
+        return simulator.draw(field.parameters.at(drawn), rng).astype(np.float32)
 
     return xr.Dataset({"ln_k": (("realization", "cell"), batch.each("fields", one_field))})
 

@@ -49,7 +49,7 @@ def reduce_ensemble(
             )
             for name, values in maps.items()
         },
-        {"time": times, "y": grid.y, "x": grid.x},
+        {"time": times} | grid.coordinates(),
         {"realizations": len(refine), "refine": refine.max(), "undershoot": undershoot.max()}
         | {"grid_error": float(read(batches[:1], "grid_error")[0])},
     )
@@ -68,6 +68,8 @@ def labelled(
     forecast.attrs |= {
         f"{key}_unit": getattr(units, key) for key in ("length", "time", "concentration")
     }
+    if units.time_zero:
+        forecast = forecast.assign_coords(date=("time", units.dates(forecast.time.values)))
     forecast.attrs |= {f"{key}_threshold": v for key, v in thresholds.items() if v is not None}
     return forecast
 

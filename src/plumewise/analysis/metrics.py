@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from plumewise.analysis.receptors import QUANTILES
+
 COLUMNS = ["scenario", "quantity", "time", "metric", "value"]
 
 
@@ -23,5 +25,7 @@ def forecast_metrics(
             values["band_area"] = band.where(maps.concentration_mean.notnull()).sum(min_count=1)
             values["band_area"] = values["band_area"] * cell_area
             values["area_above"] = maps.area_above.mean()
+            for name, share in QUANTILES.items():
+                values[f"area_above_{name}"] = maps.area_above.quantile(share)
         rows += [(scenario, quantity, time, name, float(value)) for name, value in values.items()]
     return pd.DataFrame(rows, columns=COLUMNS)

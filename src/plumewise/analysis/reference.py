@@ -18,7 +18,8 @@ def run_reference(
     except EngineError as error:
         raise EngineError(f"the reference run: {error}") from None
     reference = stack_maps([maps], times)
-    if isinstance(simulator.engine, Builtin):
-        model = simulator.model(k, releases, maps.refine)
+    reference["concentration"] += simulator.aquifer.background
+    model = simulator.model(k, releases, maps.refine)
+    if isinstance(simulator.engine, Builtin) and not model.holds_cells:
         reference.attrs["mass_error"] = mass_error(model, times[-1])
     return reference

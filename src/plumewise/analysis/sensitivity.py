@@ -40,7 +40,8 @@ def sensitivity(
     if settings.relative:
         indices["lh_oat_relative"] = lh_oat(response, priors, points, settings.step, relative=True)
     indices["sobol_first"], indices["sobol_total"] = sobol(response, priors, rng)
-    return pd.DataFrame(indices).assign(parameter=list(priors)).melt("parameter", var_name="method")
+    table = pd.DataFrame(indices).assign(parameter=list(priors))
+    return table[table.parameter.isin(sources.modelled)].melt("parameter", var_name="method")
 
 
 def lh_oat(

@@ -1,5 +1,7 @@
 """Statistics of each sampled parameter."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -37,7 +39,18 @@ def summarise(
                 | {"truth": truth.get(name)}
                 | (_estimates(posterior, name, best) if has_converged(posterior) else {})
             )
-    return pd.DataFrame(rows, columns=COLUMNS)
+    summary = pd.DataFrame(rows, columns=COLUMNS)
+    dated = summary.parameter.map(units.is_date).astype(bool)
+    return with_dates(summary, units, dict.fromkeys(["q05", "q50", "q95"], dated))
+
+
+def with_dates(table: pd.DataFrame, units: Units, rows: dict[str, Any]) -> pd.DataFrame:
+    """In a study with dates, each of these columns gets one that has these rows as dates."""
+    for column, wanted in rows.items() if units.time_zero else ():
+        times = table[column].astype(float)
+        name = "date" if column == "time" else f"{column}_date"
+        table = table.assign(**{name: times[wanted & np.isfinite(times)].map(units.when)})
+    return table
 
 
 def given_presence(posterior: xr.DataTree, parameter: str) -> np.ndarray:

@@ -4,8 +4,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from plumewise.emulators.emulator import Emulator, predict_all
 from plumewise.inference.posterior import has_converged
-from plumewise.study.samples import Results
+from plumewise.inference.sample_errors import sample_errors, spreads
+from plumewise.study.samples import Results, Sampling
+from plumewise.study.sources import Sources
 
 
 def posterior_shift(exact: xr.DataTree, approximate: dict[str, xr.DataTree]) -> pd.DataFrame:
@@ -21,9 +24,12 @@ def posterior_shift(exact: xr.DataTree, approximate: dict[str, xr.DataTree]) -> 
 
 
 def local_error(
-    predicted: np.ndarray, simulated: np.ndarray, carried: np.ndarray, results: Results
+    emulator: Emulator, sources: Sources, runs: xr.Dataset, sampling: Sampling, results: Results
 ) -> float:
-    """The surrogate's error at posterior draws, as a root mean square of the likelihood's sd."""
-    variance = carried + results.variances()
-    sd = np.sqrt(variance[:, 0] * predicted**2 + variance[:, 1])
-    return float(np.sqrt((((predicted - simulated) / sd) ** 2).mean()))
+    """The emulator's error at posterior draws, as a root mean square of the likelihood's sd."""
+    points = runs.points.values
+    predicted = predict_all(emulator, sources.flat_releases(points))
+    sd = spreads(
+        sample_errors(sampling, results, emulator.error), predicted, sources.errors(points)
+    )
+    return float(np.sqrt((((predicted - runs.simulated.values) / sd) ** 2).mean()))

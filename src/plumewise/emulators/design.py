@@ -27,9 +27,12 @@ def run_points(
 ) -> xr.Dataset:
     """The engine's samples at the batch's share of `points`."""
     points = points[batch.realizations]
-    simulated = batch.each(
-        "engine runs", lambda row, _: simulator.samples(k, sources.releases(points[row]), sampling)
-    )
+
+    def one_run(row: int, _: np.random.Generator) -> np.ndarray:
+        varied, own_k = simulator.at(k, sources.named(points[row]))
+        return varied.samples(own_k, sources.releases(points[row]), sampling)
+
+    simulated = batch.each("engine runs", one_run)
     return xr.Dataset(
         {"points": (("run", "parameter"), points), "simulated": (("run", "sample"), simulated)}
     )

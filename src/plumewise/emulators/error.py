@@ -12,7 +12,9 @@ def knees(simulated: np.ndarray) -> np.ndarray:
     return np.maximum(KNEE * simulated.mean(axis=0), LEAST_DENOMINATOR * simulated.max()) + 1e-300
 
 
-def error_model(predicted: np.ndarray, true: np.ndarray, knee: np.ndarray) -> np.ndarray:
+def error_model(
+    predicted: np.ndarray, true: np.ndarray, knee: np.ndarray, widen: bool = True
+) -> np.ndarray:
     """(sample, 2): variances, [0] * predicted^2 + [1], that may be treated as independent.
 
     A model errs alike at neighbouring samples, so its errors do not average out. Scaled by the
@@ -22,4 +24,4 @@ def error_model(predicted: np.ndarray, true: np.ndarray, knee: np.ndarray) -> np
     residual = (predicted - true) / np.hypot(predicted, knee)
     variance = (residual**2).mean(axis=0) + 1e-30
     inflation = np.linalg.norm(residual / np.sqrt(variance), 2) ** 2 / len(residual)
-    return max(inflation, 1) * np.c_[variance, variance * knee**2]
+    return max(inflation * widen, 1) * np.c_[variance, variance * knee**2]

@@ -19,16 +19,17 @@ def probe_runs(
 ) -> list[Run]:
     """Sources across their priors, all present, each in the known K or in its own field."""
     certain = sources.replacing({f"{name}.present": Prior(0, 1) for name in sources.names})
-    releases = map(certain.releases, certain.hypercube(aquifer, rng, PROBES))
+    points = certain.hypercube(aquifer, rng, PROBES)
+    drawn = [(certain.releases(point), certain.named(point)) for point in points]
     if field is None:
-        return [(np.asarray(k), each) for each in releases]
+        return [(np.asarray(k), *each) for each in drawn]
     from plumewise.geostatistics.simulation import FieldSimulator  # gstools is slow to import.
 
     simulator, priors = (
         FieldSimulator(aquifer.grid, field.covariance, data, rng),
         field.parameters.priors,
     )
-    mean, variance, length = field.parameters.at(quantiles(priors, np.full(len(priors), 0.5)))
+    values = field.parameters.at(quantiles(priors, np.full(len(priors), 0.5)))
     if "conductivity.mean" in priors and data.ln_k.size:
-        mean = data.ln_k.mean()
-    return [(np.exp(simulator.draw(mean, variance, length, rng)), each) for each in releases]
+        values[0] = data.ln_k.mean()
+    return [(np.exp(simulator.draw(values, rng)), *each) for each in drawn]

@@ -12,7 +12,7 @@ from plumewise.study.samples import Sampling
 PROBES = 8
 GOOD_ENOUGH = 0.03  # as a relative sd, after widening for its correlation
 
-Run = tuple[np.ndarray, np.ndarray]  # K and releases
+Run = tuple[np.ndarray, np.ndarray, dict[str, float]]  # K, releases and the values behind them
 
 
 class Resolution(NamedTuple):
@@ -23,7 +23,11 @@ class Resolution(NamedTuple):
 
 
 def resolve(
-    simulator: Simulator, reference: Run, probes: list[Run], sampling: Sampling, most_cells: int
+    simulator: Simulator,
+    reference: tuple[np.ndarray, np.ndarray],
+    probes: list[Run],
+    sampling: Sampling,
+    most_cells: int,
 ) -> Resolution:
     """`probes` are prior draws. Cells are halved while their number stays within `most_cells`."""
     maps = simulator.maps(*reference, np.unique(np.quantile(sampling.time, [0, 0.5, 1])))
@@ -31,7 +35,8 @@ def resolve(
 
     @functools.cache
     def samples(factor: int) -> np.ndarray:
-        return np.array([simulator.samples(*probe, sampling, factor) for probe in probes])
+        varied = ((*simulator.at(k, values), releases) for k, releases, values in probes)
+        return np.array([each.samples(k, r, sampling, factor) for each, k, r in varied])
 
     if not simulator.aquifer.refine and simulator.can_halve(factor):
         coarse, fine = samples(factor), samples(2 * factor)
@@ -42,9 +47,8 @@ def resolve(
             # In theory a third of the last change is left. Points shift within their cells as
             # these are halved, so the whole of it is carried.
             error = error_model(samples(factor), samples(factor // 2), knee)
-    return Resolution(
-        factor, maps.undershoot, simulator.samples(*reference, sampling, factor), error
-    )
+    true = simulator.samples(*reference, sampling, factor) + simulator.aquifer.background
+    return Resolution(factor, maps.undershoot, true, error)
 
 
 def typical(error: np.ndarray) -> float:

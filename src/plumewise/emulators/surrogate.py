@@ -23,6 +23,7 @@ class Layer(NamedTuple):
 class Surrogate(NamedTuple):
     places: np.ndarray  # of its inputs among the sources' values
     scaling: np.ndarray  # (input, 3): whether it is logged, its centre, its half width
+    domain: np.ndarray  # (input, 2): the values between which it may be used
     weights: np.ndarray  # each layer's bias and then its rows, end to end
     layers: np.ndarray  # (layer, 2): its width and its activation
     knee: np.ndarray  # by sample: the network gives asinh(concentration / knee)
@@ -67,10 +68,14 @@ class Surrogate(NamedTuple):
 
 
 def assemble(
-    places: np.ndarray, scaling: np.ndarray, layers: list[Layer], knee: np.ndarray
+    places: np.ndarray,
+    scaling: np.ndarray,
+    domain: np.ndarray,
+    layers: list[Layer],
+    knee: np.ndarray,
 ) -> Surrogate:
     shapes = np.array([(len(each.bias), ACTIVATIONS.index(each.activation)) for each in layers])
     weights = np.concatenate([np.vstack([each.bias, each.weights]).ravel() for each in layers])
     scratch = np.zeros((2, max(shapes[:, 0].max(), 2 * len(places))))
     error = np.zeros((len(knee), 2))
-    return Surrogate(places, scaling, weights, shapes, knee, error, scratch, 0 * knee)
+    return Surrogate(places, scaling, domain, weights, shapes, knee, error, scratch, 0 * knee)

@@ -7,15 +7,27 @@ that grow as squares, since it changes fastest early, and interpolated by cubics
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from plumewise.compiled import compiled, method
 from plumewise.engines.builtin.engine import step_responses
-from plumewise.engines.mesh import corner
+from plumewise.engines.mesh import Mesh, corner, in_cells
 from plumewise.engines.model import Model
 from plumewise.errors import PlumewiseError
 from plumewise.progress import Progress
 from plumewise.study import limits
-from plumewise.study.releases import CONCENTRATION, END, MASS_RATE, START, WATER_RATE, WIDTH, X, Y
+from plumewise.study.grid import Grid
+from plumewise.study.releases import (
+    CONCENTRATION,
+    END,
+    MASS_RATE,
+    PLACEMENT,
+    START,
+    WATER_RATE,
+    WIDTH,
+    X,
+    Y,
+)
 from plumewise.study.samples import Sampling
 
 FIRST_LAG_COUNT, LAST_LAG_COUNT = 128, 8192
@@ -24,9 +36,10 @@ HALF_TABLE_TOLERANCE = 1e-3
 
 
 class ResponseTable(NamedTuple):
-    response: np.ndarray  # (well, stored cell, node); node n holds the lag (n - 1)^2 / pace^2
-    slot: np.ndarray  # (row, column): where a cell is stored; -1 if it is not
-    frame: np.ndarray  # west, south, dx, dy, pace
+    response: np.ndarray  # (well, stored place, node); node n holds the lag (n - 1)^2 / pace^2
+    slot: np.ndarray  # (placement, row, column): where a source centred there is stored, or -1
+    frame: np.ndarray  # of the grid
+    pace: np.ndarray  # one number
     well: np.ndarray  # by sample
     time: np.ndarray
     predicted: np.ndarray
@@ -37,16 +50,17 @@ class ResponseTable(NamedTuple):
 
     @method
     def predict(self, values: np.ndarray) -> None:
-        frame, (ny, nx) = self.frame, self.slot.shape
+        frame, (ny, nx) = self.frame, self.slot.shape[1:]
         for sample in range(len(self.predicted)):
             self.predicted[sample] = 0.0
-        for at in range(0, len(values), WIDTH):
-            column = (values[at + X] - frame[0]) / frame[2]
-            row = (values[at + Y] - frame[1]) / frame[3]
-            a, share_a = _stored(self.slot, corner(column, row, 0, nx, ny))
-            b, share_b = _stored(self.slot, corner(column, row, 1, nx, ny))
-            c, share_c = _stored(self.slot, corner(column, row, 2, nx, ny))
-            d, share_d = _stored(self.slot, corner(column, row, 3, nx, ny))
+        for release in range(len(values) // WIDTH):  # Too few companions follow to make one.
+            at = release * WIDTH
+            column, row = in_cells(frame, values[at + X], values[at + Y])
+            slot = self.slot[int(values[at + PLACEMENT])]
+            a, share_a = _stored(slot, corner(column, row, 0, nx, ny))
+            b, share_b = _stored(slot, corner(column, row, 1, nx, ny))
+            c, share_c = _stored(slot, corner(column, row, 2, nx, ny))
+            d, share_d = _stored(slot, corner(column, row, 3, nx, ny))
             rate = values[at + WATER_RATE] * values[at + CONCENTRATION]
             rate = (rate + values[at + MASS_RATE]) / (share_a + share_b + share_c + share_d)
             if rate == 0:
@@ -56,7 +70,7 @@ class ResponseTable(NamedTuple):
                     lag = self.time[sample] - values[at + key]
                     if lag <= 0:
                         continue
-                    place = min(np.sqrt(lag) * frame[4], self.response.shape[2] - 3.000001)
+                    place = min(np.sqrt(lag) * self.pace[0], self.response.shape[2] - 3.000001)
                     well, node, total = np.uint64(self.well[sample]), np.uint64(place), 0.0
                     for weight in _cubic_weights(place - node):
                         total += weight * (
@@ -88,34 +102,46 @@ def _cubic_weights(t: float) -> tuple[float, float, float, float]:
 def build_table(model: Model, spans: np.ndarray, sampling: Sampling) -> ResponseTable:
     """One backward run a well. `spans` is (source, key, lowest and highest)."""
     grid = model.aquifer.grid
-    cells = np.flatnonzero(_reachable(model, spans))
+    slot, shares = source_places(model.mesh, spans)
     longest = sampling.time.max() - spans[:, START, 0].min()
     count = FIRST_LAG_COUNT
-    while (response := _tabulate(model, sampling, cells, longest, count)) is None:
+    while (response := _tabulate(model, sampling, shares, longest, count)) is None:
         count *= 2
-    slot = np.full(grid.size, -1, np.int32)
-    slot[cells] = np.arange(len(cells))
-    frame = np.array([grid.west, grid.south, grid.dx, grid.dy, count / np.sqrt(longest)])
-    time = sampling.time.astype(float)
-    return ResponseTable(response, slot.reshape(grid.shape), frame, sampling.well, time, 0 * time)
+    time, pace = sampling.time.astype(float), np.array([count / np.sqrt(longest)])
+    return ResponseTable(response, slot, grid.frame, pace, sampling.well, time, 0 * time)
 
 
-def _reachable(model: Model, spans: np.ndarray) -> np.ndarray:
-    """Cells that a source can give weight to."""
-    grid = model.aquifer.grid
-    reachable = np.zeros(grid.shape, bool)
-    for (west, east), (south, north) in spans[:, :2]:
-        columns = (west - grid.dx < grid.x) & (grid.x < east + grid.dx)
-        rows = (south - grid.dy < grid.y) & (grid.y < north + grid.dy)
-        reachable[np.ix_(rows, columns)] = True
-    return reachable.ravel() & model.aquifer.active
+def source_places(mesh: Mesh, spans: np.ndarray) -> tuple[np.ndarray, sparse.csr_array]:
+    """The table's slots, and each stored place's shares of the mesh's cells."""
+    aquifer, grid, rows = mesh.aquifer, mesh.aquifer.grid, list[sparse.csr_array]()
+    slot = np.full((len(aquifer.placements), grid.size), -1, np.int32)
+    for number, placement in enumerate(aquifer.placements):
+        boxes = spans[spans[:, PLACEMENT, 0] == number, :2]
+        cells = np.flatnonzero(_reachable(grid, boxes) & aquifer.active)
+        first = sum(each.shape[0] for each in rows)
+        slot[number, cells] = first + np.arange(len(cells))
+        if len(placement.offsets) == 1:
+            rows.append(sparse.eye_array(grid.size, format="csr")[mesh.stand_in[cells]])
+            continue
+        places = grid.centres()[cells]
+        if not np.ptp(boxes, axis=(0, 2)).any():  # It cannot move, so one place is exact.
+            places, slot[number, cells] = boxes[:1, :, 0], first
+        rows += [sparse.csr_array(mesh.footprint(place, placement)[None]) for place in places]
+    return slot.reshape(-1, *grid.shape), sparse.vstack(rows, "csr")
+
+
+def _reachable(grid: Grid, boxes: np.ndarray) -> np.ndarray:
+    """Cells that a point in one of these (box, x or y, lowest and highest) can give weight to."""
+    reach = np.ptp(grid.on_map([-1, 1, 1, -1], [-1, -1, 1, 1]), axis=0) / 2
+    apart = np.abs(grid.centres()[:, None] - boxes.mean(axis=2))
+    return (apart < np.ptp(boxes, axis=2) / 2 + reach).all(axis=2).any(axis=1)
 
 
 def _tabulate(
-    model: Model, sampling: Sampling, cells: np.ndarray, longest: float, count: int
+    model: Model, sampling: Sampling, shares: sparse.csr_array, longest: float, count: int
 ) -> np.ndarray | None:
     """None if `count` lags are too few."""
-    shape = (len(sampling.wells), len(cells), count + 3)
+    shape, cells = (len(sampling.wells), shares.shape[0], count + 3), np.unique(shares.indices)
     if np.prod(shape) > limits.TABLE_VALUES or count > LAST_LAG_COUNT:
         raise PlumewiseError(
             f"a response table of {shape[0]} wells, {shape[1]:,} cells and {count} lags is past "
@@ -123,9 +149,10 @@ def _tabulate(
         )
     lags = longest * (np.arange(count + 2) / count) ** 2
     response, progress = np.empty(shape, np.float32), Progress("backward runs")
-    runs = step_responses(model, sampling.places, model.mesh.stand_in[cells], lags)
+    runs = step_responses(model, sampling.places, cells, lags)
     for well, seen in enumerate(runs):
         progress.update(well, shape[0])
+        seen = (shares[:, cells] @ seen.T).T
         seen = np.vstack([seen[1], seen])  # G is even in the root of the lag.
         even = seen[1::2]
         between = (9 * (even[1:-2] + even[2:-1]) - even[:-3] - even[3:]) / 16

@@ -14,6 +14,7 @@ from plumewise.errors import PlumewiseError
 from plumewise.study.schema.settings import MlpSection
 from plumewise.study.sources import Sources
 
+KINDS = ("mlp", "kriging", "svr")
 MOST_COMPONENTS = 40
 
 
@@ -31,31 +32,42 @@ def train_surrogates(
 ) -> dict[str, Trained]:
     """The first `count` runs train, and the rest test."""
     points, simulated = runs.points.values, runs.simulated.values
-    peak = simulated[:count].max()
-    if peak <= 0:
+    if (peak := simulated[:count].max()) <= 0:
         raise PlumewiseError(
             "no source within the priors reaches any well: check the flow and times"
         )
-    logged = np.array([prior.log for prior in sources.priors.values()])
-    x = np.log(points[:count], out=points[:count].copy(), where=logged)
-    scaling = np.c_[logged, (x.max(axis=0) + x.min(axis=0)) / 2, np.ptp(x, axis=0) / 2]
-    x = (x - scaling[:, 1]) / scaling[:, 2]
-    knee = knees(simulated[:count])
-    scores, decoder = _principal_components(np.arcsinh(simulated[:count] / knee))
-    fitted = {
-        "mlp": regressors.fit_mlp(x, scores, mlp, int(rng.integers(2**31))),
-        "kriging": regressors.fit_kriging(x, scores),
-        "svr": regressors.fit_svr(x, scores),
-    }
     trained, true = {}, simulated[count:]
-    for name, layers in fitted.items():
-        surrogate = assemble(sources.template()[1], scaling, [*layers, decoder], knee)
+    for name in KINDS:
+        surrogate = fit_surrogate(name, sources, points[:count], simulated[:count], mlp, rng)
         predicted = predict_all(surrogate, sources.at(points[count:]))
         trained[name] = Trained(
-            surrogate._replace(error=error_model(predicted, true, knee)),
+            surrogate._replace(error=error_model(predicted, true, surrogate.knee)),
             np.abs(predicted - true) / np.maximum(true, LEAST_DENOMINATOR * peak),
         )
     return trained
+
+
+def fit_surrogate(
+    kind: str,
+    sources: Sources,
+    points: np.ndarray,
+    simulated: np.ndarray,
+    mlp: MlpSection,
+    rng: np.random.Generator,
+) -> Surrogate:
+    """With no error yet. Its domain is the range of the priors."""
+    priors, used = sources.modelled.values(), np.isin([*sources.priors], [*sources.modelled])
+    logged, x = np.array([prior.log for prior in priors]), points[:, used]
+    x = np.log(x, out=x.copy(), where=logged)
+    scaling = np.c_[logged, (x.max(axis=0) + x.min(axis=0)) / 2, np.ptp(x, axis=0) / 2]
+    x, knee = (x - scaling[:, 1]) / scaling[:, 2], knees(simulated)
+    scores, decoder = _principal_components(np.arcsinh(simulated / knee))
+    if kind == "mlp":
+        layers = regressors.fit_mlp(x, scores, mlp, int(rng.integers(2**31)))
+    else:
+        layers = (regressors.fit_svr if kind == "svr" else regressors.fit_kriging)(x, scores)
+    domain = np.array([(prior.low, prior.high) for prior in priors], float)
+    return assemble(sources.template()[1][used], scaling, domain, [*layers, decoder], knee)
 
 
 def chosen(trained: dict[str, Trained], name: str) -> str:

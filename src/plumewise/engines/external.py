@@ -13,7 +13,7 @@ from typing import ClassVar
 import numpy as np
 
 from plumewise.errors import EngineError
-from plumewise.study.aquifer import Aquifer
+from plumewise.study.aquifer import BED, Aquifer, Stresses
 from plumewise.study.schema.settings import EngineSection
 
 LISTINGS = ("*.lst", "*.list", "*.out")
@@ -83,6 +83,22 @@ def listed(aquifer: Aquifer, wanted: np.ndarray, by_cell: np.ndarray) -> list[tu
     values = north_first(aquifer, by_cell)
     cells = np.argwhere(north_first(aquifer, wanted)).tolist()
     return [(*cell, float(values[tuple(cell)])) for cell in cells]
+
+
+def exchanges(aquifer: Aquifer, stresses: Stresses, rivers: bool) -> list[tuple]:
+    """(layer, row, column, stage, conductance) of general heads, or with the bed of rivers."""
+    rows, grid = stresses.exchanges[np.isfinite(stresses.exchanges[:, BED]) == rivers], aquifer.grid
+    return [
+        (
+            0,
+            grid.ny - 1 - int(cell) // grid.nx,
+            int(cell) % grid.nx,
+            stage,
+            conductance,
+            *[bed] * rivers,
+        )
+        for cell, conductance, stage, bed in rows.tolist()
+    ]
 
 
 def by_cell(aquifer: Aquifer, saved: np.ndarray, expected: int, outside: float) -> np.ndarray:

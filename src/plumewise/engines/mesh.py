@@ -6,7 +6,8 @@ import numpy as np
 from scipy import ndimage
 
 from plumewise.compiled import compiled
-from plumewise.study.aquifer import Aquifer
+from plumewise.study.aquifer import CELL, CONDUCTANCE, Aquifer, Stresses
+from plumewise.study.placement import Placement
 
 
 @dataclass(frozen=True)
@@ -29,14 +30,31 @@ class Mesh:
     def spread(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Four cells and four weights a point. Linear weights keep posteriors free of steps."""
         grid = self.aquifer.grid
-        columns = (places[:, 0] - grid.west) / grid.dx
-        rows = (places[:, 1] - grid.south) / grid.dy
+        columns, rows = grid.local(*places.T)
         return _spread(columns, rows, self.aquifer.active.reshape(grid.shape), self.stand_in)
 
     def gather(self, places: np.ndarray, amounts: np.ndarray) -> np.ndarray:
         """Amounts at points, as amounts by cell."""
         cells, weights = self.spread(places)
         return np.bincount(cells.ravel(), (weights * amounts[:, None]).ravel(), self.parent.size)
+
+    def footprint(self, place: np.ndarray, placement: Placement) -> np.ndarray:
+        """Each cell's share of a release."""
+        points = place + placement.offsets
+        if len(points) > 1:
+            points = points[self.aquifer.holds(*points.T)]
+        return self.gather(points, np.full(len(points), 1 / len(points)))
+
+    def covered(self, place: np.ndarray, placement: Placement) -> np.ndarray:
+        """The study's cells that a source lies in most, so that refining keeps its size."""
+        points = place + placement.offsets
+        cells = self.aquifer.grid.cell_at(*points[self.aquifer.holds(*points.T)].T)
+        counts = np.bincount(self.parent[cells], minlength=self.parent.max() + 1)
+        return (counts >= counts.max() / 2)[self.parent]
+
+    def of(self, aquifer: Aquifer) -> "Mesh":
+        """The same cells, for the same aquifer with other values."""
+        return replace(self, aquifer=_refined(aquifer, self.factor, self.parent))
 
     def coarsened(self, values: np.ndarray) -> np.ndarray:
         """(..., cell) averaged to the study's cells."""
@@ -52,12 +70,7 @@ def split(aquifer: Aquifer, factor: int) -> Mesh:
     if factor == 1:
         return Mesh(aquifer, 1, numbers, numbers)
     parent = numbers.reshape(aquifer.grid.shape).repeat(factor, 0).repeat(factor, 1).ravel()
-    fine = replace(
-        aquifer,
-        grid=aquifer.grid.refined(factor),
-        active=aquifer.active[parent],
-        periods=tuple(replace(p, fixed_head=p.fixed_head[parent]) for p in aquifer.periods),
-    )
+    fine = _refined(aquifer, factor, parent)
     free = (fine.active & ~fine.held).reshape(fine.grid.shape)
     crossed = ndimage.binary_dilation(free) & fine.active.reshape(free.shape)
     row, column = ndimage.distance_transform_edt(
@@ -65,6 +78,32 @@ def split(aquifer: Aquifer, factor: int) -> Mesh:
     )
     stand_in = np.where(fine.held, (row * fine.grid.nx + column).ravel(), np.arange(parent.size))
     return Mesh(fine, factor, parent, stand_in)
+
+
+def _refined(aquifer: Aquifer, factor: int, parent: np.ndarray) -> Aquifer:
+    if factor == 1:
+        return aquifer
+    grid, parts = aquifer.grid, np.arange(factor**2)
+
+    def split_stresses(stresses: Stresses) -> Stresses:
+        exchanges = stresses.exchanges.repeat(len(parts), axis=0)
+        row, column = np.divmod(stresses.exchanges[:, CELL, None], grid.nx)
+        row, column = row * factor + parts // factor, column * factor + parts % factor
+        exchanges[:, CELL] = (row * grid.nx * factor + column).ravel()
+        exchanges[:, CONDUCTANCE] /= len(parts)
+        return replace(stresses, fixed_head=stresses.fixed_head[parent], exchanges=exchanges)
+
+    periods = tuple(map(split_stresses, aquifer.periods))
+    return replace(
+        aquifer, grid=grid.refined(factor), active=aquifer.active[parent], periods=periods
+    )
+
+
+@compiled
+def in_cells(frame: np.ndarray, x: float, y: float) -> tuple[float, float]:
+    """`Grid.local`, for compiled code."""
+    x, y = x - frame[0, 0], y - frame[1, 0]
+    return frame[0, 1] * x + frame[0, 2] * y, frame[1, 1] * x + frame[1, 2] * y
 
 
 @compiled

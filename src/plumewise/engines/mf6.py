@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import flopy
 import numpy as np
@@ -10,6 +11,7 @@ from flopy import mf6
 from plumewise.engines.external import (
     External,
     by_cell,
+    exchanges,
     listed,
     north_first,
     run_program,
@@ -61,7 +63,7 @@ def _records(aquifer: Aquifer, wanted: np.ndarray, values: np.ndarray) -> list[t
 def _write_flow(model: Model, intervals: list[Interval], folder: Path) -> None:
     aquifer, unconfined = model.aquifer, int(not model.aquifer.confined)
     simulation = _simulation(intervals, folder)
-    held_heads = aquifer.periods[0].fixed_head[aquifer.held]
+    held_heads = aquifer.periods[0].levels()
     closure = 1e-8 * (np.ptp(held_heads) or 1.0)
     mf6.ModflowIms(
         simulation,
@@ -78,7 +80,7 @@ def _write_flow(model: Model, intervals: list[Interval], folder: Path) -> None:
     mf6.ModflowGwfnpf(
         flow, k=k, icelltype=unconfined, save_specific_discharge=True, save_saturation=True
     )
-    heads, recharge, pumping = {}, {}, {}
+    heads, recharge, pumping, rivers, general = (dict[int, Any]() for _ in range(5))
     for period, interval in enumerate(intervals):
         if period and interval.stresses is intervals[period - 1].stresses:
             continue
@@ -86,10 +88,13 @@ def _write_flow(model: Model, intervals: list[Interval], folder: Path) -> None:
         heads[period] = _records(aquifer, aquifer.held, interval.stresses.fixed_head)
         recharge[period] = north_first(aquifer, added)[0] / (aquifer.grid.dx * aquifer.grid.dy)
         pumping[period] = _records(aquifer, pumped > 0, -pumped)
-    mf6.ModflowGwfchd(flow, stress_period_data=heads)
+        for records, is_river in ((rivers, True), (general, False)):
+            rows = exchanges(aquifer, interval.stresses, is_river)
+            records[period] = [(row[:3], *row[3:]) for row in rows]
     mf6.ModflowGwfrcha(flow, recharge=recharge)
-    if any(pumping.values()):
-        mf6.ModflowGwfwel(flow, stress_period_data=pumping)
+    for name, records in {"chd": heads, "wel": pumping, "riv": rivers, "ghb": general}.items():
+        if any(records.values()):
+            getattr(mf6, f"ModflowGwf{name}")(flow, stress_period_data=records)
     if not aquifer.steady:
         mf6.ModflowGwfsto(
             flow,
@@ -134,6 +139,9 @@ def _write_transport(aquifer: Aquifer, intervals: list[Interval], folder: Path) 
     loads = {n: _records(aquifer, step.load > 0, step.load) for n, step in enumerate(intervals)}
     if any(loads.values()):
         mf6.ModflowGwtsrc(plume, stress_period_data=loads)
+    held = {n: _records(aquifer, step.held >= 0, step.held) for n, step in enumerate(intervals)}
+    if any(held.values()):
+        mf6.ModflowGwtcnc(plume, stress_period_data=held)
     flows = [("GWFHEAD", "../flow/flow.hds"), ("GWFBUDGET", "../flow/flow.cbc")]
     mf6.ModflowGwtfmi(plume, packagedata=flows, flow_imbalance_correction=True)
     saved = [("CONCENTRATION", "LAST")]

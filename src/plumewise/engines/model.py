@@ -7,7 +7,8 @@ import numpy as np
 
 from plumewise.engines.mesh import Mesh
 from plumewise.study.aquifer import Aquifer, Stresses
-from plumewise.study.releases import END, START, WATER_RATE, mass_rates
+from plumewise.study.placement import Placement
+from plumewise.study.releases import CONCENTRATION, END, PLACEMENT, START, WATER_RATE, mass_rates
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Model:
     def water(self, stresses: Stresses) -> tuple[np.ndarray, np.ndarray]:
         """Water added and water pumped out, by cell. The two are apart: only one takes solute."""
         aquifer = self.aquifer
-        added = self.mesh.gather(self.releases[:, :2], self.releases[:, WATER_RATE])
+        added = self.spread(self.releases[:, WATER_RATE])
         added += stresses.recharge * aquifer.grid.dx * aquifer.grid.dy * aquifer.active
         if not stresses.pumping.size:
             return added, np.zeros_like(added)
@@ -32,8 +33,35 @@ class Model:
 
     def load(self, time: float) -> np.ndarray:
         """Mass entering each cell per time, just after `time`."""
-        running = (self.releases[:, START] <= time) & (time < self.releases[:, END])
-        return self.mesh.gather(self.releases[:, :2], mass_rates(self.releases) * running)
+        return self.spread(mass_rates(self.releases) * self._running(time))
+
+    def held(self, time: float) -> np.ndarray:
+        """What sources hold each cell at, above the background; NaN where they do not."""
+        held = np.full(self.mesh.parent.size, np.nan)
+        for release in self.releases[self._running(time)] if self.holds_cells else ():
+            if (placement := self.placement(release)).held:
+                cells = self.mesh.covered(release[:2], placement)
+                excess = max(release[CONCENTRATION] - self.aquifer.background, 0)
+                held[cells] = np.fmax(held[cells], excess)
+        return held
+
+    @property
+    def holds_cells(self) -> bool:
+        return any(placement.held for placement in self.aquifer.placements)
+
+    def placement(self, release: np.ndarray) -> Placement:
+        return self.aquifer.placements[int(release[PLACEMENT])]
+
+    def spread(self, amounts: np.ndarray) -> np.ndarray:
+        """An amount for each release, as amounts by cell."""
+        by_cell = np.zeros(self.mesh.parent.size)
+        for release, amount in zip(self.releases, amounts):
+            if amount:
+                by_cell += amount * self.mesh.footprint(release[:2], self.placement(release))
+        return by_cell
+
+    def _running(self, time: float) -> np.ndarray:
+        return (self.releases[:, START] <= time) & (time < self.releases[:, END])
 
     def changes(self, until: float) -> np.ndarray:
         """The times at which a release starts or ends before `until`, and `until`."""

@@ -1,6 +1,7 @@
 """MODFLOW-2005 flow with MT3DMS or MT3D-USGS transport (TVD advection), through flopy."""
 
 from pathlib import Path
+from typing import Any
 
 import flopy
 import numpy as np
@@ -9,6 +10,7 @@ from flopy import modflow, mt3d
 from plumewise.engines.external import (
     External,
     by_cell,
+    exchanges,
     listed,
     north_first,
     run_program,
@@ -17,7 +19,7 @@ from plumewise.engines.external import (
 from plumewise.engines.model import Model, Solution, at_places
 from plumewise.engines.schedule import Interval, plan
 
-TVD, MASS_LOADING = -1, 15
+TVD, MASS_LOADING, CONSTANT_CONCENTRATION = -1, 15, -1
 
 
 class Mt3dms(External):
@@ -60,7 +62,7 @@ def _flow_model(model: Model, intervals: list[Interval], folder: Path) -> modflo
         nstp=steps,
         steady=[interval.steady for interval in intervals],
     )
-    held_heads = aquifer.periods[0].fixed_head[aquifer.held]
+    held_heads = aquifer.periods[0].levels()
     inside = north_first(aquifer, aquifer.active.astype(int))
     modflow.ModflowBas(flow, ibound=inside, strt=held_heads.max())
     modflow.ModflowLpf(
@@ -70,17 +72,19 @@ def _flow_model(model: Model, intervals: list[Interval], folder: Path) -> modflo
         ss=aquifer.specific_storage,
         sy=aquifer.specific_yield,
     )
-    heads, recharge, pumping = {}, {}, {}
+    heads, recharge, pumping, rivers, general = (dict[int, Any]() for _ in range(5))
     for period, interval in enumerate(intervals):
         added, pumped = model.water(interval.stresses)
         held = listed(aquifer, aquifer.held, interval.stresses.fixed_head)
         heads[period] = [(*cell, cell[-1]) for cell in held]
         recharge[period] = north_first(aquifer, added)[0] / (grid.dx * grid.dy)
         pumping[period] = listed(aquifer, pumped > 0, -pumped) or 0
-    modflow.ModflowChd(flow, stress_period_data=heads)
+        rivers[period] = exchanges(aquifer, interval.stresses, rivers=True)
+        general[period] = exchanges(aquifer, interval.stresses, rivers=False)
     modflow.ModflowRch(flow, rech=recharge)
-    if any(pumping.values()):
-        modflow.ModflowWel(flow, stress_period_data=pumping)
+    for name, records in {"Chd": heads, "Wel": pumping, "Riv": rivers, "Ghb": general}.items():
+        if any(records.values()):
+            getattr(modflow, f"Modflow{name}")(flow, stress_period_data=records)
     closure = 1e-6 * (np.ptp(held_heads) or 1.0)
     modflow.ModflowPcg(flow, mxiter=200, iter1=500, hclose=closure, rclose=1e10)
     saved = {(period, last - 1): ["save head"] for period, last in enumerate(steps)}
@@ -115,9 +119,10 @@ def _transport_model(model: Model, intervals: list[Interval], flow: modflow.Modf
     loaded[np.flatnonzero(aquifer.active)[0]] |= not loaded.any()
     loads = {
         period: [(*cell, MASS_LOADING) for cell in listed(aquifer, loaded, interval.load)]
+        + [(*c, CONSTANT_CONCENTRATION) for c in listed(aquifer, interval.held >= 0, interval.held)]
         for period, interval in enumerate(intervals)
     }
-    most = int(2 * aquifer.grid.size + loaded.sum())
+    most = int(3 * aquifer.grid.size + loaded.sum() + len(aquifer.periods[0].exchanges))
     mt3d.Mt3dSsm(plume, crch=0.0, mxss=most, stress_period_data=loads)
     mt3d.Mt3dGcg(plume, iter1=500, cclose=1e-7)
     return plume

@@ -8,7 +8,7 @@ import numpy as np
 from plumewise.engines.builtin.flow import solve_flow
 from plumewise.engines.model import Model
 from plumewise.study.aquifer import Stresses
-from plumewise.study.releases import mass_rates
+from plumewise.study.releases import CONCENTRATION, mass_rates
 
 # An implicit step adds a dispersivity of half the distance travelled in it: here 5% of the real.
 TRAVEL_PER_STEP = 0.1
@@ -26,6 +26,7 @@ class Interval:
     stresses: Stresses
     steady: bool
     load: np.ndarray  # by cell, divided by the schedule's scale
+    held: np.ndarray  # likewise; NaN where no source holds a concentration
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,7 @@ def plan(model: Model, times: np.ndarray, time_step: float | None) -> Schedule:
     duration = edges[-1] - edges[0]
 
     # Steady flow in a full aquifer gives the speeds closely enough, and cannot run dry.
-    thickness = aquifer.top - aquifer.bottom
-    if not aquifer.confined:
-        thickness = min(thickness, np.nanmean(aquifer.periods[0].fixed_head) - aquifer.bottom)
+    thickness = aquifer.saturated_thickness()
     full = replace(aquifer, confined=True, top=aquifer.bottom + thickness)
     discharge = np.zeros(aquifer.active.sum())
     for stresses in aquifer.periods:
@@ -65,15 +64,16 @@ def plan(model: Model, times: np.ndarray, time_step: float | None) -> Schedule:
         pace = np.quantile(discharge / water, 0.9) / reach + aquifer.decay / TRAVEL_PER_STEP
         time_step = duration / np.clip(pace * duration, LEAST_STEPS, MOST_STEPS)
     dilution = grid.dy * np.median(discharge + water * grid.dx / duration)
-    scale = float(mass_rates(model.releases).max() / dilution) or 1.0
+    held = [each[CONCENTRATION] for each in model.releases if model.placement(each).held]
+    scale = float(max([mass_rates(model.releases).max() / dilution, *held])) or 1.0
 
     intervals = []
     for begin, end in itertools.pairwise(edges):
         period = int(np.searchsorted(starts, begin, side="right")) - 1
         steps = int(np.ceil((end - begin) / time_step * (1 - 1e-9)))
         steps = max(steps, LEAST_TRANSIENT_STEPS) if period else steps
-        load = model.load(begin) / scale
+        sources = model.load(begin) / scale, model.held(begin) / scale
         intervals.append(
-            Interval(end, end - begin, steps, aquifer.periods[period], not period, load)
+            Interval(end, end - begin, steps, aquifer.periods[period], not period, *sources)
         )
     return Schedule(intervals, scale)

@@ -1,7 +1,7 @@
 """An engine set to one aquifer: K and sources in, results on the study's own grid out."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ FACTORS = (1, 2, 3, 4, 6, 8, 12, 16)
 
 class Maps(NamedTuple):
     head: np.ndarray  # by cell
-    concentration: np.ndarray  # (time, cell), never negative
+    concentration: np.ndarray  # (time, cell), above the background and never negative
     refine: int
     undershoot: float  # what was cut off, as a share of the peak
 
@@ -49,7 +49,7 @@ class Simulator:
     aquifer: Aquifer
     engine: Engine = field(default_factory=Builtin)
     least_refine: int = 1
-    _meshes: dict[int, Mesh] = field(default_factory=dict)
+    _meshes: dict[int, tuple[Aquifer, Mesh]] = field(default_factory=dict)
 
     def factors(self) -> Iterator[int]:
         """The refinements to try in turn. A study that sets `refine` gets that one."""
@@ -58,11 +58,17 @@ class Simulator:
             affordable = (self.engine.most_refined_cells / self.aquifer.grid.size) ** 0.5
             yield from (n for n in FACTORS if self.least_refine < n <= affordable)
 
+    def at(self, k: np.ndarray, values: dict[str, float]) -> tuple["Simulator", np.ndarray]:
+        """This simulator and K, with whichever of the values are the aquifer's."""
+        aquifer = self.aquifer.with_values(values)
+        return replace(self, aquifer=aquifer), aquifer.k_with_values(k, values)
+
     def model(self, k: np.ndarray, releases: np.ndarray, factor: int | None = None) -> Model:
         factor = factor or next(self.factors())
         if factor not in self._meshes:
-            self._meshes[factor] = split(self.aquifer, factor)
-        mesh = self._meshes[factor]
+            self._meshes[factor] = self.aquifer, split(self.aquifer, factor)
+        split_from, mesh = self._meshes[factor]
+        mesh = mesh if split_from is self.aquifer else mesh.of(self.aquifer)
         return Model(mesh, mesh.conductivity(k), releases)
 
     def maps(self, k: np.ndarray, releases: np.ndarray, times: np.ndarray) -> Maps:

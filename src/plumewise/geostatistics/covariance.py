@@ -1,9 +1,29 @@
-"""Covariance models, from gstools."""
+"""Correlation models, from gstools."""
 
 import gstools
+import numpy as np
 
-MODELS = {"exponential": gstools.Exponential}
+from plumewise.study.conductivity import Covariance
+from plumewise.study.grid import turned
+
+MODELS = {
+    "exponential": gstools.Exponential,
+    "matern": gstools.Matern,
+    "spherical": gstools.Spherical,
+}
 
 
-def covariance_model(name: str, variance: float = 1.0, length: float = 1.0) -> gstools.CovModel:
-    return MODELS[name](dim=2, var=variance, len_scale=length)
+def covariance_model(kind: Covariance, variance: float = 1, length: float = 1) -> gstools.CovModel:
+    """The same in every direction: give it places that are `stretched`."""
+    shape = {"nu": kind.smoothness} if kind.name == "matern" else {}
+    return MODELS[kind.name](dim=2, var=variance, len_scale=length, **shape)
+
+
+def stretched(places: np.ndarray, kind: Covariance) -> np.ndarray:
+    along, across = turned(places[:, 0], places[:, 1], -kind.angle)
+    return np.c_[along, across * kind.ratio]
+
+
+def jitter(kind: Covariance) -> float:
+    """A smooth model's matrices are singular to rounding without a trace of nugget."""
+    return 1e-6 if kind.name == "matern" else 1e-10

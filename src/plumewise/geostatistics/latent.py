@@ -1,4 +1,4 @@
-"""A conditional field as a smooth function of white noise and its three parameters."""
+"""A conditional field as a smooth function of white noise and its parameters."""
 
 from collections.abc import Callable
 
@@ -13,20 +13,25 @@ PullBack = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 class LatentField:
-    """Kriging weights are interpolated in the logarithm of the length."""
+    """Kriging weights are interpolated in the logarithm of the length, at one `noise`.
 
-    def __init__(self, simulator: FieldSimulator, shortest: float, longest: float) -> None:
+    The nugget is left out of the cells: it has next to no effect on the flow.
+    """
+
+    def __init__(
+        self, simulator: FieldSimulator, shortest: float, longest: float, noise: float
+    ) -> None:
         # Far below the spacing of the points, the length no longer matters.
         spacing = simulator.reach / len(simulator.path) ** 0.5
         low, high = np.log(min(max(shortest, spacing / 20), longest)), np.log(longest)
         self.simulator = simulator
         self.nodes = np.linspace(low, high, 1 + int(np.ceil(LENGTHS_PER_E_FOLD * (high - low))))
-        self.table = np.array([simulator.weights(length) for length in np.exp(self.nodes)])
+        self.table = np.array([simulator.weights(length, noise) for length in np.exp(self.nodes)])
         self.slopes = np.diff(self.table, axis=0) / np.diff(self.nodes)[:, None, None]
 
     def __call__(self, values: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, PullBack]:
         """ln K, and the map from a gradient by it to those by `values` and by the noise."""
-        (mean, variance, length), simulator = values, self.simulator
+        (mean, variance, length, _), simulator = values, self.simulator
         sd, weights, slope = np.sqrt(variance), self.table[0], None
         if len(self.slopes) and (place := np.log(length)) > self.nodes[0]:
             node = min(int(np.searchsorted(self.nodes, place)), len(self.slopes)) - 1
@@ -45,7 +50,7 @@ class LatentField:
                     _along(by_cell, simulator.neighbours, slope, departures, sd * noise) / length
                 )
             by_mean = by_ln_k.sum() - by_departure[:measured].sum()
-            return np.array([by_mean, by_noise @ noise / (2 * variance), by_length]), by_noise
+            return np.array([by_mean, by_noise @ noise / (2 * variance), by_length, 0]), by_noise
 
         return ln_k, pull_back
 

@@ -1,77 +1,115 @@
-"""The likelihood of ln K's mean, variance and length, given measurements y.
+"""The likelihood of ln K's mean, variance, length and nugget, given measurements y.
 
-With R the measurements' correlation matrix, a = 1'R^-1 1 and m the generalised mean,
+With R their correlation matrix plus (nugget + error^2) / variance on its diagonal, a = 1'R^-1 1
+and m the generalised mean,
 
     -2 ln L = n ln(variance) + ln|R| + (S + a (mean - m)^2) / variance,   S = (y-m)'R^-1 (y-m).
 
-ln|R|, a, m and S depend on the length alone and smoothly. They are tabulated once, so that an
-evaluation costs the same for any number of measurements.
+ln|R|, a, m and S depend smoothly on the length and on that ratio alone. They are tabulated once,
+so that an evaluation costs the same for any number of measurements.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy.interpolate import CubicSpline
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import cholesky, eigh, solve_triangular
 from scipy.spatial.distance import pdist, squareform
 
-from plumewise.compiled import method
-from plumewise.geostatistics.covariance import covariance_model
+from plumewise.compiled import compiled, method
+from plumewise.geostatistics.covariance import covariance_model, jitter, stretched
 from plumewise.progress import Progress
 from plumewise.study.conductivity import Measurements, RandomField
 from plumewise.study.priors import span
 
-FACTORISATIONS_PER_E_FOLD = 8
-TABLE_ROWS = 8192
-JITTER = 1e-10
+# Factorisations for each e-fold of the length. Noise makes the terms smoother, and each dearer.
+NODES, NOISY_NODES = 8, 4
+LENGTHS, NOISY_LENGTHS, RATIOS = 8192, 512, 512
+LARGEST_RATIO = 1e4
 
 
 class FieldLikelihood(NamedTuple):
     measured: int
-    least_log_length: float
-    rows_per_log_length: float
-    table: np.ndarray  # (row, 4): ln|R|, a, m, S
+    noise: np.ndarray  # the measurements' variance, and the least ratio
+    axes: np.ndarray  # (length or ratio, 2): the least logarithm, and rows for each unit of it
+    table: np.ndarray  # (length, ratio, 4): ln|R|, a, m, S
 
     @method
     def log_density(self, values: np.ndarray) -> float:
         mean, variance, length = values[0], values[1], values[2]
         if variance <= 0 or length <= 0:
             return -np.inf
-        place = max(0.0, (np.log(length) - self.least_log_length) * self.rows_per_log_length)
-        row = min(int(place), TABLE_ROWS - 2)
-        upper, table = place - row, self.table
-        log_determinant = table[row, 0] + upper * (table[row + 1, 0] - table[row, 0])
-        weight = table[row, 1] + upper * (table[row + 1, 1] - table[row, 1])
-        centre = table[row, 2] + upper * (table[row + 1, 2] - table[row, 2])
-        squares = table[row, 3] + upper * (table[row + 1, 3] - table[row, 3])
+        table, axes = self.table, self.axes
+        ratio = (values[3] + self.noise[0]) / variance + self.noise[1]
+        i, up = _place((np.log(length) - axes[0, 0]) * axes[0, 1], table.shape[0])
+        j, right = _place((np.log(ratio) - axes[1, 0]) * axes[1, 1], table.shape[1])
+        log_determinant = weight = centre = squares = 0.0
+        for corner in range(4):
+            row, column = i + corner // 2, j + corner % 2
+            share = (up if corner // 2 else 1 - up) * (right if corner % 2 else 1 - right)
+            log_determinant += share * table[row, column, 0]
+            weight += share * table[row, column, 1]
+            centre += share * table[row, column, 2]
+            squares += share * table[row, column, 3]
         squares += weight * (mean - centre) ** 2
         return -0.5 * (self.measured * np.log(variance) + log_determinant + squares / variance)
 
 
+@compiled
+def _place(place: float, count: int) -> tuple[int, float]:
+    place = min(max(place, 0.0), count - 1.0)
+    row = min(int(place), count - 2)
+    return row, place - row
+
+
 def field_likelihood(field: RandomField, data: Measurements) -> FieldLikelihood:
+    noise = np.array([data.error**2, jitter(field.covariance)])
     if not data.ln_k.size:
-        return FieldLikelihood(0, 0.0, 0.0, np.zeros((TABLE_ROWS, 4)))
-    distances, model = pdist(data.places), covariance_model(field.covariance)
-    shortest, longest = span(field.parameters.values["conductivity.length"])
+        return FieldLikelihood(0, noise, np.zeros((2, 2)), np.zeros((2, 2, 4)))
+    distances = pdist(stretched(data.places, field.covariance))
+    _, variances, (shortest, longest), nuggets = map(span, field.parameters.values.values())
+    ends = (np.array(nuggets) + noise[0]) / np.maximum(variances[::-1], 1e-30)
+    least, most = np.log(np.minimum(ends, LARGEST_RATIO) + noise[1])
+    noisy = most > least
+    ratios = np.exp(np.linspace(least, most, RATIOS if noisy else 2))
     # Far below the closest pair's distance the data are independent, whatever the length.
     shortest = max(shortest, distances.min(initial=longest) / 30)
     low, high = np.log(shortest), np.log(max(longest, 1.001 * shortest))
-    nodes = np.linspace(low, high, 4 + int(FACTORISATIONS_PER_E_FOLD * (high - low)))
-    progress, terms = Progress("correlation lengths tabulated"), []
+    density = (NOISY_NODES if noisy else NODES) * (1 + 2 * (field.covariance.name == "spherical"))
+    nodes = np.linspace(low, high, 4 + int(density * (high - low)))
+    progress, terms, model = (
+        Progress("correlation lengths tabulated"),
+        [],
+        covariance_model(field.covariance),
+    )
     for done, log_length in enumerate(nodes):
         progress.update(done, len(nodes))
-        terms.append(_terms(squareform(model.cor(distances / np.exp(log_length))), data.ln_k))
-    table = CubicSpline(nodes, terms)(np.linspace(low, high, TABLE_ROWS))
-    table[:, [1, 3]] = np.exp(table[:, [1, 3]])
-    return FieldLikelihood(
-        len(data.ln_k), float(low), float((TABLE_ROWS - 1) / (high - low)), table
-    )
+        correlation = squareform(model.cor(distances / np.exp(log_length)))
+        np.fill_diagonal(correlation, 1)
+        terms.append(_terms(correlation, ratios, data.ln_k))
+    count = NOISY_LENGTHS if noisy else LENGTHS
+    table = CubicSpline(nodes, terms)(np.linspace(low, high, count))
+    table[..., [1, 3]] = np.exp(table[..., [1, 3]])
+    axes = [
+        [low, (count - 1) / (high - low)],
+        [least, (RATIOS - 1) / (most - least) if noisy else 0],
+    ]
+    return FieldLikelihood(len(data.ln_k), noise, np.array(axes), table)
 
 
-def _terms(correlation: np.ndarray, ln_k: np.ndarray) -> tuple[float, float, float, float]:
-    np.fill_diagonal(correlation, 1 + JITTER)
-    factor = cholesky(correlation, lower=True, overwrite_a=True)
-    ones, values = solve_triangular(factor, np.c_[np.ones_like(ln_k), ln_k], lower=True).T
-    centre = ones @ values / (ones @ ones)
-    squares = ((values - centre * ones) ** 2).sum() + JITTER
-    return 2 * np.log(factor.diagonal()).sum(), np.log(ones @ ones), centre, np.log(squares)
+def _terms(correlation: np.ndarray, ratios: np.ndarray, ln_k: np.ndarray) -> np.ndarray:
+    """(ratio, 4). One eigendecomposition serves every ratio; for one alone Cholesky is faster."""
+    given = np.c_[np.ones_like(ln_k), ln_k]
+    if ratios[0] == ratios[-1]:
+        np.fill_diagonal(correlation, 1 + ratios[0])
+        factor = cholesky(correlation, lower=True, overwrite_a=True)
+        roots = np.tile(factor.diagonal(), (len(ratios), 1))
+        ones, values = solve_triangular(factor, given, lower=True).T[:, None] + 0 * roots
+    else:
+        sizes, vectors = eigh(correlation, overwrite_a=True, driver="evd")
+        roots = np.sqrt(sizes.clip(0) + ratios[:, None])
+        ones, values = (given.T @ vectors)[:, None] / roots
+    weight = (ones**2).sum(axis=1)
+    centre = (ones * values).sum(axis=1) / weight
+    squares = ((values - centre[:, None] * ones) ** 2).sum(axis=1) + 1e-10
+    return np.c_[2 * np.log(roots).sum(axis=1), np.log(weight), centre, np.log(squares)]

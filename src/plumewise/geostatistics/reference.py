@@ -3,23 +3,26 @@
 import gstools
 import numpy as np
 
-from plumewise.geostatistics.covariance import covariance_model
-from plumewise.study.conductivity import Measurements
+from plumewise.geostatistics.covariance import covariance_model, stretched
+from plumewise.study.conductivity import Covariance, Measurements
 from plumewise.study.grid import Grid
 
 
 def reference_field(
     grid: Grid,
-    covariance: str,
+    covariance: Covariance,
     values: np.ndarray,
     lattice: tuple[int, int],
     rng: np.random.Generator,
 ) -> tuple[np.ndarray, Measurements]:
     """ln K by cell, and its values on a regular lattice of cell centres."""
-    mean, variance, length = values
+    mean, variance, length, nugget = values
     model = covariance_model(covariance, variance, length)
     centres = grid.centres()
-    ln_k = gstools.SRF(model, mean=mean, seed=int(rng.integers(2**31)))(centres.T)
+    ln_k = gstools.SRF(model, mean=mean, seed=int(rng.integers(2**31)))(
+        stretched(centres, covariance).T
+    )
+    ln_k += np.sqrt(nugget) * rng.standard_normal(grid.size)
     columns, rows = (
         ((np.arange(count) + 0.5) * cells / count).astype(int)
         for count, cells in zip(lattice, (grid.nx, grid.ny))

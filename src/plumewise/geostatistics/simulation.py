@@ -1,15 +1,16 @@
 """Sequential Gaussian simulation, conditional on measurements (Deutsch & Journel 1998).
 
 Each cell is drawn from its simple-kriging distribution given the nearest data and earlier cells.
-The path and the neighbours are found once and serve every field.
+The path and the neighbours are found once and serve every field. A nugget and a measurement's error
+loosen the data's hold, and the nugget is then added to each cell.
 """
 
 import numpy as np
 
 from plumewise.compiled import compiled
-from plumewise.geostatistics.covariance import covariance_model
+from plumewise.geostatistics.covariance import covariance_model, jitter, stretched
 from plumewise.geostatistics.neighbours import coarse_to_fine, earlier_neighbours
-from plumewise.study.conductivity import Measurements
+from plumewise.study.conductivity import Covariance, Measurements
 from plumewise.study.grid import Grid
 
 NEIGHBOURS = 24
@@ -22,26 +23,32 @@ LEAST_PIVOT = 1e-9
 
 class FieldSimulator:
     def __init__(
-        self, grid: Grid, covariance: str, data: Measurements, rng: np.random.Generator
+        self, grid: Grid, covariance: Covariance, data: Measurements, rng: np.random.Generator
     ) -> None:
         self.model, self.data = covariance_model(covariance), data
+        self.jitter = jitter(covariance)
         self.path = coarse_to_fine(grid, rng)
-        points = np.vstack([data.places, grid.centres()[self.path]])
+        points = stretched(np.vstack([data.places, grid.centres()[self.path]]), covariance)
         self.neighbours = earlier_neighbours(points, len(data.ln_k), NEIGHBOURS)
         self.reach = np.hypot(*np.ptp(points, axis=0))
         self.points = (points - points.min(axis=0)) / self.reach
 
-    def weights(self, length: float) -> np.ndarray:
-        """For each cell along the path, its neighbours' kriging weights and then its own sd."""
-        distances = self.reach * np.linspace(0, 1.01, CORRELATION_ROWS) ** 2
-        return _krige(self.points, self.neighbours, self.model.cor(distances / length))
+    def weights(self, length: float, noise: float) -> np.ndarray:
+        """For each cell along the path, its neighbours' kriging weights and then its own sd.
 
-    def draw(
-        self, mean: float, variance: float, length: float, rng: np.random.Generator
-    ) -> np.ndarray:
-        """ln K by cell."""
-        noise = rng.standard_normal(len(self.path))
-        return self.coloured(mean, np.sqrt(variance), self.weights(length), noise)[0]
+        `noise` is the data's uncorrelated variance over the correlated one.
+        """
+        distances = self.reach * np.linspace(0, 1.01, CORRELATION_ROWS) ** 2
+        diagonal = np.full(len(self.points), 1 + self.jitter)
+        diagonal[: len(self.data.ln_k)] += noise
+        return _krige(self.points, diagonal, self.neighbours, self.model.cor(distances / length))
+
+    def draw(self, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """ln K by cell, at a mean, variance, length and nugget."""
+        (mean, variance, length, nugget), count = values, len(self.path)
+        weights = self.weights(length, (nugget + self.data.error**2) / variance)
+        ln_k = self.coloured(mean, np.sqrt(variance), weights, rng.standard_normal(count))[0]
+        return ln_k + np.sqrt(nugget) * rng.standard_normal(count) if nugget else ln_k
 
     def coloured(
         self, mean: float, sd: float, weights: np.ndarray, noise: np.ndarray
@@ -66,7 +73,9 @@ def _follow_path(values: np.ndarray, neighbours: np.ndarray, weights: np.ndarray
 
 
 @compiled
-def _krige(points: np.ndarray, neighbours: np.ndarray, correlation: np.ndarray) -> np.ndarray:
+def _krige(
+    points: np.ndarray, diagonal: np.ndarray, neighbours: np.ndarray, correlation: np.ndarray
+) -> np.ndarray:
     first, last = len(points) - len(neighbours), NEIGHBOURS
     found = np.empty((len(neighbours), last + 1))
     x, y = np.empty((last + 1, LANES)), np.empty((last + 1, LANES))
@@ -76,8 +85,10 @@ def _krige(points: np.ndarray, neighbours: np.ndarray, correlation: np.ndarray) 
         for lane in range(LANES):
             own = min(begin + lane, len(neighbours) - 1)
             x[last, lane], y[last, lane] = points[first + own, 0], points[first + own, 1]
+            factor[last, last, lane] = diagonal[first + own]
             for n in range(last):
                 other = neighbours[own, n]
+                factor[n, n, lane] = diagonal[other]
                 # A missing neighbour is put far from all others.
                 x[n, lane] = points[other, 0] if other >= 0 else 3.0 * (n + 1)
                 y[n, lane] = points[other, 1] if other >= 0 else 0.0
@@ -105,7 +116,6 @@ def _correlate(x: np.ndarray, y: np.ndarray, correlation: np.ndarray, matrix: np
                 below, above = correlation[row], correlation[row + np.uint64(1)]
                 near = place < CORRELATION_ROWS - 1
                 matrix[i, j, lane] = (below + (place - row) * (above - below)) * near
-        matrix[i, i] = 1.0
 
 
 @compiled

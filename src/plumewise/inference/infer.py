@@ -22,6 +22,7 @@ from plumewise.study.parameters import Parameters
 from plumewise.study.schema.settings import SamplerSection
 
 LEAST_MEMBERS, MEMBERS_PER_PARAMETER = 200, 25
+ROUGH_POPULATIONS = 3
 
 
 @dataclass(frozen=True)
@@ -55,9 +56,7 @@ def infer(
         return problem.relabel(flat, log_densities(target, flat)).reshape(points.shape)
 
     def populations() -> np.ndarray:
-        members = max(LEAST_MEMBERS, MEMBERS_PER_PARAMETER * len(priors))
-        points = to_points(priors, problem.draw_prior(rng, settings.chains * members))
-        points = points.reshape(settings.chains, members, -1)
+        points = _prior_populations(problem, settings.chains, rng)
         return aligned(tempered(target, points, rng)) if problem.temper else points
 
     chains = run_chains(target, populations, settings, rng, checkpoint, aligned)
@@ -68,6 +67,20 @@ def infer(
         density,
         str(settings.name),
     )
+
+
+def rough_draws(problem: Problem, power: float, rng: np.random.Generator) -> np.ndarray:
+    """(draw, parameter), quickly and with no checks, for the likelihood raised to `power`."""
+    points = tempered(
+        problem.target, _prior_populations(problem, ROUGH_POPULATIONS, rng), rng, power
+    )
+    return to_values(problem.parameters.priors, np.concatenate(points))
+
+
+def _prior_populations(problem: Problem, count: int, rng: np.random.Generator) -> np.ndarray:
+    priors = problem.parameters.priors
+    members = max(LEAST_MEMBERS, MEMBERS_PER_PARAMETER * len(priors))
+    return to_points(priors, problem.draw_prior(rng, count * members)).reshape(count, members, -1)
 
 
 def posterior_tree(

@@ -9,11 +9,11 @@ from scipy.special import chdtrc
 from plumewise.errors import PlumewiseError
 from plumewise.inference.checkpoint import Checkpoint
 from plumewise.inference.diagnostics import converged, r_hat_and_ess
+from plumewise.inference.fit import sample_fit
 from plumewise.inference.hamiltonian import Frame, Tuning, Walker, move, warm_up
 from plumewise.inference.infer import posterior_tree
 from plumewise.inference.joint_target import JointTarget
 from plumewise.inference.sampling import Chains
-from plumewise.inference.sources import sample_fit
 from plumewise.progress import Progress
 
 # A trajectory costs some twenty model runs, so the limits are lower than for the other samplers.
@@ -113,9 +113,9 @@ def joint_posterior(
     )
     flat = {name: np.concatenate(values) for name, values in records.items()}
     posterior["fields"] = xr.Dataset({"ln_k": (("pooled_draw", "cell"), flat["ln_k"].astype("f4"))})
-    if site.sampling and (results := site.results):
-        observed = results.concentration, results.non_detect
-        posterior["fit"] = sample_fit(flat["samples"], *observed, target.error, site.sampling, rng)
+    if site.sampling and target.errors:
+        unknown = site.sources.errors(flat["values"])
+        posterior["fit"] = sample_fit(flat["samples"], unknown, target.errors, site.sampling, rng)
     if heads := site.heads:
         squares = (((flat["heads"] - heads.head) / heads.error) ** 2).sum(axis=1)
         count = len(heads.head)

@@ -17,16 +17,19 @@ from plumewise.errors import EngineError
 from plumewise.geostatistics.latent import LatentField
 from plumewise.geostatistics.likelihood import field_likelihood
 from plumewise.geostatistics.simulation import FieldSimulator
-from plumewise.inference.sample_likelihood import sample_log_densities
+from plumewise.inference.sample_errors import sample_errors, slopes, spreads
+from plumewise.inference.target import log_density
 from plumewise.seeds import generator
-from plumewise.study.aquifer import Aquifer
-from plumewise.study.conductivity import Measurements, RandomField
+from plumewise.study.aquifer import TRANSPORT, TREND, Aquifer
+from plumewise.study.conductivity import FIELD_KEYS, Measurements, RandomField
 from plumewise.study.parameters import Parameters
 from plumewise.study.priors import span
-from plumewise.study.releases import END, START, WIDTH
+from plumewise.study.releases import WIDTH
 from plumewise.study.samples import Heads, Results, Sampling
 from plumewise.study.sources import Sources
 
+FIELD = len(FIELD_KEYS)  # values, which come first
+NUDGE = 1e-5
 SCORES = np.linspace(-5.5, 5.5, 2201)
 NO_HEADS = Heads(np.empty((0, 2)), np.empty(0), 1.0)
 
@@ -65,15 +68,15 @@ class JointTarget:
         simulator = FieldSimulator(
             site.aquifer.grid, site.field.covariance, site.measurements, generator(seed, "path")
         )
-        self.field = LatentField(
-            simulator, *span(site.field.parameters.values["conductivity.length"])
-        )
         self.measured = field_likelihood(site.field, site.measurements)
+        lengths = span(site.field.parameters.values["conductivity.length"])
+        self.field = LatentField(simulator, *lengths, self._typical_noise(generator(seed, "noise")))
         self.known, self.places = site.parameters.template()
         quantiles = [prior.quantile(ndtr(SCORES)) for prior in site.parameters.priors.values()]
         self.quantiles = np.reshape(quantiles, (-1, len(SCORES)))
         self.size = len(self.places) + site.aquifer.grid.size
-        self.error = site.results.variances() if site.results else np.empty((0, 2))
+        self.errors = site.sampling and site.results and sample_errors(site.sampling, site.results)
+        self.names = list(site.parameters.values)
         self.some_releases = site.sources.releases(
             site.sources.draw(site.aquifer, generator(0), 1)[0]
         )
@@ -82,13 +85,21 @@ class JointTarget:
     def __call__(self, point: np.ndarray) -> Evaluation | None:
         """None where the model cannot run, which counts as impossible."""
         site, count = self.site, len(self.places)
-        values, slopes = self._values(point[:count])
-        releases = values[3:].reshape(-1, WIDTH) if site.sampling else self.some_releases
-        inside = site.aquifer.holds(*releases[:, :2].T) & (releases[:, START] < releases[:, END])
-        ln_k, pull_field = self.field(values[:3], point[count:])
-        if not (inside.all() and np.abs(ln_k).max() < 100):
+        values, by_score = self._values(point[:count])
+        named, end = dict(zip(self.names, values)), FIELD + WIDTH * len(site.sources.names)
+        releases = values[FIELD:end].reshape(-1, WIDTH) if site.sampling else self.some_releases
+        ln_k, pull_field = self.field(values[:FIELD], point[count:])
+        possible = (
+            not site.sampling
+            or site.sources.possible(values[self.places[self.places >= FIELD]][None], site.aquifer)[
+                0
+            ]
+        )
+        if not (possible and np.abs(ln_k).max() < 100):
             return None
-        model = Model(self.mesh, self.mesh.conductivity(np.exp(ln_k)), releases)
+        aquifer = site.aquifer.with_values(named)
+        mesh = self.mesh if aquifer is site.aquifer else self.mesh.of(aquifer)
+        model = Model(mesh, mesh.conductivity(np.exp(ln_k)), releases)
         try:
             if site.sampling:
                 transport = TransportRun(model, site.sampling, self.heads.places)
@@ -96,32 +107,51 @@ class JointTarget:
         except EngineError as error:
             self.last_failure = str(error)
             return None
-        samples = np.maximum(transport.samples, 0) if site.sampling else np.empty(0)
-        sd = np.sqrt(self.error[:, 0] * samples**2 + self.error[:, 1])
-        fit, by_sample = self._sample_fit(samples, sd)
+        plume = np.maximum(transport.samples, 0) if site.sampling else np.empty(0)
+        samples, direct = plume + aquifer.background, np.zeros(len(values))
+        fit, by_sample, sd = self._sample_fit(samples, values, direct)
         misses = (self.heads.head - water.heads) / self.heads.error
-        measured, by_measured = self._measured_fit(values[:3])
+        measured = self._measured_fit(values[:FIELD], direct)
 
         def pull_back(by_sample: np.ndarray, by_head: np.ndarray, direct: np.ndarray) -> np.ndarray:
+            by_value = direct.copy()
             if site.sampling:
-                by_ln_k, by_release = transport.pull_back(by_sample * (samples > 0), by_head)
+                by_ln_k, by_release = transport.pull_back(by_sample * (plume > 0), by_head)
+                by_value[FIELD:end] = by_release.ravel()
             else:
-                by_ln_k, by_release = water.pull_back(by_head), np.empty(0)
+                by_ln_k = water.pull_back(by_head)
+            for place, name in enumerate(self.names[end:], end):
+                if name == "aquifer.background":
+                    by_value[place] = by_sample.sum()
+                elif name in TRANSPORT or name in TREND:
+                    step = NUDGE * by_score[np.searchsorted(self.places, place)]
+                    nudged = self.mesh.of(aquifer.with_values({name: values[place] + step}))
+                    by_value[place] = transport.change(nudged.aquifer) / step
             by_field, by_noise = pull_field(np.bincount(self.mesh.parent, by_ln_k))
-            by_value = np.concatenate([by_field + direct, by_release.ravel()])
-            return np.concatenate([by_value[self.places] * slopes, by_noise])
+            by_value[:FIELD] += by_field
+            return np.concatenate([by_value[self.places] * by_score, by_noise])
 
         def probe(rng: np.random.Generator) -> np.ndarray:
             by_head = rng.standard_normal(len(misses)) / self.heads.error
-            direct = by_measured * rng.standard_normal(3)
-            return pull_back(rng.standard_normal(len(sd)) / sd, by_head, direct)
+            shaken = direct * rng.standard_normal(len(direct))
+            return pull_back(rng.standard_normal(len(sd)) / sd, by_head, shaken)
 
         return Evaluation(
             fit - misses @ misses / 2 + measured,
-            lambda: pull_back(by_sample, misses / self.heads.error, by_measured),
+            lambda: pull_back(by_sample, misses / self.heads.error, direct),
             probe,
             {"values": values[self.places], "samples": samples, "heads": water.heads, "ln_k": ln_k},
         )
+
+    def _typical_noise(self, rng: np.random.Generator) -> float:
+        """The K measurements' uncorrelated variance over the correlated one, as they show it."""
+        parameters = self.site.field.parameters
+        values = parameters.at(parameters.from_priors(rng, 2000))
+        ratios = (values[:, 3] + self.site.measurements.error**2) / values[:, 1]
+        if not np.ptp(ratios):
+            return ratios[0]
+        fits = np.array([log_density(self.measured, each) for each in values])
+        return np.quantile(ratios, 0.5, weights=np.exp(fits - fits.max()), method="inverted_cdf")
 
     def _values(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """All values, and the uncertain ones' slopes by their scores."""
@@ -132,21 +162,27 @@ class JointTarget:
         values[self.places] = below + place % 1 * (above - below)
         return values, (above - below) / spacing
 
-    def _sample_fit(self, samples: np.ndarray, sd: np.ndarray) -> tuple[float, np.ndarray]:
-        if (results := self.site.results) is None:
-            return 0.0, samples
-        nudged = np.array([samples, samples + 1e-5 * sd])
-        at, near = sample_log_densities(
-            nudged, results.concentration, results.non_detect, self.error
-        )
-        return at.sum(), (near - at) / (1e-5 * sd)
+    def _sample_fit(
+        self, samples: np.ndarray, values: np.ndarray, by_value: np.ndarray
+    ) -> tuple[float, np.ndarray, np.ndarray]:
+        """The fit, its slopes by the samples, and their sd. The error's slopes go in `by_value`."""
+        if not (errors := self.errors):
+            return 0.0, samples, samples
+        first = len(values) - len(errors.unknown)
+        errors.unknown[:] = values[first:]
+        fit, sd = log_density(errors, samples), spreads(errors, samples, errors.unknown)
+        for n, value in enumerate(values[first:]):
+            errors.unknown[n] *= 1 + NUDGE
+            by_value[first + n] = (log_density(errors, samples) - fit) / (NUDGE * value)
+            errors.unknown[n] = value
+        return fit, slopes(errors, samples, NUDGE * sd), sd
 
-    def _measured_fit(self, values: np.ndarray) -> tuple[float, np.ndarray]:
-        """The K measurements' likelihood of the field's three parameters."""
-        if not (self.places < 3).any():
-            return 0.0, np.zeros(3)
-        nudges = 1e-5 * np.array([1, values[1], values[2]])
-        at, *near = map(
-            self.measured.log_density, values + np.vstack([0 * nudges, np.diag(nudges)])
-        )
-        return at, (np.array(near) - at) / nudges
+    def _measured_fit(self, values: np.ndarray, by_value: np.ndarray) -> float:
+        """The K measurements' likelihood of the field's parameters. Its slopes go in `by_value`."""
+        if not (self.places < FIELD).any():
+            return 0.0
+        nudges = NUDGE * np.array([1, values[1], values[2], values[1]])
+        points = values + np.vstack([0 * nudges, np.diag(nudges)])
+        at, *near = (log_density(self.measured, point) for point in points)
+        by_value[:FIELD] = (np.array(near) - at) / nudges
+        return at

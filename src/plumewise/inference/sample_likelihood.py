@@ -1,105 +1,89 @@
-"""The likelihood of sources, given samples with Gaussian errors, some of them non-detects."""
+"""The likelihood of sources: where they may be, what an emulator makes of them, and the errors."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from plumewise.compiled import compiled, method
 from plumewise.emulators.emulator import Emulator
+from plumewise.engines.mesh import in_cells
+from plumewise.inference.sample_errors import SampleErrors, power_for_shared_misfit, sample_errors
 from plumewise.study.aquifer import Aquifer
-from plumewise.study.releases import END, START, WIDTH, X, Y, expand
-from plumewise.study.samples import Results
+from plumewise.study.placement import encloses
+from plumewise.study.releases import END, PLACEMENT, START, WIDTH, X, Y, expand
+from plumewise.study.samples import Results, Sampling
 from plumewise.study.sources import Sources
 
-_expand = compiled(expand)
+_expand, _encloses = compiled(expand), compiled(encloses)
 
 
 class SampleLikelihood(NamedTuple):
     emulator: Emulator
-    observed: np.ndarray
-    non_detect: np.ndarray
-    error: np.ndarray  # (sample, 2): the variance is [0] * simulated^2 + [1]
+    errors: SampleErrors
+    power: float
+    background: float
+    background_place: int  # among the values, or -1 where it is known
     active: np.ndarray  # (row, column)
-    frame: np.ndarray  # west, south, dx, dy
+    frame: np.ndarray
+    edges: np.ndarray  # of all search areas
+    first_edges: np.ndarray  # of each placement, and one more
     layout: np.ndarray
     ranked: np.ndarray
     releases: np.ndarray
 
     @method
-    def log_density(self, values: np.ndarray) -> float:
-        frame, (ny, nx) = self.frame, self.active.shape
+    def possible(self, values: np.ndarray) -> bool:
+        ny, nx = self.active.shape
         for at in range(0, WIDTH * len(self.layout), WIDTH):
-            column = min(int((values[at + X] - frame[0]) / frame[2]), nx - 1)
-            row = min(int((values[at + Y] - frame[1]) / frame[3]), ny - 1)
-            if not self.active[row, column] or values[at + START] >= values[at + END]:
-                return -np.inf
+            x, y, number = values[at + X], values[at + Y], int(values[at + PLACEMENT])
+            column, row = in_cells(self.frame, x, y)
+            if not (-1e-7 <= column <= nx + 1e-7 and -1e-7 <= row <= ny + 1e-7):
+                return False
+            if not self.active[min(int(row), ny - 1), min(int(column), nx - 1)]:
+                return False
+            first, end = self.first_edges[number], self.first_edges[number + 1]
+            if first < end and not _encloses(self.edges[first:end], x, y):
+                return False
+            if values[at + START] >= values[at + END]:
+                return False
         for pair in range(len(self.ranked)):
             if values[self.ranked[pair, 0]] < values[self.ranked[pair, 1]]:
-                return -np.inf
+                return False
+        return True
+
+    @method
+    def log_density(self, values: np.ndarray) -> float:
+        if not self.possible(values):
+            return -np.inf
         _expand(self.layout, values, self.releases)
         self.emulator.predict(self.releases)
-        total, variances = 0.0, 1.0
-        for sample in range(len(self.observed)):
-            term, variance = _term(
-                self.emulator.predicted[sample],
-                self.observed[sample],
-                self.non_detect[sample],
-                self.error[sample, 0],
-                self.error[sample, 1],
-            )
-            total, variances = total + term, variances * variance  # One logarithm serves many.
-            if not 1e-150 < variances < 1e150:
-                total, variances = total - 0.5 * np.log(variances), 1.0
-        return total - 0.5 * np.log(variances)
+        simulated, unknown = self.emulator.predicted, self.errors.unknown
+        background = (
+            values[self.background_place] if self.background_place >= 0 else self.background
+        )
+        for sample in range(len(simulated) if background else 0):
+            simulated[sample] += background
+        for n in range(len(unknown)):
+            unknown[n] = values[len(values) - len(unknown) + n]
+        return self.power * self.errors.log_density(simulated)
 
 
 def sample_likelihood(
-    sources: Sources, emulator: Emulator, results: Results, aquifer: Aquifer
+    sources: Sources, emulator: Emulator, sampling: Sampling, results: Results, aquifer: Aquifer
 ) -> SampleLikelihood:
-    grid, error = aquifer.grid, results.variances() + emulator.error
-    frame = np.array([grid.west, grid.south, grid.dx, grid.dy], float)
-    active = aquifer.active.reshape(grid.shape)
+    searches = [placement.search for placement in aquifer.placements]
+    places = {name: place for place, name in enumerate(sources.values)}
     return SampleLikelihood(
         emulator,
-        results.concentration,
-        results.non_detect,
-        error,
-        active,
-        frame,
+        sample_errors(sampling, results, emulator.error),
+        power_for_shared_misfit(sampling, results),
+        float(aquifer.background),
+        places.get("aquifer.background", -1),
+        aquifer.active.reshape(aquifer.grid.shape),
+        aquifer.grid.frame,
+        np.vstack(searches),
+        np.cumsum([0, *map(len, searches)]),
         sources.layout,
         sources.ranked,
-        np.empty(WIDTH * len(sources.owners)),
+        np.empty(sources.flat_width),
     )
-
-
-@compiled
-def sample_log_densities(
-    simulated: np.ndarray, observed: np.ndarray, non_detect: np.ndarray, error: np.ndarray
-) -> np.ndarray:
-    """(row, sample) for rows of simulated samples."""
-    densities = np.empty(simulated.shape)
-    for row, i in np.ndindex(len(simulated), len(observed)):
-        term, variance = _term(
-            float(simulated[row, i]), observed[i], non_detect[i], error[i, 0], error[i, 1]
-        )
-        densities[row, i] = term - 0.5 * np.log(variance)
-    return densities
-
-
-@compiled
-def _term(
-    simulated: float, observed: float, non_detect: bool, relative: float, absolute: float
-) -> tuple[float, float]:
-    """A sample's log-density is the first less half the logarithm of the second."""
-    variance = relative * simulated**2 + absolute
-    if non_detect:
-        return _log_normal_cdf((observed - simulated) / np.sqrt(variance)), 1.0
-    return -0.5 * (observed - simulated) ** 2 / variance, variance
-
-
-@compiled
-def _log_normal_cdf(z: float) -> float:
-    if z < -30:
-        return -0.5 * z * z - np.log(-z * np.sqrt(2 * np.pi))
-    return np.log(0.5 * math.erfc(-z / np.sqrt(2.0)))

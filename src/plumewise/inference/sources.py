@@ -5,9 +5,10 @@ from typing import cast
 
 import numpy as np
 import xarray as xr
-from scipy.special import chdtrc, log_ndtr, ndtri_exp
 
 from plumewise.emulators.emulator import Emulator, predict_all
+from plumewise.emulators.surrogate import Surrogate
+from plumewise.inference.fit import sample_fit
 from plumewise.inference.infer import Problem
 from plumewise.inference.posterior import draws_of
 from plumewise.inference.relabel import relabeller
@@ -20,9 +21,12 @@ FIT_DRAWS = 400
 
 
 def source_problem(
-    sources: Sources, aquifer: Aquifer, emulator: Emulator, results: Results
+    sources: Sources, aquifer: Aquifer, emulator: Emulator, sampling: Sampling, results: Results
 ) -> Problem:
-    likelihood = sample_likelihood(sources, emulator, results, aquifer)
+    if isinstance(emulator, Surrogate):
+        limits = zip(sources.modelled.items(), emulator.domain)
+        sources = sources.replacing({name: prior.within(*ends) for (name, prior), ends in limits})
+    likelihood = sample_likelihood(sources, emulator, sampling, results, aquifer)
     return Problem(
         sources,
         likelihood,
@@ -42,37 +46,9 @@ def with_fit(
     )
     draws = rng.choice(draws_of(posterior, sources.priors), FIT_DRAWS)
     simulated = predict_all(likelihood.emulator, sources.flat_releases(draws))
+    place = likelihood.background_place
+    simulated += sources.at(draws)[:, [place]] if place >= 0 else likelihood.background
     posterior["fit"] = sample_fit(
-        simulated, likelihood.observed, likelihood.non_detect, likelihood.error, sampling, rng
+        simulated, sources.errors(draws), likelihood.errors, sampling, rng
     )
     return posterior
-
-
-def sample_fit(
-    simulated: np.ndarray,
-    observed: np.ndarray,
-    non_detect: np.ndarray,
-    error: np.ndarray,
-    sampling: Sampling,
-    rng: np.random.Generator,
-) -> xr.Dataset:
-    """`p_value` is the chance of a worse misfit if the model and the error were right."""
-    sd = np.sqrt(error[:, 0] * simulated**2 + error[:, 1])
-    residual = (observed - simulated) / sd
-    # A non-detect's residual is drawn from what its limit allows.
-    below = ndtri_exp(log_ndtr(residual) - rng.standard_exponential(residual.shape))
-    squares = (np.where(non_detect, below, residual) ** 2).sum(axis=1)
-    remeasured = simulated + sd * rng.standard_normal(sd.shape)
-    low, high = np.quantile(remeasured, [0.05, 0.95], axis=0).clip(0)
-    columns = {
-        "well": np.array(sampling.wells)[sampling.well],
-        "time": sampling.time,
-        "observed": observed,
-        "non_detect": non_detect,
-        "simulated": np.median(simulated, axis=0),
-        "q05": low,
-        "q95": high,
-    }
-    count = len(sampling.time)
-    attrs = {"misfit": np.sqrt(squares.mean() / count), "p_value": chdtrc(count, squares).mean()}
-    return xr.Dataset({name: ("sample", values) for name, values in columns.items()}, attrs=attrs)

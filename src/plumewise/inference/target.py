@@ -64,3 +64,9 @@ def log_densities(target: Target, points: np.ndarray) -> np.ndarray:
     for i in range(len(points)):
         densities[i] = target.log_density(points[i])
     return densities
+
+
+@compiled
+def log_density(likelihood: Likelihood, values: np.ndarray) -> float:
+    """For Python, which would run the method uncompiled."""
+    return likelihood.log_density(values)

@@ -14,24 +14,26 @@ MOST_STAGES = 300
 NEGLIGIBLE_LOG_EVIDENCE = 20
 
 
-def tempered(target: Target, populations: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def tempered(
+    target: Target, populations: np.ndarray, rng: np.random.Generator, goal: float = 1
+) -> np.ndarray:
     """Carry (population, member, parameter) from the prior to the posterior, each on its own."""
     progress, results = Progress("starting populations"), []
     for done, points in enumerate(populations):
         progress.update(done, len(populations))
-        results.append(_temper(target, points.copy(), rng))
+        results.append(_temper(target, points.copy(), rng, goal))
     best = max(results, key=lambda result: result[1])
     floor = best[1] - NEGLIGIBLE_LOG_EVIDENCE
     return np.array([points if evidence > floor else best[0] for points, evidence in results])
 
 
 def _temper(
-    target: Target, points: np.ndarray, rng: np.random.Generator
+    target: Target, points: np.ndarray, rng: np.random.Generator, goal: float
 ) -> tuple[np.ndarray, float]:
     count, power, log_evidence = len(points), 0.0, 0.0
     fit = _move(target, points, power, 0, rng)
     for stage in range(1, MOST_STAGES + 1):
-        rise = 1 - power
+        rise = goal - power
         while stage < MOST_STAGES and _effective_share(rise * fit) < 0.5:
             rise *= 0.7
         weights = np.exp(rise * (fit - fit.max()))
@@ -40,7 +42,7 @@ def _temper(
         points = points[np.minimum(np.searchsorted(weights.cumsum(), comb), count - 1)]
         power += rise
         fit = _move(target, points, power, 4 + 2 * points.shape[1], rng)
-        if power > 1 - 1e-12:
+        if power > goal - 1e-12:
             break
     return points, log_evidence
 

@@ -27,7 +27,8 @@ def load_table(path: Any) -> pd.DataFrame | None:
     if not path:
         return None
     names = dict.fromkeys(["scenario", "control", "priors", "receptor", "source"], str)
-    return pd.read_csv(str(path), dtype=names, keep_default_na=False, na_values=[""])
+    table = pd.read_csv(str(path), dtype=names, keep_default_na=False, na_values=[""])
+    return table.replace("^'", "", regex=True)  # which kept a name from passing for a formula
 
 
 def by_scenario(paths: Iterable[str]) -> dict[str, str]:

@@ -63,6 +63,8 @@ class Job:
         with whole_file(path or self.output[0]) as scratch:
             if isinstance(result, pd.DataFrame):
                 result = result.assign(**labels)[[*labels, *result.columns]]
+                # A spreadsheet would take these for formulas.
+                result = result.replace(r"^([=+\-@\t\r'])", r"'\1", regex=True)
                 result.to_csv(scratch, index=False, float_format="%.10g")
             else:
                 result.attrs |= self.provenance()

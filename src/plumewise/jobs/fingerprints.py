@@ -87,7 +87,7 @@ def _plain(value: Any) -> Any:
             _array_digests[id(value)] = value, f"{value.shape}{_digest(value.tobytes())}"
         return _array_digests[id(value)][1]
     if isinstance(value, BaseModel):
-        return value.model_dump()
+        return value.model_dump(mode="json")
     return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from plumewise.batch import Batch
 from plumewise.jobs.ownership import RESULTS
+from plumewise.study.receptor import Watch
 from plumewise.study.sources import Sources
 from plumewise.study.study import Study
 
@@ -11,6 +12,7 @@ from plumewise.study.study import Study
 BUILTIN_BATCH_CELLS = 750_000
 MODFLOW_BATCH_CELLS = 30_000
 MOST_BATCH_VALUES = 20_000_000
+BREAKTHROUGH_MOMENTS = 101
 VERIFYING_BATCH = "0-5"
 BASE = "shared"
 
@@ -34,7 +36,7 @@ def design_batches(study: Study) -> list[str]:
 
 def ensemble_batches(study: Study, scenario: str) -> list[str]:
     """Batches on disk keep their bounds, so that a larger ensemble adds to them."""
-    size, count = batch_size(study), study.realizations
+    size, count = batch_size(study), study.realizations or study.field_count
     ends: dict[int, int] = {}
     stem = "fields" if study.field else "runs"
     for path in (RESULTS / study.name / scenario / "batches").glob(f"{stem}-*-*.nc"):
@@ -84,12 +86,25 @@ def most_resolved_cells(study: Study) -> int:
     return min(45_000, 400_000 // len(study.sampling.wells))
 
 
-def shared_at(study: Study) -> np.ndarray | None:
-    """The receptors, where several sources may share them."""
-    receptors = study.file.forecast.receptors if study.file.forecast else {}
-    return (
-        np.array(list(receptors.values())) if receptors and len(study.sources.names) > 1 else None
-    )
+def watch(study: Study) -> Watch | None:
+    if not (places := [receptor.places for receptor in study.receptors.values()]):
+        return None
+    moments = np.linspace(study.first_release, study.forecast_times[-1], BREAKTHROUGH_MOMENTS)
+    # Nearly equal times would give MODFLOW a period too short to write.
+    apart = np.abs(moments[:, None] - study.forecast_times).min(axis=1) > 1e-4 * np.ptp(moments)
+    firsts = np.cumsum([0, *map(len, places)])[:-1]
+    return Watch(np.vstack(places), firsts, np.union1d(moments[apart], study.forecast_times))
+
+
+def sharing_sources(study: Study) -> tuple[str, ...]:
+    """Those whose plumes add up at a receptor, if there are several."""
+    held = any(placement.held for placement in study.aquifer.placements)
+    return study.sources.names if len(study.sources.names) > 1 and not held else ()
+
+
+def drilling_receptor(study: Study) -> tuple[int, float | None] | None:
+    name = study.file.drilling and study.file.drilling.receptor
+    return (list(study.receptors).index(name), study.receptors[name].threshold) if name else None
 
 
 def named_batch(study: Study, scenario: str, name: str) -> Batch:

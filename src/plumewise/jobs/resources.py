@@ -6,6 +6,8 @@ Rates are about three times what one core of a current machine needs. A retry do
 import math
 from collections.abc import Callable
 
+import numpy as np
+
 from plumewise.jobs import plan
 from plumewise.study.study import Study
 
@@ -78,6 +80,9 @@ NEEDS: dict[str, Callable[[Study], Need]] = {
     "fields": lambda study: _runs(study, plan.batch_size(study), "builtin"),
     "resolution": lambda study: _runs(study, 120, study.engine.name),
     "joint": _joint,
+    "refining": lambda study: tuple(
+        np.add(_runs(study, study.refining_runs, study.engine.name), _chains(study, 3))
+    ),
     "table": _table,
     "training": _training,
     "chains": _chains,

@@ -1,11 +1,14 @@
 """The answer in plain sentences."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import xarray as xr
 
 from plumewise.inference.posterior import has_converged
 from plumewise.report.findings import Findings
-from plumewise.report.numbers import estimate, percent, rounded
+from plumewise.report.numbers import arrival, listed, percent, rounded, told, told_date
+from plumewise.study.aquifer import TRANSPORT, UNIFORM_K, ZONE_K
 
 SOURCE_PHRASES = {
     "x": "lies at x = {}",
@@ -14,18 +17,20 @@ SOURCE_PHRASES = {
     "end": "ended at time {}",
     "mass_rate": "released {}",
     "water_rate": "injected {} of water",
-    "concentration": "injected at {}",
+    "concentration": "had a concentration of {}",
+}
+FIELD_PHRASES = {
+    "conductivity.mean": "a mean of {}",
+    "conductivity.variance": "a variance of {}",
+    "conductivity.length": "a correlation length of {}",
+    "conductivity.nugget": "a nugget of {}",
 }
 MOST_RECEPTORS = 5
-FIELD_PHRASES = {
-    "mean": "a mean of {}",
-    "variance": "a variance of {}",
-    "length": "a correlation length of {}",
-}
 
 
 def answer(findings: Findings, scenario: str) -> list[str]:
-    posterior = findings.posteriors.get(scenario)
+    """Paragraphs."""
+    study, posterior = findings.study, findings.posteriors.get(scenario)
     if posterior is not None and not has_converged(posterior):
         checks = posterior["diagnostics"].attrs
         return [
@@ -34,67 +39,149 @@ def answer(findings: Findings, scenario: str) -> list[str]:
             f"least effective sample size {checks['least_ess']:,.0f} (at least "
             f"{checks['ess_limit']:,}). Raise sampler.max_steps, or narrow the priors."
         ]
-    sentences = []
-    if findings.study.infers_sources:
-        present = findings.presence(scenario)
-        if present is not None:
-            counts = present.sum(axis=1).value_counts(normalize=True).sort_index()
-            chances = [f"{n} ({percent(share)})" for n, share in counts.items() if share >= 0.005]
-            sentences.append(f"The number of sources is {' or '.join(chances)}.")
-        for name in findings.study.sources.names:
-            subject = f"The source {name}"
-            if present is not None and f"{name}.present" in findings.study.priors:
-                chance = percent(present[name].mean())
-                sentences.append(f"The chance that {name} released anything is {chance}.")
-                subject = "If so, it"
-            if parts := _phrases(findings, scenario, name, SOURCE_PHRASES):
-                joined = (
-                    _listed(parts)
-                    .replace(", lies at y", " and y")
-                    .replace("and lies at y", "and y")
-                )
-                if f"{name}.smoothness" in findings.study.priors:
-                    joined = joined.replace("released", "released on average")
-                sentences.append(f"{subject} {joined}.")
-    if findings.study.infers_field:
-        parts = _phrases(findings, scenario, "conductivity", FIELD_PHRASES)
-        sentences.append(
-            f"With K in {findings.study.units.conductivity}, ln K has {_listed(parts)}."
-        )
+    sources = _sources(findings, scenario) if study.infers_sources else []
+    paragraphs = [sources + _mass(findings, scenario), _aquifer(findings, scenario)]
     if scenario in findings.forecasts:
-        sentences += _forecast(findings, findings.forecasts[scenario])
-        sentences += _receptors(findings, scenario)
-    if (best := findings.tables.get("drilling")) is not None:
-        if not (best.scenario == scenario).any():
-            sentences.append("No further sample would tell anything: the realizations all agree.")
-        for row in best[best.scenario == scenario].head(1).itertuples():
-            place = f"x = {row.x:,.10g} and y = {row.y:,.10g} {findings.study.units.length}"
-            sentences.append(f"One more sample would tell most at {place}.")
-    return sentences
+        paragraphs.append(_forecast(findings, findings.forecasts[scenario]))
+    elif scenario in findings.fields:
+        paragraphs[-1].append(f"{study.field_count:,} conditional fields were drawn.")
+    paragraphs += [
+        _receptor(findings, scenario, name) for name in [*study.receptors][:MOST_RECEPTORS]
+    ]
+    return [" ".join(each) for each in [*paragraphs, _drilling(findings, scenario)] if each]
 
 
-def _receptors(findings: Findings, scenario: str) -> list[str]:
-    if (table := findings.tables.get("receptors")) is None:
-        return []
-    sentences, unit = [], findings.study.units.concentration
-    overall = table[(table.scenario == scenario) & table.time.isna()]
-    for row in overall[
-        overall.receptor.isin(overall.receptor.unique()[:MOST_RECEPTORS])
-    ].itertuples():
-        if row.quantity == "concentration":
-            highest = (
-                estimate(row.q50, row.q05, row.q95, unit)
-                if row.q05 < row.q95
-                else f"{rounded(row.q50)} {unit}"
+def _sources(findings: Findings, scenario: str) -> list[str]:
+    sentences, present = [], findings.presence(scenario)
+    if present is not None:
+        counts = present.sum(axis=1).value_counts(normalize=True).sort_index()
+        chances = [f"{n} ({percent(share)})" for n, share in counts.items() if share >= 0.005]
+        sentences.append(f"The number of sources is {' or '.join(chances)}.")
+    for name in findings.study.sources.names:
+        subject = f"The source {name}"
+        if present is not None and f"{name}.present" in findings.study.priors:
+            chance = percent(present[name].mean())
+            sentences.append(f"The chance that {name} released anything is {chance}.")
+            subject = "If so, it"
+        phrases = {f"{name}.{key}": phrase for key, phrase in SOURCE_PHRASES.items()}
+        if parts := _phrases(findings, scenario, phrases):
+            joined = (
+                listed(parts).replace(", lies at y", " and y").replace("and lies at y", "and y")
             )
-            sentences.append(f"At {row.receptor} the concentration reaches {highest}.")
-        elif row.quantity == "exceedance" and findings.study.realizations == 1:
-            sentences.append(f"That is {'above' if row.mean else 'below'} the threshold.")
-        elif row.quantity == "exceedance":
-            sentences.append(f"The chance that it passes the threshold is {percent(row.mean)}.")
-        else:
-            sentences.append(f"The mean share of {row.source} is {percent(row.mean)}.")
+            if f"{name}.smoothness" in findings.study.priors:
+                joined = joined.replace("released", "released on average")
+            sentences.append(f"{subject} {joined}.")
     return sentences
+
+
+def _mass(findings: Findings, scenario: str) -> list[str]:
+    if (table := findings.tables.get("mass")) is None:
+        return []
+    row, units = table[table.scenario == scenario].iloc[-1], findings.study.units
+    unit, size = units.mass_for(row.q50)
+    mass = told(row[["q05", "q50", "q95"]] / size, unit)
+    return [f"The total released by {units.when(row.time)} is {mass}."]
+
+
+def _aquifer(findings: Findings, scenario: str) -> list[str]:
+    study, sentences = findings.study, []
+    if parts := _phrases(findings, scenario, FIELD_PHRASES):
+        symbol = study.units.symbol
+        sentences.append(
+            f"With {symbol} in {study.units.conductivity}, ln {symbol} has {listed(parts)}."
+        )
+    phrases = {UNIFORM_K: "K is {}"} | {
+        ZONE_K + z: f"K in zone {z} is {{}}" for z in study.aquifer.zones
+    }
+    for name, key in TRANSPORT.items():
+        phrases[name] = f"the {key}{' dispersivity' * name.startswith('dispersivity')} is {{}}"
+    if parts := _phrases(findings, scenario, phrases):
+        sentences.append(f"In the aquifer, {listed(parts)}.")
+    fit = findings.posteriors.get(scenario, {}).get("fit")
+    if fit is not None and "factor" in fit.attrs:
+        sentences.append(f"The model misses a typical sample by a factor of {fit.factor:.2g}.")
+    return sentences
+
+
+def _phrases(findings: Findings, scenario: str, phrases: dict[str, str]) -> list[str]:
+    statistics, units = findings.statistics(scenario), findings.study.units
+    known = statistics[statistics.q50.notna()]
+    return [
+        phrase.replace("at time ", "").format(told_date(known.loc[name], units))
+        if units.is_date(name)
+        else phrase.format(told(known.loc[name], units.of(name)))
+        for name, phrase in phrases.items()
+        if name in known.index
+    ]
+
+
+def _forecast(findings: Findings, forecast: xr.Dataset) -> list[str]:
+    units, grid, last = findings.study.units, findings.study.aquifer.grid, forecast.isel(time=-1)
+
+    def spread(values: xr.DataArray, unit: str) -> str:
+        low, middle, high = np.quantile(values, [0.05, 0.5, 0.95])
+        return told(SimpleNamespace(q05=low, q50=middle, q95=high), unit)
+
+    x, y = grid.centres()[np.nanargmax(last.concentration_mean.values)]
+    sentences = [
+        f"{'On' if units.time_zero else 'At time'} {units.when(float(last.time))} the highest "
+        f"concentration in any cell is {spread(last.peak, units.concentration)}, around "
+        f"{_place(findings, x, y)}."
+    ]
+    if "area_above" in forecast:
+        limit = f"{forecast.attrs['concentration_threshold']:g} {units.concentration}"
+        area = spread(last.area_above, f"{units.length}²")
+        sentences.append(f"The plume above {limit} then covers {area}.")
+        if forecast.attrs["realizations"] > 1:
+            at_risk = float((last.concentration_exceedance >= 0.05).sum()) * grid.dx * grid.dy
+            sentences.append(
+                f"The chance of passing it is 5% or more on {rounded(at_risk)} {units.length}²."
+            )
+    return sentences
+
+
+def _receptor(findings: Findings, scenario: str, name: str) -> list[str]:
+    table, study = findings.tables["receptors"], findings.study
+    own = table[(table.scenario == scenario) & (table.receptor == name) & table.time.isna()]
+    sentences, units = [], study.units
+    for row in own.itertuples():
+        if row.quantity == "concentration":
+            sentences.append(
+                f"At {name} the concentration reaches {told(row, units.concentration)}."
+            )
+        elif row.quantity == "exceedance":
+            limit = f"{study.receptors[name].threshold:g} {units.concentration}"
+            sentences.append(
+                f"The chance that it passes {limit} is {percent(row.mean)}."
+                if study.realizations > 1
+                else f"That is {'above' if row.mean else 'below'} {limit}."
+            )
+        elif row.quantity == "share":
+            sentences.append(f"The mean share of {row.source} is {percent(row.mean)}.")
+        elif np.isfinite(row.q05):
+            early, middle, late = (arrival(time, units) for time in (row.q05, row.q50, row.q95))
+            if np.isinf(row.q50):
+                sentences.append(f"There is a 5% chance that it does so by {early}.")
+            else:
+                late = "after the forecast's end" if np.isinf(row.q95) else late
+                ends = f" ({early} to {late})" * (early != late)
+                sentences.append(
+                    f"It first does so {'on' if units.time_zero else 'at'} {middle}{ends}."
+                )
+    return sentences
+
+
+def _drilling(findings: Findings, scenario: str) -> list[str]:
+    if (best := findings.tables.get("drilling")) is None:
+        return []
+    for row in best[best.scenario == scenario].head(1).itertuples():
+        return [f"One more sample would tell most at {_place(findings, row.x, row.y)}."]
+    return ["No further sample would tell anything: the realizations all agree."]
+
+
+def _place(findings: Findings, x: float, y: float) -> str:
+    cell = findings.study.aquifer.grid.dx
+    return f"x = {rounded(x, cell)} and y = {rounded(y, cell)} {findings.study.units.length}"
 
 
 def basis(findings: Findings) -> str:
@@ -102,63 +189,23 @@ def basis(findings: Findings) -> str:
     study = findings.study
     if not study.priors and not study.field:
         return "Nothing in this study is uncertain, so this is one model run with no range."
+    text = "Each figure is a median, and the range in brackets holds 90% of the probability."
+    if not study.sources.names:
+        return f"{text} The ranges take the covariance model as known."
     known = "the aquifer (apart from K)" if study.field else "the aquifer (K included)"
-    text = (
-        "Each figure is a median, and the range in brackets holds 90% of the probability. "
-        f"The ranges take {known} and the list of sources as known."
-    )
+    if study.sources.vary_aquifer:
+        known = "all that has no prior"
+    text += f" The ranges take {known} and the list of sources as known."
+    if study.results and study.results.error_inferred:
+        text += " Sources and receptors allow for the model's misfit; maps and areas do not."
     if findings.resolution is not None:
         carried = findings.resolution.grid_error.values.any()
-        text += f" Those of the sources {'allow for' if carried else 'leave out'} grid error."
-    errors = [each.attrs["grid_error"] for each in findings.forecasts.values()]
-    if errors:
+        text += f" The sources' ranges {'allow for' if carried else 'leave out'} grid error."
+    if errors := [each.attrs["grid_error"] for each in findings.forecasts.values()]:
         size = (
             f", measured at {np.nanmax(errors):.1%} of the plume"
             if np.isfinite(errors).any()
             else ""
         )
-        text += f" Those of the forecast leave out grid error{size}."
-    if "receptors" in findings.tables:
-        text += " Receptors are checked at the forecast's times only."
+        text += f" The forecast leaves out grid error{size}."
     return text + (" The data are synthetic." if study.truth is not None else "")
-
-
-def _phrases(findings: Findings, scenario: str, owner: str, phrases: dict[str, str]) -> list[str]:
-    statistics, units = findings.statistics(scenario), findings.study.units
-    return [
-        phrase.format(estimate(row.q50, row.q05, row.q95, units.of(name)))
-        for key, phrase in phrases.items()
-        for name, row in statistics.iterrows()
-        if name == f"{owner}.{key}" and np.isfinite(row.q50)
-    ]
-
-
-def _listed(parts: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
-
-
-def _forecast(findings: Findings, forecast: xr.Dataset) -> list[str]:
-    units, last = findings.study.units, forecast.isel(time=-1)
-    uncertain = forecast.attrs["realizations"] > 1
-
-    def told(values: xr.DataArray, unit: str) -> str:
-        middle, low, high = np.quantile(values, [0.5, 0.05, 0.95])
-        return estimate(middle, low, high, unit) if low < high else f"{rounded(middle)} {unit}"
-
-    highest = last.isel(last.concentration_mean.argmax(...))
-    sentences = [
-        f"At time {float(last.time):.10g} {units.time} the highest concentration in any cell is "
-        f"{told(last.peak, units.concentration)}, around "
-        f"x = {float(highest.x):,.10g} and y = {float(highest.y):,.10g} {units.length}."
-    ]
-    if "area_above" in forecast:
-        limit = f"{forecast.attrs['concentration_threshold']:g} {units.concentration}"
-        area = told(last.area_above, f"{units.length}²")
-        sentences.append(f"The plume above {limit} then covers {area}.")
-        if uncertain:
-            grid = findings.study.aquifer.grid
-            at_risk = float((last.concentration_exceedance >= 0.05).sum()) * grid.dx * grid.dy
-            sentences.append(
-                f"The chance of passing it is 5% or more on {rounded(at_risk)} {units.length}²."
-            )
-    return sentences

@@ -1,12 +1,17 @@
 """Reasons not to trust an answer."""
 
 import numpy as np
+import shapely
+from scipy.special import bdtr
 
 from plumewise.engines.simulator import MOST_UNDERSHOOT
 from plumewise.report.findings import Findings
+from plumewise.study.aquifer import TREND
+from plumewise.study.samples import ERROR_PARAMETERS
 
 LEAST_P_VALUE = 1e-3
 MOST_LOCAL_ERROR = 0.7  # Past this the surrogate is most of the error, and does not average out.
+LEAST_EXPLAINED, LARGEST_FACTOR = 0.5, 4
 LEAST_REALIZATIONS = 100
 UNINFORMED_WIDTH = 0.9  # of the prior's 90% range
 # A posterior is pressed against a bound where the prior's outer 2% holds three times its share.
@@ -32,7 +37,19 @@ def misfit(findings: Findings, scenario: str) -> str | None:
             f"{posterior['head_fit'].misfit:.1f} times their error. Check the fixed heads, pumping "
             "and recharge."
         )
-    if posterior is None or "fit" not in posterior or posterior["fit"].p_value >= LEAST_P_VALUE:
+    if posterior is None or "fit" not in posterior:
+        return None
+    if "explained" in (fit := posterior["fit"]).attrs:
+        # Samples that are all alike leave nothing to explain, and may yet be fitted well.
+        if fit.factor < LARGEST_FACTOR and (fit.explained > LEAST_EXPLAINED or fit.factor < 1.5):
+            return None
+        return (
+            "Do not rely on what follows: the model cannot reproduce the samples. It misses them "
+            f"by a factor of {fit.factor:.2g}, and explains {max(fit.explained, 0):.0%} of their "
+            "variance on a log scale. A source may be missing or lie outside its priors, or the "
+            "flow may be wrong."
+        )
+    if fit.p_value >= LEAST_P_VALUE:
         return None
     return (
         "Do not rely on what follows: the model cannot reproduce the samples. It misses them by "
@@ -46,20 +63,31 @@ def cautions(findings: Findings, scenario: str) -> list[str]:
     if scenario in findings.answered(findings.posteriors):
         pressed, uninformed, split = [], [], []
         for name, prior in findings.sampled_priors(scenario).items():
-            if (draws := findings.draws(scenario, name)) is None or name.endswith(".smoothness"):
+            if (
+                (draws := findings.draws(scenario, name)) is None
+                or name.endswith(".smoothness")
+                or name in (*ERROR_PARAMETERS, *TREND)
+            ):
                 continue
             low, high = prior.quantile([EDGE, 1 - EDGE])
             for bound, beyond in ((prior.low, draws < low), (prior.high, draws > high)):
                 near = abs(np.median(draws) - bound) < 2 * draws.std()
-                floor = bound == 0 and not name.endswith((".x", ".y", ".start", ".mean"))
+                floor = bound == (name == "aquifer.retardation") and not name.endswith(
+                    (".x", ".y", ".start", ".mean")
+                )
                 if near and not floor and beyond.mean() > PRESSED_SHARE:
-                    pressed.append(f"{name} at {bound:.10g}")
+                    units = findings.study.units
+                    pressed.append(
+                        f"{name} at "
+                        + (units.when(bound) if units.is_date(name) else f"{bound:.7g}")
+                    )
             widths = [prior.to_scale(np.quantile(draws, [0.05, 0.95]))]
             widths.append(prior.to_scale(prior.quantile([0.05, 0.95])))
             if np.ptp(widths[0]) > UNINFORMED_WIDTH * np.ptp(widths[1]):
                 uninformed.append(name)
             if _has_several_modes(prior.to_scale(draws), findings.statistics(scenario).ess[name]):
                 split.append(name)
+        pressed += _pressed_against_polygons(findings, scenario)
         if pressed:
             found.append(
                 f"The answer presses against a prior's bound ({', '.join(pressed)}). "
@@ -73,6 +101,13 @@ def cautions(findings: Findings, scenario: str) -> list[str]:
         if uninformed:
             found.append(
                 f"The data say little about {', '.join(uninformed)}: the range is the prior's."
+            )
+    if scenario in findings.left_out:
+        held = findings.left_out_coverage(scenario)
+        if held.mean() < 0.85 and bdtr(held.sum(), len(held), 0.9) < 0.01:
+            found.append(
+                f"The field's model is too sure: only {held.mean():.0%} of the measurements lie in "
+                "their 90% ranges when left out. Give the nugget a prior, or widen the variance's."
             )
     forecast = findings.forecasts.get(scenario)
     if forecast is not None and "concentration_exceedance" in forecast:
@@ -98,6 +133,26 @@ def cautions(findings: Findings, scenario: str) -> list[str]:
             "of the peak were cut off. Use smaller cells, or leave `refine` out."
         )
     return found
+
+
+def _pressed_against_polygons(findings: Findings, scenario: str) -> list[str]:
+    study, pressed = findings.study, []
+    sources = study.scenarios[scenario].sources
+    for name, spans in zip(sources.names, sources.spans()) if study.infers_sources else ():
+        edges, keys = study.aquifer.placements[int(spans[-1, 0])].search, [f"{name}.x", f"{name}.y"]
+        if len(edges) and all(
+            key in sources.priors and findings.draws(scenario, key) is not None for key in keys
+        ):
+            rim = shapely.multilinestrings(edges.reshape(-1, 2, 2))
+            columns = [list(sources.priors).index(key) for key in keys]
+            before = sources.draw(study.aquifer, np.random.default_rng(0), 1000)[:, columns]
+            after = np.transpose([findings.draws(scenario, key) for key in keys])
+            after = after[:: len(after) // 1000 + 1]
+            before, after = (rim.distance(shapely.points(each)) for each in (before, after))
+            near = np.median(after) < 2 * after.std()
+            if near and (after < np.quantile(before, 2 * EDGE)).mean() > 2 * PRESSED_SHARE:
+                pressed.append(f"{name} at the edge of its search area")
+    return pressed
 
 
 def _has_several_modes(draws: np.ndarray, ess: float) -> bool:

@@ -1,4 +1,4 @@
-"""Release histories, suspects, receptors and where to drill."""
+"""Release histories, suspects and where to drill."""
 
 from collections.abc import Iterator
 
@@ -11,11 +11,9 @@ from plumewise.report.findings import Findings
 from plumewise.report.numbers import percent
 from plumewise.report.plotting import BLUE, INK, RED, Picture
 from plumewise.report.tables import Table, as_table
-from plumewise.study.releases import END, MASS_RATE, START, WIDTH
+from plumewise.study.releases import END, MASS_RATE, START
 
-SHARE_COLUMNS = {"mean share": "mean", "5%": "q05", "95%": "q95"}
 CURVES = 2000
-MOST_RECEPTORS_DRAWN = 12
 
 
 def history_pictures(findings: Findings) -> Iterator[Picture]:
@@ -26,8 +24,7 @@ def history_pictures(findings: Findings) -> Iterator[Picture]:
         if not (numbers.size and study.infers_sources):
             continue
         draws = draws_of(posterior, sources.priors)
-        releases = sources.flat_releases(draws[:: -(-len(draws) // CURVES)])
-        releases = releases.reshape(len(releases), -1, WIDTH)
+        releases = sources.releases(draws[:: -(-len(draws) // CURVES)])
         figure, axes = plotting.panels(len(numbers), 1, 3)
         for ax, number in zip(axes, numbers):
             own = releases[:, sources.owners == number].T
@@ -39,7 +36,8 @@ def history_pictures(findings: Findings) -> Iterator[Picture]:
             ax.fill_between(times.ravel(), low, high, color=BLUE, alpha=0.2, lw=0, label="90%")
             ax.fill_between(times.ravel(), lower, upper, color=BLUE, alpha=0.4, lw=0, label="50%")
             ax.plot(times.ravel(), middle, color=INK, lw=1, label="median")
-            ax.set(title=sources.names[number], xlabel=f"time ({study.units.time})", ylim=0)
+            ax.set(title=sources.names[number], ylim=0)
+            plotting.time_axis(ax, study.units)
             ax.set_ylabel(f"rate ({study.units.of('mass_rate')})")
         plotting.legend_below(figure)
         caption = f"{heading and heading + ': '}The release rate in time."
@@ -65,35 +63,6 @@ def suspect_tables(findings: Findings) -> Iterator[Table]:
         yield as_table(table, f"{lead}The likeliest combinations.")
 
 
-def receptor_parts(findings: Findings) -> Iterator[Picture | Table]:
-    table, units = findings.tables.get("receptors"), findings.study.units
-    if table is None or table.empty:
-        return
-    levels = table[(table.quantity == "concentration") & table.time.notna()]
-    names = list(levels.receptor.unique())[:MOST_RECEPTORS_DRAWN]
-    figure, axes = plotting.panels(len(names), 3, 2.8)
-    threshold = findings.study.file.forecast and findings.study.file.forecast.threshold
-    for ax, name in zip(axes, names):
-        for scenario, rows in levels[levels.receptor == name].groupby("scenario", sort=False):
-            label = findings.heading(scenario) or (
-                "median and 90% range" if findings.study.realizations > 1 else "model"
-            )
-            (line,) = ax.plot(rows.time, rows.q50, "o-", ms=3, label=label)
-            ax.fill_between(rows.time, rows.q05, rows.q95, color=line.get_color(), alpha=0.2, lw=0)
-        if threshold:
-            ax.axhline(threshold, color=RED, lw=0.9, ls="--", label="threshold")
-        ax.set(title=name, xlabel=f"time ({units.time})", ylabel=units.concentration, ylim=0)
-    plotting.legend_below(figure)
-    yield Picture(
-        "receptors", figure, "The concentration at each receptor, at the forecast's times."
-    )
-    if len(shares := table[table.quantity == "share"]):
-        shown = shares[["scenario", "receptor", "source"]].assign(
-            **{title: shares[key].map(percent) for title, key in SHARE_COLUMNS.items()}
-        )
-        yield as_table(shown, "Each source's share of the concentration, summed over those times.")
-
-
 def drilling_parts(findings: Findings) -> Iterator[Picture | Table]:
     study, best = findings.study, findings.tables.get("drilling")
     if best is None or study.file.drilling is None:
@@ -113,7 +82,7 @@ def drilling_parts(findings: Findings) -> Iterator[Picture | Table]:
         heading = findings.heading(scenario)
         caption = (
             f"{heading and heading + ': '}What one more sample would tell about {question}, at "
-            f"time {stored.attrs['time']:.10g} {study.units.time}. Dots are wells."
+            f"{study.units.when(stored.attrs['time'])}. Dots are wells."
         )
         yield Picture(plotting.named("drilling", heading), figure, caption)
     if len(best):

@@ -1,16 +1,21 @@
 """Everything that the stages of one study found."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from plumewise.analysis.summary import given_presence
-from plumewise.inference.posterior import has_converged
+from plumewise.inference.posterior import draws_of, has_converged
+from plumewise.study.conductivity import Measurements, RandomField
 from plumewise.study.priors import Priors
 from plumewise.study.sources import is_shape
 from plumewise.study.study import Study
+
+LEAST_TO_CHECK = 6
 
 
 @dataclass(frozen=True)
@@ -29,10 +34,10 @@ class Findings:
     resolution: xr.Dataset | None
 
     @property
-    def measured_places(self) -> np.ndarray:
-        if self.reference_field is not None:
-            return self.reference_field.places.values
-        return self.study.measurements.places if self.study.measurements else np.empty((0, 2))
+    def measurements(self) -> Measurements:
+        if (made := self.reference_field) is not None:
+            return Measurements(made.places.values, made.measured.values)
+        return self.study.measurements or Measurements(np.empty((0, 2)), np.empty(0))
 
     def head(self) -> np.ndarray | None:
         """Of the reference run, or else the first forecast's mean."""
@@ -73,6 +78,33 @@ class Findings:
         return (
             pd.DataFrame({name: doubtful.get(name, True) for name in names}) if doubtful else None
         )
+
+    def field_draws(self, scenario: str, count: int) -> np.ndarray:
+        """(draw, parameter) of the random field's four."""
+        parameters = cast(RandomField, self.study.scenarios[scenario].field).parameters
+        if not parameters.priors:
+            return parameters.at(np.empty((1, 0)))
+        draws = draws_of(self.posteriors[scenario], parameters.priors)
+        return parameters.at(draws[np.linspace(0, len(draws) - 1, count).astype(int)])
+
+    @cached_property
+    def left_out(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """By scenario: the mean and sd of each K measurement, predicted from the others."""
+        field, data = self.study.field, self.measurements
+        if not field or len(data.ln_k) < LEAST_TO_CHECK:
+            return {}
+        from plumewise.geostatistics.checks import leave_one_out  # gstools is slow to import.
+
+        count = int(np.clip(4e9 / len(data.ln_k) ** 3, 2, 30))
+        return {
+            name: leave_one_out(field.covariance, data, self.field_draws(name, count))
+            for name in self.answered(self.study.scenarios)
+        }
+
+    def left_out_coverage(self, scenario: str) -> np.ndarray:
+        """Whether each K measurement lies in its 90% range."""
+        mean, sd = self.left_out[scenario]
+        return np.abs(self.measurements.ln_k - mean) < 1.645 * sd
 
     def statistics(self, scenario: str) -> pd.DataFrame:
         return self.summary[self.summary.scenario == scenario].set_index("parameter")

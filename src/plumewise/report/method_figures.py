@@ -97,14 +97,15 @@ def surrogate_parts(findings: Findings) -> Iterator[Picture | Table]:
         return
     percent = errors.assign(**(100 * errors.loc[:, "mean":"max"]))
     first = percent[percent.priors == percent.priors.iloc[0]]
-    figure, axes = plotting.panels(3, 3, 2.6, sharey=True)
+    figure, axes = plotting.panels(3, 3, 3, sharey=True)
     for ax, (name, rows) in zip(axes, first.groupby("surrogate", sort=False)):
         ends = {"q05": "whislo", "q25": "q1", "q50": "med", "q75": "q3", "q95": "whishi"}
         boxes = rows.rename(columns=ends).assign(
-            label=rows.time.map("{:g}".format).replace("nan", "all")
+            label=[findings.study.units.when(t) if t == t else "all" for t in rows.time]
         )
         ax.bxp(boxes.to_dict("records"), showfliers=False, medianprops={"color": BLUE})
-        ax.set(title=name, xlabel=f"time ({findings.study.units.time})", yscale="log")
+        ax.set(title=name, yscale="log")
+        ax.tick_params("x", rotation=90)
         ax.yaxis.set_major_formatter("{x:g}")
         ax.yaxis.set_minor_formatter("")
     axes[0].set_ylabel("relative error (%)")
@@ -113,6 +114,8 @@ def surrogate_parts(findings: Findings) -> Iterator[Picture | Table]:
         f"Errors on {runs.testing} test runs, after training on {runs.training}. "
         "Whiskers span 5 to 95%."
     )
+    if findings.study.refining_runs:
+        caption += " These are over the whole priors, before retraining near the answer."
     yield Picture("surrogates", figure, caption)
     overall = percent[percent.time.isna()].assign(used=percent.used.map({True: "yes", False: ""}))
     columns = ["priors"] * (errors.priors.nunique() > 1) + [

@@ -1,6 +1,9 @@
 """Numbers in sentences, with no more digits than are known."""
 
 import math
+from typing import Any
+
+from plumewise.study.units import Units
 
 
 def rounded(value: float, scale: float | None = None) -> str:
@@ -27,3 +30,27 @@ def estimate(middle: float, low: float, high: float, unit: str = "") -> str:
 def percent(share: float) -> str:
     """Draws cannot show certainty."""
     return "over 99%" if share > 0.99 else "under 1%" if share < 0.01 else f"{share:.0%}"
+
+
+def told(row: Any, unit: str) -> str:
+    """A row's median, with its range if it has one."""
+    if row.q05 < row.q95:
+        return estimate(row.q50, row.q05, row.q95, unit)
+    return f"{rounded(row.q50)} {unit}".strip()
+
+
+def told_date(row: Any, units: Units) -> str:
+    """To the month where the range is years wide."""
+    length = 7 if (row.q95 - row.q05) * units.days > 730 else 10
+    middle, low, high = (units.when(time)[:length] for time in (row.q50, row.q05, row.q95))
+    return f"{'in' if length == 7 else 'on'} {middle} ({low} to {high})"
+
+
+def arrival(time: float, units: Units) -> str:
+    if math.isinf(time):
+        return "not by the end"
+    return units.when(time) if units.time_zero else f"{rounded(time)} {units.time}"
+
+
+def listed(parts: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

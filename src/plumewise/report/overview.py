@@ -1,88 +1,145 @@
 """What was read from a study, in words."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from plumewise.study.aquifer import BED, TRANSPORT
 from plumewise.study.priors import Prior, span
-from plumewise.study.releases import KEYS
+from plumewise.study.releases import KEYS, PLACEMENT
 from plumewise.study.sources import is_shape
 from plumewise.study.study import Study
 
+Rows = Iterator[tuple[str, str]]
+
 
 def overview(study: Study) -> list[tuple[str, str]]:
-    aquifer, grid, units = study.aquifer, study.aquifer.grid, study.units
-    rows = [
-        ("Units", f"{units.length}, {units.time}, {units.concentration}; mass in {units.mass}"),
-        (
-            "Aquifer",
-            f"{'confined' if aquifer.confined else 'unconfined'}, {aquifer.active.sum():,} cells "
-            f"of {grid.dx:g} by {grid.dy:g} {units.length}, {aquifer.held.sum():,} at a fixed head",
-        ),
-        ("Engine", str(study.engine.name)),
+    parts = [_site, _conductivity]
+    parts += [_flow, _sources, _observations] if study.sources.names else []
+    rows = [row for part in parts for row in part(study)]
+    rows += [("Table", text) for text in study.tables_read]
+    rows += [
+        (name, _prior(study, name, prior))
+        for name, prior in study.priors.items()
+        if not is_shape(name) and not name.endswith(".present")
     ]
-    if study.k is not None:
-        rows.append(("K", f"known, {_range(study.k[aquifer.active])} {units.conductivity}"))
-    elif study.measurements and len(ln_k := study.measurements.ln_k):
-        measured = f"measured at {len(ln_k):,} places, {_range(np.exp(ln_k))} {units.conductivity}"
-        rows.append(("K", f"a random field, {measured}; ln K averages {ln_k.mean():.2f}"))
-    else:
-        rows.append(("K", "a random field"))
-    if study.field:
-        values = study.field.parameters.values
-        known = [f"{name} {value:g}" for name, value in values.items() if isinstance(value, float)]
-        typical = _range(np.exp(span(values["conductivity.mean"])))
+    if study.realizations:
         rows.append(
-            ("ln K", ", ".join([*known, f"so typical K is {typical} {units.conductivity}"]))
+            ("Forecast", f"{study.realizations:,} runs, {_times(study, study.forecast_times)}")
         )
-    transport = (
-        f"porosity {aquifer.porosity:g}, dispersivities {aquifer.longitudinal:g} and "
-        f"{aquifer.transverse:g} {units.length}, retardation {aquifer.retardation:g}, "
-        f"decay {aquifer.decay:g} per {units.time}"
+    return [*rows, ("Scenarios", ", ".join(study.scenarios))]
+
+
+def _site(study: Study) -> Rows:
+    aquifer, grid, units = study.aquifer, study.aquifer.grid, study.units
+    yield "Units", f"{units.length}, {units.time}, {units.concentration}; mass in {units.mass}"
+    cells = [
+        f"{grid.nx} by {grid.ny} cells of {grid.dx:g} by {grid.dy:g} {units.length}",
+        f"{aquifer.active.sum():,} in the aquifer",
+        f"origin ({grid.west:.10g}, {grid.south:.10g})",
+    ]
+    cells += [f"turned {grid.rotation:g} degrees"] * bool(grid.rotation) + [str(grid.crs)] * bool(
+        grid.crs
     )
-    rows.append(("Transport", transport))
-    first = aquifer.periods[0]
-    flow = [f"fixed heads {_range(first.fixed_head[aquifer.held], 5)} {units.length}"]
+    yield "Grid", ", ".join(cells)
+
+
+def _conductivity(study: Study) -> Rows:
+    unit, symbol = study.units.conductivity, study.units.symbol
+    if study.k is not None:
+        uncertain = any(name.startswith("conductivity.") for name in study.sources.companions)
+        known = f"known, {_range(study.k[study.aquifer.active])} {unit}"
+        yield "K", "uncertain, as below" if uncertain else known
+    if not study.field:
+        return
+    text = f"a random field with {study.field.covariance.name} covariance"
+    if study.measurements and len(ln_k := study.measurements.ln_k):
+        text += f", measured at {len(ln_k):,} places, {_range(np.exp(ln_k))} {unit}"
+        text += f"; ln {symbol} averages {ln_k.mean():.2f}"
+    yield symbol, text
+    values = study.field.parameters.values
+    fixed = [f"{name} {value:g}" for name, value in values.items() if isinstance(value, float)]
+    typical = _range(np.exp(span(values["conductivity.mean"])))
+    yield f"ln {symbol}", ", ".join([*fixed, f"typical {symbol} is {typical} {unit}"])
+
+
+def _flow(study: Study) -> Rows:
+    aquifer, units, first = study.aquifer, study.units, study.aquifer.periods[0]
+    yield "Engine", str(study.engine.name)
+    flow = ["confined" if aquifer.confined else "unconfined"]
+    if aquifer.held.any():
+        heads = _range(first.fixed_head[aquifer.held], 5)
+        flow.append(f"{aquifer.held.sum():,} fixed heads of {heads} {units.length}")
+    rivers = np.isfinite(first.exchanges[:, BED])
+    flow += [
+        f"{n:,} {kind} cells"
+        for n, kind in ((rivers.sum(), "river"), ((~rivers).sum(), "general-head"))
+        if n
+    ]
     flow += [f"recharge {first.recharge:g} {units.conductivity}"] * bool(first.recharge)
     for well, rate in zip(study.file.aquifer.pumping, first.pumping):
         verb = "injects" if rate < 0 else "pumps out"
         flow.append(f"{well.name} {verb} {abs(rate):g} {units.of('water_rate')}")
     periods = "" if aquifer.steady else f"{len(aquifer.periods)} periods; in the first, "
-    rows.append(("Flow", periods + ", ".join(flow)))
-    rows += [("Table", text) for text in study.tables_read]
-    for source in study.sources.names:
-        values = {key: study.sources.values[f"{source}.{key}"] for key in KEYS}
+    yield "Flow", periods + ", ".join(flow)
+    if trend := aquifer.trend:
+        yield (
+            "Trend",
+            (
+                f"a gradient of {trend.gradient:.2g}, bearing {trend.direction:.0f} degrees; "
+                f"the plane misses the levels by {trend.misfit:.2g} {units.length}"
+            ),
+        )
+    known = [
+        f"{key} {getattr(aquifer, key):g} {units.of(name)}".strip()
+        for name, key in TRANSPORT.items()
+        if name not in study.priors
+    ]
+    yield "Transport", ", ".join(known)
+
+
+def _sources(study: Study) -> Rows:
+    units = study.units
+    for section in study.file.sources:
+        values = {key: study.sources.values[f"{section.name}.{key}"] for key in KEYS[:PLACEMENT]}
         known = [
-            f"{key} {value:.10g} {units.of(key)}"
+            f"{key} {units.when(value)}"
+            if key in ("start", "end")
+            else f"{key} {value:.10g} {units.of(key)}"
             for key, value in values.items()
             if isinstance(value, float) and np.isfinite(value) and (value or key in KEYS[:3])
         ]
-        section = study.file.sources[study.sources.names.index(source)]
+        known += ["within its polygon"] * bool(section.within) + ["an area"] * bool(section.area)
+        known += [f"radius {section.radius:g}"] if section.radius else []
+        known += ["held at its concentration"] * (section.mass_rate is section.water_rate is None)
         known += [f"probability {section.probability:g}"] if section.probability else []
         known += [f"a history of {section.history.steps} steps"] if section.history else []
-        rows.append((f"Source {source}", ", ".join(known)))
+        yield f"Source {section.name}", ", ".join(known)
+    if study.receptors:
+        yield "Receptors", ", ".join(study.receptors)
+
+
+def _observations(study: Study) -> Rows:
+    units = study.units
     if sampling := study.sampling:
         text = f"{len(sampling.time):,} from {len(sampling.wells):,} wells"
-        text += f", at times {_range(sampling.time)} {units.time}"
+        text += f", {_times(study, sampling.time)}"
         if results := study.results:
             text += f", {_range(results.concentration)} {units.concentration}"
             text += f", {results.non_detect.sum():,} non-detects"
-        rows.append(("Samples", text))
+            text += "; their error is inferred" * results.error_inferred
+        yield "Samples", text
         runs = study.file.emulator.training + study.file.emulator.testing
         trained = f"surrogate ({study.emulator}), from {runs:,} engine runs"
+        trained += f" and up to {study.refining_runs:,} near the answer" * bool(study.refining_runs)
         emulator = "response table" if study.emulator == "table" else trained
-        rows.append(("Method", "the field and the sources together" if study.joint else emulator))
-    rows += [
-        (name, f"{_prior(prior)} {units.of(name)}")
-        for name, prior in study.priors.items()
-        if not is_shape(name) and not name.endswith(".present")
-    ]
+        yield "Method", "the field and the sources together" if study.joint else emulator
     if heads := study.heads:
-        rows.append(
-            ("Heads", f"{len(heads.head):,} measured, {_range(heads.head, 5)} {units.length}")
-        )
-    if study.realizations:
-        times = f"{_range(study.forecast_times)} {units.time}"
-        rows.append(("Forecast", f"{study.realizations:,} runs, to times {times}"))
-    return [*rows, ("Scenarios", ", ".join(study.scenarios))]
+        yield "Heads", f"at {len(heads.head):,} wells, {_range(heads.head, 5)} {units.length}"
+
+
+def _times(study: Study, times: np.ndarray) -> str:
+    return " to ".join(dict.fromkeys(map(study.units.when, (times.min(), times.max()))))
 
 
 def _range(values: np.ndarray, digits: int = 4) -> str:
@@ -91,8 +148,14 @@ def _range(values: np.ndarray, digits: int = 4) -> str:
     return low if low == high else f"{low} to {high}"
 
 
-def _prior(prior: Prior) -> str:
+def _prior(study: Study, name: str, prior: Prior) -> str:
+    units, digits = study.units, 9 if name.endswith((".x", ".y", ".start", ".end")) else 4
+
+    def text(value: float) -> str:
+        return units.when(value) if units.is_date(name) else f"{float(f'{value:.{digits}g}'):.10g}"
+
     kind = "log-uniform" if prior.log else "uniform"
     if np.isfinite(prior.sd):
-        kind = f"normal (mean {prior.centre:.10g}, sd {prior.sd:g})"
-    return f"{kind}, {prior.low:.10g} to {prior.high:.10g}"
+        kind = f"normal (mean {text(prior.centre)}, sd {prior.sd:.3g})"
+    unit = "" if units.is_date(name) else units.of(name)
+    return f"{kind}, {text(prior.low)} to {text(prior.high)} {unit}".strip()

@@ -11,9 +11,12 @@ import matplotlib as mpl
 
 from plumewise.report import (
     decision_figures,
+    field_figures,
+    fit_figures,
     method_figures,
     plume_figures,
     posterior_figures,
+    receptor_figures,
     site,
     source_figures,
     tables,
@@ -26,13 +29,25 @@ from plumewise.storage import whole_file
 
 SECTIONS: dict[str, list] = {
     "Site": [site.site_pictures],
-    "Where the source is": [decision_figures.suspect_tables, source_figures.source_maps],
+    "Where the source is": [
+        decision_figures.suspect_tables,
+        source_figures.source_maps,
+        tables.mass_tables,
+    ],
     "Release history": [decision_figures.history_pictures],
-    "Where the plume goes": [plume_figures.plume_pictures, tables.metric_tables],
-    "Receptors": [decision_figures.receptor_parts],
+    "Where the plume goes": [
+        plume_figures.plume_pictures,
+        tables.area_tables,
+        tables.metric_tables,
+    ],
+    "Receptors": [receptor_figures.breakthrough_pictures, receptor_figures.receptor_tables],
     "Where to drill next": [decision_figures.drilling_parts],
-    "Conductivity": [site.field_pictures],
-    "Fit at each well": [source_figures.fit_pictures, source_figures.head_pictures],
+    "Conductivity": [field_figures.field_pictures, field_figures.check_pictures],
+    "Fit at each well": [
+        fit_figures.misfit_maps,
+        fit_figures.fit_pictures,
+        fit_figures.head_pictures,
+    ],
     "Posterior against prior": [posterior_figures.posterior_pictures, tables.posterior_tables],
     "Relative entropy": [method_figures.entropy_parts],
     "Sensitivity": [method_figures.sensitivity_parts],
@@ -46,6 +61,7 @@ SECTIONS: dict[str, list] = {
 }
 OPTIONAL_TABLES = {
     "drilling",
+    "mass",
     "metrics",
     "receptors",
     "relative_entropy",
@@ -68,7 +84,7 @@ def write_report(findings: Findings, folder: Path, provenance: dict[str, Any]) -
         {
             "heading": findings.heading(scenario),
             "misfit": misfit(findings, scenario),
-            "sentences": answer(findings, scenario),
+            "paragraphs": answer(findings, scenario),
             "cautions": cautions(findings, scenario),
         }
         for scenario in findings.study.scenarios
@@ -91,7 +107,7 @@ def write_report(findings: Findings, folder: Path, provenance: dict[str, Any]) -
         name: templates.get_template(name).render(content) for name in ("report.html", "answer.txt")
     }
     texts["provenance.json"] = json.dumps(
-        provenance | {"file": findings.study.file.model_dump()}, indent=1
+        provenance | {"file": findings.study.file.model_dump(mode="json")}, indent=1
     )
     for name, text in texts.items():
         with whole_file(folder / name) as scratch:

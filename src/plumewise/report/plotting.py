@@ -5,10 +5,14 @@ from typing import Any, NamedTuple
 
 import matplotlib as mpl
 import numpy as np
+from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import Locator
+from matplotlib.transforms import Affine2D
 
 from plumewise.study.study import Study
+from plumewise.study.units import Units
 
 WIDTH = 10.0
 INK, MUTED, BLUE, RED = "#1d2733", "#8a94a0", "#1f6fb2", "#c8372d"
@@ -44,14 +48,14 @@ def panels(
 
 
 def map_panels(study: Study, count: int, columns: int) -> tuple[Figure, list[Axes]]:
-    grid, columns = study.aquifer.grid, min(columns, count)
-    shape = (grid.north - grid.south) / (grid.east - grid.west)
+    (xs, ys), columns = study.aquifer.grid.bounds(), min(columns, count)
+    shape = np.ptp(ys) / np.ptp(xs)
     height = min(max(0.82 * WIDTH / columns * shape, 1.0), 6.5) + 0.35
     figure, axes = panels(count, columns, height)
     figure.set_layout_engine("compressed")
     for place, ax in enumerate(axes):
-        ax.set(xlim=(grid.west, grid.east), ylim=(grid.south, grid.north), aspect="equal")
-        ax.locator_params(nbins=4 if columns > 1 else 8)
+        ax.set(xlim=xs, ylim=ys, aspect="equal")
+        ax.locator_params(nbins=(4 if columns > 1 else 8) - (np.abs(xs).max() > 1e5))
         ax.tick_params(labelleft=place % columns == 0, labelbottom=place + columns >= count)
         if place % columns == 0:
             ax.set_ylabel(f"y ({study.units.length})")
@@ -67,7 +71,12 @@ def as_map(study: Study, values: Any) -> np.ndarray:
 
 def shade(ax: Axes, study: Study, values: Any, **style: Any) -> Any:
     grid = study.aquifer.grid
-    frame = {"extent": (grid.west, grid.east, grid.south, grid.north), "origin": "lower"}
+    turn = Affine2D().rotate_deg(grid.rotation).translate(grid.west, grid.south) + ax.transData
+    frame = {
+        "extent": (0, grid.nx * grid.dx, 0, grid.ny * grid.dy),
+        "origin": "lower",
+        "transform": turn,
+    }
     if not study.aquifer.active.all():
         outside = np.where(study.aquifer.active, np.nan, 0.2).reshape(grid.shape)
         ax.imshow(outside, cmap="Greys", vmin=0, vmax=1, interpolation="nearest", **frame)
@@ -76,11 +85,9 @@ def shade(ax: Axes, study: Study, values: Any, **style: Any) -> Any:
 
 def outline(ax: Axes, study: Study, values: Any, levels: Any, **style: Any) -> Any:
     grid = study.aquifer.grid
-    if grid.ny == 1:
-        return ax.contour(
-            grid.x, [grid.south, grid.north], np.tile(values, (2, 1)), levels, **style
-        )
-    return ax.contour(grid.x, grid.y, as_map(study, values), levels, **style)
+    rows = np.arange(grid.ny) + 0.5 if grid.ny > 1 else [0, 1]
+    x, y = np.moveaxis(grid.on_map(*np.meshgrid(np.arange(grid.nx) + 0.5, rows)), -1, 0)
+    return ax.contour(x, y, np.broadcast_to(as_map(study, values), x.shape), levels, **style)
 
 
 def mark_wells(ax: Axes, study: Study) -> None:
@@ -89,8 +96,11 @@ def mark_wells(ax: Axes, study: Study) -> None:
     if study.sampling:
         ax.scatter(*study.sampling.places.T, 10, **style)
     ax.scatter(*study.aquifer.pump_places.T, 28, marker="v", **style)
-    if receptors := study.file.forecast and study.file.forecast.receptors:
-        ax.scatter(*np.transpose(list(receptors.values())), 16, marker="D", **style)
+    for receptor in study.receptors.values():
+        if len(receptor.places) == 1:
+            ax.scatter(*receptor.places.T, 16, marker="D", **style)
+        else:
+            ax.scatter(*receptor.places.T, 0.6, PALETTE[2], zorder=3)
     ax.set(**limits)
 
 
@@ -104,8 +114,38 @@ def legend_below(figure: Figure, columns: int = 6) -> None:
         figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
 
 
+class _DateTicks(Locator):
+    """Round dates on an axis that holds the study's times."""
+
+    def __init__(self, units: Units) -> None:
+        self.units, self.zero = units, dates.date2num(units.dates(0))
+
+    def __call__(self) -> np.ndarray:
+        ends = dates.num2date(self.zero + self.units.days * self.axis.get_view_interval())
+        locator = dates.AutoDateLocator(minticks=2, maxticks=4)
+        locator.intervald[dates.YEARLY] = [1, 2, 3, 5, 10, 20, 50, 100, 200, 500, 1000]
+        return (locator.tick_values(*ends) - self.zero) / self.units.days
+
+    def text(self, time: float, _: int) -> str:
+        length = self.units.days * np.ptp(self.axis.get_view_interval())
+        date = self.units.when(time)
+        return (
+            date[:4]
+            if length > 1100 and date.endswith("-01-01")
+            else date[: 7 if length > 100 else 10]
+        )
+
+
+def time_axis(ax: Axes, units: Units, label: str | None = "time") -> None:
+    if units.time_zero:
+        ax.xaxis.set_major_locator(ticks := _DateTicks(units))
+        ax.xaxis.set_major_formatter(ticks.text)
+    elif label:
+        ax.set_xlabel(f"{label} ({units.time})")
+
+
 def label(study: Study, parameter: str) -> str:
-    unit = study.units.of(parameter)
+    unit = "" if study.units.is_date(parameter) else study.units.of(parameter)
     return f"{parameter} ({unit})" if unit else parameter
 
 

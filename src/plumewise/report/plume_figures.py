@@ -34,7 +34,7 @@ def plume_pictures(findings: Findings) -> Iterator[Picture]:
         yield _plumes(study, plotting.named("plume", heading), caption, maps, threshold)
         if count > 1 and threshold:
             yield _exceedance(study, forecast, heading, threshold)
-        if count > 1 and study.field:
+        if count > 1 and whole.head_sd.max() > 1e-6 * np.nanstd(whole.head_mean):
             yield _heads(study, whole, heading)
 
 
@@ -61,10 +61,9 @@ def cross_check_pictures(findings: Findings) -> Iterator[Picture]:
     apart = np.linalg.norm(maps[0] - maps[1]) / (np.linalg.norm(maps[1]) + 1e-30)
     heads_apart = np.nanmax(np.abs(ours["head"].values - theirs["head"].values))
     caption = (
-        f"The reference model on both engines, at time {ours.time.values[-1]:.10g} "
-        f"{study.units.time}. The plumes differ by "
-        f"{apart:.1%} (root sum "
-        f"of squares), at most {reach:.1f}% of the peak, and the heads by at most "
+        f"The reference model on both engines, at {study.units.when(ours.time.values[-1])}. "
+        f"The plumes differ by {apart:.1%} (root sum of squares), "
+        f"at most {reach:.1f}% of the peak, and the heads by at most "
         f"{heads_apart:.1g} {study.units.length}."
     )
     yield Picture("cross-check", figure, caption)
@@ -88,7 +87,7 @@ def _plumes(
         if threshold:
             plotting.outline(ax, study, values, [threshold], colors=INK, linewidths=0.8)
         plotting.mark_wells(ax, study)
-        ax.set_title(", ".join(filter(None, [f"{time:.10g} {units.time}", title])))
+        ax.set_title(", ".join(filter(None, [units.when(time), title])))
     figure.colorbar(
         image, ax=axes, label=units.concentration, format="%g", aspect=12 + 2 * len(axes)
     )
@@ -104,9 +103,7 @@ def _exceedance(study: Study, forecast: xr.Dataset, heading: str, threshold: flo
         image = plotting.shade(ax, study, visible, cmap="OrRd", vmin=0, vmax=100)
         plotting.outline(ax, study, chance, [2.5, 97.5], colors=BLUE, linewidths=0.9)
         plotting.mark_wells(ax, study)
-        ax.set_title(
-            f"{time:.10g} {study.units.time}, above {threshold:g} {study.units.concentration}"
-        )
+        ax.set_title(f"{study.units.when(time)}, above {threshold:g} {study.units.concentration}")
     figure.colorbar(image, ax=axes, label="probability (%)")
     caption = (
         f"{heading and heading + ': '}The chance of passing {threshold:g} "

@@ -56,6 +56,10 @@ def posterior_pictures(findings: Findings) -> Iterator[Picture]:
                 ax.xaxis.set_minor_formatter("")
                 if ax.get_xlim()[1] < 200 * ax.get_xlim()[0]:
                     ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+                else:
+                    ax.xaxis.set_major_locator(LogLocator(numticks=4))
+            if findings.study.units.is_date(name):
+                plotting.time_axis(ax, findings.study.units)
             if findings.study.truth:
                 ax.axvline(findings.study.truth[name], color=INK, lw=0.9, ls=":", label="truth")
     left[0].set_ylabel("density")

@@ -39,11 +39,17 @@ def posterior_tables(findings: Findings) -> Iterator[Table]:
     ]
     if summary.empty:
         return
-    shown = summary.astype(object)
+    shown, units = summary.astype(object), findings.study.units
     for column in LOCATIONS + PERCENTILES:
         shown[column] = [
-            None if pd.isna(value) else rounded(value, sd)
-            for value, sd in zip(summary[column], summary.sd)
+            None
+            if pd.isna(value)
+            else units.when(value)
+            if dated and column != "sd"
+            else rounded(value, sd)
+            for value, sd, dated in zip(
+                summary[column], summary.sd, summary.parameter.map(units.is_date)
+            )
         ]
     names = ["scenario", "parameter", "unit"]
     yield as_table(
@@ -56,12 +62,37 @@ def posterior_tables(findings: Findings) -> Iterator[Table]:
     yield as_table(shown[names + PERCENTILES].rename(columns=percent), "Percentiles.")
 
 
+def mass_tables(findings: Findings) -> Iterator[Table]:
+    if (mass := findings.tables.get("mass")) is not None and len(mass):
+        units = findings.study.units
+        unit, size = units.mass_for(mass.q50.max())
+        shown = mass[["scenario"]].assign(source=mass.source.fillna("all"), **_ranges(mass, size))
+        yield as_table(shown, f"The mass released by {units.when(mass.time.iloc[0])}, in {unit}.")
+
+
+def area_tables(findings: Findings) -> Iterator[Table]:
+    metrics, units = findings.tables.get("metrics"), findings.study.units
+    if metrics is not None and len(
+        areas := metrics[metrics.metric.str.startswith("area_above_")].dropna()
+    ):
+        areas = areas.assign(metric=areas.metric.str.removeprefix("area_above_"))
+        wide = areas.pivot_table("value", ["scenario", "time"], "metric", sort=False).reset_index()
+        shown = wide[["scenario"]].assign(time=wide.time.map(units.when), **_ranges(wide, 1))
+        yield as_table(shown, f"The area above the threshold, in {units.length}².")
+
+
+def _ranges(table: pd.DataFrame, size: float) -> dict[str, pd.Series]:
+    return {"5%": table.q05 / size, "median": table.q50 / size, "95%": table.q95 / size}
+
+
 def metric_tables(findings: Findings) -> Iterator[Table]:
     metrics = findings.tables.get("metrics")
     if metrics is None or metrics.value.isna().all():
         return
     keys, units = ["scenario", "quantity", "time"], findings.study.units
-    wide = metrics.fillna({"time": ""}).pivot_table("value", keys, "metric", sort=False)
+    metrics = metrics[~metrics.metric.str.startswith("area_above_")]
+    times = [units.when(time) if time == time else "" for time in metrics.time]
+    wide = metrics.assign(time=times).pivot_table("value", keys, "metric", sort=False)
     caption = "I1 is the ensemble's variance, averaged over cells."
     if "I2" in wide:
         caption += (
@@ -108,13 +139,17 @@ def diagnostic_tables(findings: Findings) -> Iterator[Table]:
         if "head_fit" in posterior:
             name = f"Heads' misfit over their error {findings.heading(scenario)}".strip()
             rows.append((name, f"{posterior['head_fit'].misfit:.2f}"))
-        if "fit" in posterior:
+        if "fit" in posterior and "explained" in posterior["fit"].attrs:
+            name = f"Variance explained, on a log scale {findings.heading(scenario)}".strip()
+            rows.append((name, f"{posterior['fit'].explained:.0%}"))
+        elif "fit" in posterior:
             name = f"Misfit over the stated error {findings.heading(scenario)}".strip()
             rows.append((name, f"{posterior['fit'].misfit:.2f}"))
     for scenario, check in findings.surrogate_checks.items():
         name = f"Surrogate's error at the posterior, over the error {findings.heading(scenario)}"
         rows.append((name.strip(), f"{check.local_error:.2f}"))
-    yield as_table(pd.DataFrame(rows, columns=["check", "value"]), "Numerical checks.")
+    if rows:
+        yield as_table(pd.DataFrame(rows, columns=["check", "value"]), "Numerical checks.")
 
 
 def _text(value: Any) -> str:

@@ -1,1 +1,1 @@
-"""Reading and checking a study: its file, its priors and its tables."""
+"""A study: its schema, its parts, and reading them from files."""

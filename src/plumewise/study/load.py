@@ -1,36 +1,42 @@
 """From a study file to a checked study. Every fault is found here, before any long work."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from plumewise.errors import StudyError
-from plumewise.study.aquifer import read_aquifer, read_zones
-from plumewise.study.choices import choose_emulator, choose_engine
-from plumewise.study.conductivity import (
-    Measurements,
-    measurement_table,
+from plumewise.errors import StudyError, at
+from plumewise.study.aquifer import Aquifer
+from plumewise.study.conductivity import Measurements, RandomField
+from plumewise.study.priors import Prior
+from plumewise.study.reading import gis
+from plumewise.study.reading.aquifer import read_aquifer, transport_values, trend_priors
+from plumewise.study.reading.boundaries import check_every_part_is_held
+from plumewise.study.reading.cells import read_cells
+from plumewise.study.reading.choices import choose_emulator, choose_engine, needs_table
+from plumewise.study.reading.conductivity import (
+    holds_transmissivity,
     read_field,
     read_known,
     read_measurements,
 )
-from plumewise.study.consistency import check_sections, check_study
-from plumewise.study.document import Document
-from plumewise.study.samples import (
-    head_table,
-    planned_sampling,
-    read_heads,
-    read_samples,
-    sample_table,
-)
-from plumewise.study.scenarios import read_scenarios
-from plumewise.study.schema.aquifer import FieldSection
+from plumewise.study.reading.consistency import check_sections, check_sizes, check_study
+from plumewise.study.reading.conversion import read_units
+from plumewise.study.reading.document import Document
+from plumewise.study.reading.levels import check_heads, read_heads
+from plumewise.study.reading.measured import Measured, read_measured
+from plumewise.study.reading.receptors import read_receptors
+from plumewise.study.reading.samples import error_priors, planned_sampling, read_samples
+from plumewise.study.reading.scenarios import read_scenarios
+from plumewise.study.reading.sources import read_sources
+from plumewise.study.samples import Heads, Results, Sampling
+from plumewise.study.schema.conductivity import FieldSection
 from plumewise.study.schema.study import StudyFile
-from plumewise.study.sources import read_sources
 from plumewise.study.study import Study
-from plumewise.study.units import read_units
+from plumewise.study.units import Units
+
+# Where the levels also inform a random field, the trend's prior must not count them again.
+JOINT_TREND_WIDENING = 3
 
 
 def load_study(path: str | Path) -> Study:
@@ -47,60 +53,87 @@ def load_study(path: str | Path) -> Study:
 def build_study(file: StudyFile, path: Path) -> Study:
     check_sections(file)
     folder, units = path.parent, read_units(file.units)
-    with _at("aquifer", "zones"):
-        grid, zones = read_zones(file.aquifer, folder)
-    aquifer = read_aquifer(file.aquifer, grid, zones)
-    k = field = measurements = sampling = results = heads = None
-    conductivity, tables = file.aquifer.conductivity, []
-    with _at("aquifer", "conductivity"):
-        if isinstance(conductivity, FieldSection):
-            field = read_field(conductivity)
-            if conductivity.measurements:
-                tables.append(measurement_table(conductivity.measurements, folder))
-                measurements = read_measurements(tables[-1], conductivity.measurements, grid, units)
-            elif not file.synthetic:
-                measurements = Measurements(np.empty((0, 2)), np.empty(0))
-        else:
-            k = read_known(conductivity, folder, grid, zones)
-    sources = read_sources(file.sources, aquifer)
-    if file.observations and (section := file.observations.heads):
-        with _at("observations", "heads"):
-            tables.append(head_table(section, folder))
-            heads = read_heads(tables[-1], section, aquifer, units)
-    if file.observations and file.observations.table:
-        with _at("observations", "table"):
-            tables.append(sample_table(file.observations, folder))
-            sampling, results = read_samples(tables[-1], file.observations, aquifer, units)
-    elif file.synthetic and file.synthetic.wells:
-        sampling = planned_sampling(file.synthetic, aquifer)
-    scenarios = read_scenarios(file, aquifer, sources, field)
+    if file.crs:
+        with at("crs"):
+            gis.check_crs(file.crs, units.length)
+    measured = read_measured(file, folder)
+    if measured.k and holds_transmissivity(measured.k.table) and file.aquifer.top is None:
+        units = replace(units, symbol="T")
+    aquifer, heads = _aquifer(file, folder, measured, units)
+    with at("aquifer", "conductivity"):
+        k, values, field, measurements = _conductivity(file, folder, measured, aquifer, units)
+    sampling, results = _samples(file, measured, aquifer, units)
+    values |= transport_values(file.aquifer, aquifer.grid)
+    if not needs_table(file):
+        values |= trend_priors(aquifer.trend, JOINT_TREND_WIDENING if field and sampling else 1)
+    companions = {name: value for name, value in values.items() if isinstance(value, Prior)}
+    sources, aquifer = read_sources(
+        file.sources, aquifer, folder, companions | error_priors(results), bool(units.time_zero)
+    )
+    if file.synthetic:
+        aquifer = aquifer.with_values(file.synthetic.truth)
+        k = k if k is None else aquifer.k_with_values(k, file.synthetic.truth)
     engine = choose_engine(file, folder)
-    emulator = choose_emulator(file, engine, sources) if sampling and not field else "table"
     study = Study(
-        path,
-        file,
-        units,
-        engine,
-        emulator,
-        aquifer,
-        k,
-        field,
-        measurements,
-        sources,
-        sampling,
-        results,
-        heads,
-        scenarios,
-        tuple(table.description() for table in tables),
+        path=path,
+        file=file,
+        units=units,
+        engine=engine,
+        emulator=choose_emulator(file, engine, sources, aquifer)
+        if sampling and not field
+        else "table",
+        aquifer=aquifer,
+        k=k,
+        field=field,
+        measurements=measurements,
+        sources=sources,
+        sampling=sampling,
+        results=results,
+        heads=heads,
+        scenarios=read_scenarios(file, aquifer, sources, field),
+        receptors=read_receptors(file.forecast, aquifer, folder),
+        tables_read=measured.descriptions(),
     )
     check_study(study)
     return study
 
 
-@contextmanager
-def _at(*key: str) -> Iterator[None]:
-    """Give a table's fault the key of the study that names the table."""
-    try:
-        yield
-    except StudyError as error:
-        raise StudyError(str(error), *(error.key or key)) from None
+def _aquifer(
+    file: StudyFile, folder: Path, measured: Measured, units: Units
+) -> tuple[Aquifer, Heads | None]:
+    grid, zones = read_cells(file.aquifer, folder, file.crs, measured.places())
+    check_sizes(file, grid)
+    heads, section = None, file.observations and file.observations.heads
+    if measured.heads and section:
+        with at("observations", "heads"):
+            heads = read_heads(measured.heads, section.error, units)
+    aquifer = read_aquifer(file.aquifer, folder, grid, zones, heads)
+    if file.sources:
+        check_every_part_is_held(aquifer)
+    if measured.heads and heads and isinstance(file.aquifer.conductivity, FieldSection):
+        with at("observations", "heads"):
+            check_heads(measured.heads, heads, aquifer)
+    return aquifer, heads
+
+
+def _conductivity(
+    file: StudyFile, folder: Path, measured: Measured, aquifer: Aquifer, units: Units
+) -> tuple[np.ndarray | None, dict, RandomField | None, Measurements | None]:
+    section = file.aquifer.conductivity
+    if not isinstance(section, FieldSection):
+        return *read_known(section, folder, aquifer), None, None
+    data = None if file.synthetic else Measurements(np.empty((0, 2)), np.empty(0))
+    if measured.k and section.measurements:
+        data = read_measurements(measured.k, section.measurements.error, aquifer, units)
+    return None, {}, read_field(section, aquifer, data), data
+
+
+def _samples(
+    file: StudyFile, measured: Measured, aquifer: Aquifer, units: Units
+) -> tuple[Sampling | None, Results | None]:
+    if measured.samples and file.observations:
+        with at("observations", "table"):
+            return read_samples(measured.samples, file.observations.error, aquifer, units)
+    if file.synthetic and file.synthetic.wells:
+        return planned_sampling(file.synthetic, aquifer), None
+    return None, None

@@ -6,9 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from plumewise.errors import StudyError
 from plumewise.study.priors import Prior, Priors, quantiles
-from plumewise.study.schema.base import PriorSection
 
 
 @dataclass(frozen=True)
@@ -36,20 +34,3 @@ class Parameters:
         values = np.tile(known, (*np.shape(uncertain)[:-1], 1))
         values[..., places] = uncertain
         return values
-
-
-def read_value(
-    written: float | PriorSection, possible: tuple[float, float], key: tuple[str | int, ...]
-) -> float | Prior:
-    """A number or prior that keeps within `possible`. Only a normal's tails are cut to fit."""
-    low, high = possible
-    allowed = f"at least {low:.10g}" if np.isinf(high) else f"from {low:.10g} to {high:.10g}"
-    if not isinstance(written, PriorSection):
-        if not low <= written <= high:
-            raise StudyError(f"this is {written:.10g}, but must be {allowed}", *key)
-        return written
-    prior = written.prior()
-    stated = written.uniform or written.loguniform or written.bounds or (prior.centre,)
-    if min(stated) < low or max(stated) > high:
-        raise StudyError(f"this prior must keep to values {allowed}: narrow it", *key)
-    return prior.within(low, high)

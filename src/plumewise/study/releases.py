@@ -7,15 +7,15 @@ import math
 
 import numpy as np
 
-KEYS = ("x", "y", "start", "end", "mass_rate", "water_rate", "concentration")
-X, Y, START, END, MASS_RATE, WATER_RATE, CONCENTRATION = range(len(KEYS))
+KEYS = ("x", "y", "start", "end", "mass_rate", "water_rate", "concentration", "placement")
+X, Y, START, END, MASS_RATE, WATER_RATE, CONCENTRATION, PLACEMENT = range(len(KEYS))
 WIDTH = len(KEYS)
 # The prior sd of a history's log rate: wide enough for pulses a hundred times their pauses.
 HISTORY_SD = 1.5
 
 
 def mass_rates(releases: np.ndarray) -> np.ndarray:
-    return releases[:, MASS_RATE] + releases[:, WATER_RATE] * releases[:, CONCENTRATION]
+    return releases[..., MASS_RATE] + releases[..., WATER_RATE] * releases[..., CONCENTRATION]
 
 
 def expand(layout: np.ndarray, values: np.ndarray, releases: np.ndarray) -> None:
@@ -24,6 +24,7 @@ def expand(layout: np.ndarray, values: np.ndarray, releases: np.ndarray) -> None
     A row of `layout` holds a source's number of releases, then where its smoothness and its
     presence stand among the values, or -1. A history's shape scores follow its smoothness, and
     its log rate is a first-order autoregression on them. A suspect is present above 0.
+    What room is left after the releases takes the last of the values as they are.
     """
     at = 0
     for source in range(len(layout)):
@@ -45,3 +46,5 @@ def expand(layout: np.ndarray, values: np.ndarray, releases: np.ndarray) -> None
         scale = steps / total if presence < 0 or values[presence] > 0 else 0.0
         for row in range(first, at, WIDTH):
             releases[row + MASS_RATE] *= scale
+    for back in range(1, len(releases) - at + 1):
+        releases[len(releases) - back] = values[len(values) - back]

@@ -1,4 +1,4 @@
-"""The sources' parameters: reading them, drawing them, and turning them into releases."""
+"""The sources' parameters, and those sampled with them: drawing them, and making releases."""
 
 import itertools
 from dataclasses import dataclass
@@ -8,30 +8,59 @@ import numpy as np
 
 from plumewise.errors import StudyError
 from plumewise.study.aquifer import Aquifer
-from plumewise.study.parameters import Parameters, read_value
-from plumewise.study.priors import NORMAL_REACH, Prior, Priors, quantiles, span
-from plumewise.study.releases import END, KEYS, START, WATER_RATE, WIDTH, X, Y, expand
-from plumewise.study.schema.study import SourceSection
+from plumewise.study.parameters import Parameters
+from plumewise.study.placement import encloses
+from plumewise.study.priors import Priors, quantiles, span
+from plumewise.study.releases import END, PLACEMENT, START, WATER_RATE, WIDTH, X, Y, expand
+from plumewise.study.samples import ERROR_PARAMETERS
 
 MOST_ALIKE = 5
 
 
 @dataclass(frozen=True)
 class Sources(Parameters):
-    """Every source's `KEYS` come first, then the parameters of histories and suspects."""
+    """Every source's `KEYS` come first, then the parameters of histories and suspects, then the
+    `companions`: what is uncertain of the aquifer and of the error."""
 
     names: tuple[str, ...]
+    companions: tuple[str, ...] = ()
 
     @property
     def has_extras(self) -> bool:
-        return len(self.values) > WIDTH * len(self.names)
+        return len(self.values) > WIDTH * len(self.names) + len(self.companions)
+
+    @property
+    def modelled(self) -> Priors:
+        """The priors of what an engine's run depends on."""
+        added_later = (*ERROR_PARAMETERS, "aquifer.background")
+        return {name: prior for name, prior in self.priors.items() if name not in added_later}
+
+    @property
+    def vary_aquifer(self) -> bool:
+        return any(name in self.companions for name in self.modelled)
+
+    @property
+    def flat_width(self) -> int:
+        return WIDTH * len(self.owners) + len(self.companions)
+
+    def errors(self, uncertain: np.ndarray) -> np.ndarray:
+        """The error's parameters, which come last, or none."""
+        count = len(self.values.keys() & ERROR_PARAMETERS)
+        return uncertain[..., uncertain.shape[-1] - count :]
+
+    def named(self, uncertain: np.ndarray) -> dict[str, float]:
+        return dict(zip(self.priors, map(float, uncertain)))
 
     @cached_property
     def alike(self) -> list[list[str]]:
         """Groups of sources that nothing but their names tells apart."""
         groups: dict[tuple, list[str]] = {}
         for name in self.names:
-            own = ((key.rpartition("."), value) for key, value in self.values.items())
+            own = (
+                (key.rpartition("."), value)
+                for key, value in self.values.items()
+                if key not in self.companions
+            )
             groups.setdefault(tuple((key[2], v) for key, v in own if key[0] == name), []).append(
                 name
             )
@@ -65,8 +94,9 @@ class Sources(Parameters):
                     place.get(f"{name}.present", -1),
                 )
                 for name in self.names
-            ]
-        )
+            ],
+            int,
+        ).reshape(-1, 3)
 
     @property
     def owners(self) -> np.ndarray:
@@ -74,18 +104,19 @@ class Sources(Parameters):
         return np.repeat(np.arange(len(self.names)), self.layout[:, 0])
 
     def flat_releases(self, uncertain: np.ndarray) -> np.ndarray:
-        """(draw, release and key) from (draw, parameter)."""
+        """(draw, release and key, then companion) from (draw, parameter)."""
         values = self.at(uncertain)
         if not self.has_extras:
             return values
-        releases = np.empty((len(values), WIDTH * len(self.owners)))
+        releases = np.empty((len(values), self.flat_width))
         for given, made in zip(values, releases):
             expand(self.layout, given, made)
         return releases
 
     def releases(self, uncertain: np.ndarray) -> np.ndarray:
-        """(release, key) at these values of the uncertain parameters."""
-        return self.flat_releases(uncertain[None]).reshape(-1, WIDTH)
+        """(..., release, key) at these values of the uncertain parameters."""
+        flat = self.flat_releases(np.atleast_2d(uncertain))[:, : WIDTH * len(self.owners)]
+        return flat.reshape(*uncertain.shape[:-1], -1, WIDTH)
 
     def spans(self) -> np.ndarray:
         """(source, key, lowest and highest)."""
@@ -99,10 +130,12 @@ class Sources(Parameters):
         return bool(np.ptp(injecting[:, [X, Y, WATER_RATE]], axis=2).any())
 
     def possible(self, uncertain: np.ndarray, aquifer: Aquifer) -> np.ndarray:
-        """Which rows of (draw, parameter) lie in the aquifer and end after they start."""
+        """Which rows of (draw, parameter) lie where they may and end after they start."""
         values = self.at(uncertain)
-        keys = values[:, : WIDTH * len(self.names)].reshape(len(uncertain), -1, WIDTH).T
+        keys = values[:, : WIDTH * len(self.names)].reshape(len(values), -1, WIDTH).T
         in_order = (values[:, self.ranked[:, 0]] >= values[:, self.ranked[:, 1]]).all(axis=1)
+        for x, y, number in zip(keys[X], keys[Y], keys[PLACEMENT, :, 0].astype(int)):
+            in_order &= encloses(aquifer.placements[number].search, x, y)
         return in_order & (aquifer.holds(keys[X], keys[Y]) & (keys[START] < keys[END])).all(axis=0)
 
     def hypercube(self, aquifer: Aquifer, rng: np.random.Generator, count: int) -> np.ndarray:
@@ -115,8 +148,8 @@ class Sources(Parameters):
 
     def draw(self, aquifer: Aquifer, rng: np.random.Generator, count: int) -> np.ndarray:
         """Possible values of the uncertain parameters, from their priors."""
-        if not self.priors:
-            return np.empty((count, 0))
+        if not (self.priors and count):
+            return np.empty((count, len(self.priors)))
         found = np.empty((0, len(self.priors)))
         for _ in range(10_000):
             draws = self.from_priors(rng, max(count, 64))
@@ -133,48 +166,3 @@ class Sources(Parameters):
 def is_shape(parameter: str) -> bool:
     """One of the normal scores behind a history, which mean nothing by themselves."""
     return parameter.rpartition(".")[2].startswith("shape_")
-
-
-def possible_range(key: str, aquifer: Aquifer) -> tuple[float, float]:
-    grid, always = aquifer.grid, (-np.inf, np.inf)
-    ranges = {"x": (grid.west, grid.east), "y": (grid.south, grid.north)}
-    return (ranges | {"start": always, "end": always}).get(key, (0, np.inf))
-
-
-def read_sources(sections: list[SourceSection], aquifer: Aquifer) -> Sources:
-    values: dict[str, float | Prior] = {}
-    for index, section in enumerate(sections):
-        if f"{section.name}.x" in values:
-            raise StudyError(
-                f"two sources are named {section.name!r}: rename one", "sources", index
-            )
-        x, y = section.x, section.y
-        if isinstance(x, float) and isinstance(y, float) and not aquifer.holds(x, y):
-            raise StudyError(aquifer.outside(f"source {section.name}", x, y), "sources", index)
-        for key in KEYS:
-            written = getattr(section, key)
-            if written is None:
-                written = np.inf if key == "end" else 0.0
-            try:
-                value = read_value(written, possible_range(key, aquifer), ("sources", index, key))
-            except StudyError as error:
-                prefix = "the source would be outside the aquifer; " if key in "xy" else ""
-                raise StudyError(f"{prefix}{error}", *error.key) from None
-            values[f"{section.name}.{key}"] = value
-        if span(values[f"{section.name}.start"])[0] >= span(values[f"{section.name}.end"])[1]:
-            raise StudyError("the release must end after it starts", "sources", index, "end")
-    for section in sections:
-        values |= _extras(section, values)
-    return Sources(values, tuple(section.name for section in sections))
-
-
-def _extras(section: SourceSection, values: dict[str, float | Prior]) -> Priors:
-    name, extras = section.name, {}
-    if section.history:
-        window = span(values[f"{name}.end"])[1] - span(values[f"{name}.start"])[0]
-        extras["smoothness"] = Prior(window / section.history.steps / 2, 10 * window, log=True)
-        score = Prior(-NORMAL_REACH, NORMAL_REACH, sd=1)
-        extras |= {f"shape_{step + 1}": score for step in range(section.history.steps)}
-    if section.probability:
-        extras["present"] = Prior(section.probability - 1, section.probability)
-    return {f"{name}.{key}": prior for key, prior in extras.items()}

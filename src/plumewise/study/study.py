@@ -8,7 +8,10 @@ import numpy as np
 from plumewise.study.aquifer import Aquifer
 from plumewise.study.conductivity import Measurements, RandomField
 from plumewise.study.priors import Priors
+from plumewise.study.receptor import Receptor
+from plumewise.study.releases import START
 from plumewise.study.samples import Heads, Noise, Results, Sampling
+from plumewise.study.schema.conductivity import FieldSection
 from plumewise.study.schema.settings import EngineSection
 from plumewise.study.schema.study import StudyFile
 from plumewise.study.sources import Sources
@@ -34,7 +37,7 @@ class Study:
     engine: EngineSection  # with its name and programs settled
     emulator: str
     aquifer: Aquifer
-    k: np.ndarray | None  # by cell, where it is known
+    k: np.ndarray | None  # by cell, where it is no random field; a prior's is its middle
     field: RandomField | None  # where it is not
     measurements: Measurements | None  # None where the study makes its own
     sources: Sources
@@ -42,6 +45,7 @@ class Study:
     results: Results | None  # None where the study makes its own
     heads: Heads | None
     scenarios: dict[str, Scenario]
+    receptors: dict[str, Receptor]
     tables_read: tuple[str, ...]
 
     @property
@@ -57,9 +61,14 @@ class Study:
         return self.file.synthetic.truth if self.file.synthetic else None
 
     @property
+    def heads_inform(self) -> bool:
+        """A forecast's trend can do with the levels alone, but samples use them too."""
+        return bool(self.heads and (self.sampling or not self.aquifer.trend))
+
+    @property
     def joint(self) -> bool:
         """Whether the field itself is inferred, from heads or samples."""
-        return bool(self.field and (self.sampling or self.heads))
+        return bool(self.field and self.sources.names and (self.sampling or self.heads_inform))
 
     @property
     def infers_field(self) -> bool:
@@ -75,6 +84,16 @@ class Study:
         return self.file.emulator.compare if self.emulator == "table" else self.emulator
 
     @property
+    def refining_runs(self) -> int:
+        settings = self.file.emulator
+        if self.emulator == "table" or not settings.carry_error:
+            return 0
+        usual = settings.training * 3 if self.engine.name == "builtin" else settings.training // 3
+        return (
+            usual * (len(self.scenarios) == 1) if settings.refining is None else settings.refining
+        )
+
+    @property
     def comparisons(self) -> list[tuple[str, str]]:
         """Each scenario with its controls: the first noise level, and the first prior set."""
         first = next(iter(self.scenarios.values()))
@@ -88,7 +107,7 @@ class Study:
         return [
             (name, control)
             for name, control in pairs
-            if sampled and not self.joint and name != control
+            if sampled and not (self.joint or self.refining_runs) and name != control
         ]
 
     @property
@@ -96,6 +115,27 @@ class Study:
         if self.file.forecast is None:
             return 0
         return self.file.forecast.realizations if self.field or self.sources.priors else 1
+
+    @property
+    def field_count(self) -> int:
+        section = self.file.aquifer.conductivity
+        if not isinstance(section, FieldSection):
+            return 0
+        return self.realizations if self.sources.names else section.realizations
+
+    @property
+    def mass_time(self) -> float | None:
+        """When the released mass is told: at the last sample, or else at the forecast's end."""
+        if any(placement.held for placement in self.aquifer.placements):
+            return None  # Such a source has no stated rate.
+        if self.sampling:
+            return float(self.sampling.time.max())
+        uncertain = self.sources.priors.keys() - self.sources.companions
+        return float(self.forecast_times[-1]) if uncertain else None
+
+    @property
+    def first_release(self) -> float:
+        return self.sources.spans()[:, START, 0].min(initial=np.inf)
 
     @property
     def forecast_times(self) -> np.ndarray:

@@ -1,15 +1,11 @@
-"""The study's units, and conversion into them."""
+"""The study's units and its calendar."""
 
-import functools
-import re
 from dataclasses import dataclass
-from typing import Any
 
-from plumewise.errors import StudyError
-from plumewise.study.schema.study import UnitsSection
+import numpy as np
+from numpy.typing import ArrayLike
 
-# Labs mean mass per litre of water by these.
-WATER_SHARES = {"ppm": "mg/L", "ppb": "ug/L"}
+GRAMS = {"ng": 1e-9, "µg": 1e-6, "mg": 1e-3, "g": 1, "kg": 1e3}
 
 
 @dataclass(frozen=True)
@@ -18,14 +14,44 @@ class Units:
     time: str = "d"
     concentration: str = "mg/L"
     mass: str = "g"
+    time_zero: str | None = None  # the date of time 0, where the study has dates
+    days: float = 1.0  # in a unit of time
+    grams: float = 1.0  # in a unit of mass
+    symbol: str = "K"  # T where the field is of transmissivity
 
     @property
     def conductivity(self) -> str:
-        return f"{self.length}/{self.time}"
+        return f"{self.length}{'²' * (self.symbol == 'T')}/{self.time}"
+
+    def dates(self, time: ArrayLike) -> np.ndarray:
+        seconds = np.round(np.multiply(time, self.days * 86_400))
+        return np.datetime64(str(self.time_zero), "s") + seconds.astype("timedelta64[s]")
+
+    def when(self, time: float) -> str:
+        """As in `2021-03-04` or `150 d`."""
+        return str(self.dates(time))[:10] if self.time_zero else f"{time:.10g} {self.time}"
+
+    def mass_for(self, amount: float) -> tuple[str, float]:
+        """A unit that suits this mass, and its size in the study's."""
+        fitting = [name for name, size in GRAMS.items() if size <= amount * self.grams]
+        unit = max(fitting, key=GRAMS.__getitem__, default="µg")
+        return unit, GRAMS[unit] / self.grams
+
+    def is_date(self, parameter: str) -> bool:
+        return bool(self.time_zero) and parameter.rpartition(".")[2] in ("start", "end")
 
     def of(self, parameter: str) -> str:
         """The unit of a parameter such as `tank.x`; empty where it has none."""
+        if parameter.startswith("conductivity.zone_"):
+            return self.conductivity
         return {
+            "k": self.conductivity,
+            "longitudinal": self.length,
+            "transverse": self.length,
+            "decay": f"per {self.time}",
+            "background": self.concentration,
+            "floor": self.concentration,
+            "direction": "degrees",
             "x": self.length,
             "y": self.length,
             "length": self.length,
@@ -36,40 +62,3 @@ class Units:
             "water_rate": f"{self.length}³/{self.time}",
             "concentration": self.concentration,
         }.get(parameter.rpartition(".")[2], "")
-
-
-def read_units(section: UnitsSection) -> Units:
-    for key, default in UnitsSection():
-        try:
-            factor(getattr(section, key), default)
-        except StudyError as error:
-            raise StudyError(str(error), "units", key) from None
-    grams = factor(section.concentration, "mg/L") * factor(section.length, "m") ** 3
-    named = {"ng": 1e-9, "µg": 1e-6, "mg": 1e-3, "g": 1, "kg": 1e3}
-    mass = next((name for name, size in named.items() if abs(grams / size - 1) < 1e-9), None)
-    mass = mass or f"({section.concentration})·{section.length}³"
-    return Units(section.length, section.time, section.concentration, mass)
-
-
-@functools.cache
-def factor(unit: str, target: str) -> float:
-    """What to multiply by, to go from `unit` to `target`."""
-    if unit == target:
-        return 1.0
-    try:
-        return float(_registry().Quantity(1, _spelt(unit)).to(_spelt(target)).magnitude)
-    except Exception:  # pint raises many kinds of error for text that is no unit
-        raise StudyError(f"{unit!r} is not a unit that converts to {target}: correct it") from None
-
-
-def _spelt(unit: str) -> str:
-    # Capitals are dropped: to a lab, MG/L is not megagrams.
-    unit = unit.strip().lower()
-    return re.sub(r"(?<=[a-z])(-?\d)", r"**\1", WATER_SHARES.get(unit, unit))
-
-
-@functools.cache
-def _registry() -> Any:
-    import pint  # Most studies convert nothing and are spared the import.
-
-    return pint.UnitRegistry()

@@ -26,11 +26,12 @@ def mass_error(model: Model, time: float) -> float:
     nodes, weights = np.polynomial.legendre.leggauss(12)
     halves = np.diff(edges)[:, None] / 2
     lags = (edges[:-1, None] + halves * (nodes + 1)).ravel()
-    cells, shares = model.mesh.spread(model.releases[:, :2])
+    shares = np.array([model.spread(one) for one in np.eye(len(rates))])
+    cells = np.flatnonzero(shares.any(axis=0))
     loss = operator.padded(flow.leaving.ravel() + model.aquifer.decay * operator.storage)
     backward = Propagator(operator.transposed())
-    seen = backward.advance(0 * loss, loss, edges[-1], lags, operator.place[cells.ravel()])
-    losing = (seen.reshape(len(lags), -1, 4) * shares / operator.storage[cells]).sum(axis=2)
+    seen = backward.advance(0 * loss, loss, edges[-1], lags, operator.place[cells])
+    losing = seen / operator.storage[cells] @ shares[:, cells].T
     running = (ages[:, 1] < lags[:, None]) & (lags[:, None] < ages[:, 0])
     lost = (halves * weights).ravel() @ (losing * running) @ rates
     return float((stored + lost) / released - 1)

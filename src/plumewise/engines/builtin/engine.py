@@ -45,25 +45,35 @@ def prepare(model: Model) -> tuple[Flow, Operator]:
 
 
 def _maps(model: Model, operator: Operator, times: np.ndarray) -> np.ndarray:
-    propagator, state = Propagator(operator), np.zeros(operator.rates.shape[1])
-    maps = np.zeros((len(times), len(operator.place)))
-    changes = model.changes(times[-1])
-    for begin, end in itertools.pairwise(sorted({*changes, *times[times > changes[0]]})):
-        if begin in changes:
-            forcing = operator.padded(model.load(begin) / operator.storage)
-        propagator.advance(state, forcing, end - begin)
-        maps[times == end] = state[operator.place]
+    state, maps = np.zeros(operator.rates.shape[1]), np.zeros((len(times), len(operator.place)))
+    for begin, end, propagator, forcing in _stretches(model, operator, state, times[-1]):
+        for stop in (*times[(begin < times) & (times < end)], end):
+            propagator.advance(state, forcing, stop - begin)
+            maps[times == stop], begin = state[operator.place], stop
     return maps
 
 
 def _histories(
     model: Model, operator: Operator, times: np.ndarray, cells: np.ndarray
 ) -> np.ndarray:
-    propagator, state = Propagator(operator), np.zeros(operator.rates.shape[1])
-    seen = np.zeros((len(times), len(cells)))
-    for begin, end in itertools.pairwise(model.changes(times[-1])):
-        forcing = operator.padded(model.load(begin) / operator.storage)
+    state, seen = np.zeros(operator.rates.shape[1]), np.zeros((len(times), len(cells)))
+    for begin, end, propagator, forcing in _stretches(model, operator, state, times[-1]):
         within = (begin < times) & (times <= end)
         lags = times[within] - begin
         seen[within] = propagator.advance(state, forcing, end - begin, lags, operator.place[cells])
     return seen
+
+
+def _stretches(
+    model: Model, operator: Operator, state: np.ndarray, until: float
+) -> Iterator[tuple[float, float, Propagator, np.ndarray]]:
+    """The times in which no source changes. Held cells are set in `state`, and get no rates."""
+    propagator = Propagator(operator)
+    for begin, end in itertools.pairwise(model.changes(until)):
+        forcing = operator.padded(model.load(begin) / operator.storage)
+        if model.holds_cells:
+            held, rates = model.held(begin), operator.rates.copy()
+            places = operator.place[~np.isnan(held)]
+            rates[:, places], forcing[places], state[places] = 0, 0, held[~np.isnan(held)]
+            propagator = Propagator(operator._replace(rates=rates))
+        yield begin, end, propagator, forcing

@@ -2,6 +2,7 @@
 
 Over a flat base, Dupuit flow is linear in the discharge potential (Strack 1989): b h where the
 aquifer is full and h^2 / 2 below a water table. So confined and unconfined flow are one solve.
+Rivers and general heads are linear in the head, not the potential, and take a few Newton steps.
 """
 
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from plumewise.study.aquifer import Aquifer, Stresses
 
 # A band solve costs the width squared a cell; past this width multigrid is faster.
 WIDEST_BAND = 160
+MOST_NEWTON_STEPS, HEAD_TOLERANCE = 50, 1e-8  # of the thickness
 
 
 Solver = Callable[[np.ndarray], np.ndarray]
@@ -39,14 +41,52 @@ def solve_flow(model: Model, stresses: Stresses) -> Flow:
     added, pumped = (values.reshape(grid.shape) for values in model.water(stresses))
     active = aquifer.active.reshape(grid.shape)
     fixed = _potential(aquifer, stresses.fixed_head).reshape(grid.shape)
-    datum = np.nanmin(fixed)  # Solving for differences keeps small gradients exact.
+    # Solving for differences keeps small gradients exact.
+    datum = float(_potential(aquifer, stresses.levels().min()))
     conductances = _conductances(model.k.reshape(grid.shape), active, grid.dy / grid.dx)
-    *matrix, right = _system(*conductances, active, fixed - datum, added - pumped)
-    solve = (_band_solver if min(grid.shape) <= WIDEST_BAND else _multigrid_solver)(*matrix)
-    potential, (east, north) = solve(right), map(np.copy, conductances)
+    system = _system(*conductances, active, fixed - datum, added - pumped)
+    if len(stresses.exchanges):
+        potential, solve, gained = _with_exchanges(aquifer, stresses.exchanges, datum, *system)
+        cells = np.unravel_index(stresses.exchanges[:, 0].astype(int), grid.shape)
+        np.add.at(pumped, cells, np.maximum(-gained, 0))
+    else:
+        solve = _solver(*system[:3])
+        potential = solve(system[3])
+    east, north = map(np.copy, conductances)
     leaving = _face_flows(potential, east, north, fixed, added, pumped)
     head, thickness = _head(aquifer, np.where(active, potential + datum, np.nan))
     return Flow(head, thickness, east, north, leaving, conductances, solve)
+
+
+def _with_exchanges(
+    aquifer: Aquifer, exchanges: np.ndarray, datum: float, *system: np.ndarray
+) -> tuple[np.ndarray, Solver, np.ndarray]:
+    """The potential, the solver of the last step, and the water that each exchange gives."""
+    diagonal, to_east, to_north, right = system
+    (cells, conductance, stage, bed), full = exchanges.T, aquifer.top - aquifer.bottom
+    cells, head = cells.astype(int), stage
+    least = -np.inf if aquifer.confined else 1e-6 * full**2
+
+    def by_cell(values: np.ndarray) -> np.ndarray:
+        return np.bincount(cells, values, right.size).reshape(right.shape)
+
+    for _ in range(MOST_NEWTON_STEPS):
+        thickness = full if aquifer.confined else np.minimum(head - aquifer.bottom, full)
+        slope = conductance * (head >= bed) / thickness
+        gained = conductance * (stage - np.maximum(head, bed))
+        if not (slope.any() or aquifer.held.any()):
+            raise EngineError("the rivers cannot supply the wells: pump less, or add a boundary")
+        solve = _solver(diagonal + by_cell(slope), to_east, to_north)
+        potential = solve(right + by_cell(gained + slope * (_potential(aquifer, head) - datum)))
+        last, head = head, _head(aquifer, np.maximum(potential.flat[cells] + datum, least))[0]
+        exact = aquifer.confined and ((head >= bed) == (last >= bed)).all()
+        if exact or np.abs(head - last).max() < HEAD_TOLERANCE * full:
+            return potential, solve, conductance * (stage - np.maximum(head, bed))
+    raise EngineError("the flow to the rivers and general heads did not converge: pump less")
+
+
+def _solver(*matrix: np.ndarray) -> Solver:
+    return (_band_solver if min(matrix[0].shape) <= WIDEST_BAND else _multigrid_solver)(*matrix)
 
 
 def _potential(aquifer: Aquifer, head: np.ndarray) -> np.ndarray:

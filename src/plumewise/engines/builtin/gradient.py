@@ -12,9 +12,11 @@ from plumewise.compiled import compiled
 from plumewise.engines.builtin.engine import prepare
 from plumewise.engines.builtin.flow import Flow, solve_flow
 from plumewise.engines.builtin.propagator import MOST_GROWTH, Propagator, lookback, norm, recur
+from plumewise.engines.builtin.stencil import transport_operator
 from plumewise.engines.builtin.stencil_gradient import face_gradients
 from plumewise.engines.model import Model, at_places
 from plumewise.errors import EngineError
+from plumewise.study.aquifer import Aquifer
 from plumewise.study.releases import CONCENTRATION, END, MASS_RATE, START, WATER_RATE, mass_rates
 from plumewise.study.samples import Sampling
 
@@ -38,9 +40,23 @@ class FlowRun:
         right += east + north
         right[:, 1:] -= east[:, :-1]
         right[1:] -= north[:-1]
-        right[(aquifer.held | ~aquifer.active).reshape(shape)] = 0
+        self._right = right
+        self._adjoint = flow.solve(right * (aquifer.active & ~aquifer.held).reshape(shape))
         k = self.model.k.reshape(shape)
-        return _by_ln_k(by_face, flow.east, flow.north, flow.solve(right), k).ravel()
+        return _by_ln_k(by_face, flow.east, flow.north, self._adjoint, k).ravel()
+
+    def change(self, nudged: Aquifer) -> float:
+        """What slightly other fixed heads add to the quantity that was last pulled back."""
+        aquifer, (east, north), adjoint = self.model.aquifer, self.flow.conductances, self._adjoint
+        rise = (nudged.periods[0].fixed_head - aquifer.periods[0].fixed_head)[aquifer.held]
+        if not rise.any():
+            return 0.0
+        by_potential = self._right.copy()
+        by_potential[:, :-1] += east[:, :-1] * adjoint[:, 1:]
+        by_potential[:, 1:] += east[:, :-1] * adjoint[:, :-1]
+        by_potential[:-1] += north[:-1] * adjoint[1:]
+        by_potential[1:] += north[:-1] * adjoint[:-1]
+        return (by_potential * self.flow.thickness).ravel()[aquifer.held] @ rise
 
 
 class TransportRun:
@@ -75,10 +91,8 @@ class TransportRun:
         )
         self.weights *= (lags > 0)[..., None]
         rates = operator.rates.astype(np.float32)
-        for place in self.model.releases[:, :2]:
-            load = operator.padded(
-                self.model.mesh.gather(place[None], np.ones(1)) / operator.storage
-            )
+        for alone in np.eye(len(self.rates)):
+            load = operator.padded(self.model.spread(alone) / operator.storage)
             self.terms.append(_terms(rates, operator.offsets, load, self.ellipse, weights.shape[1]))
             if not norm(self.terms[-1][-1]) <= MOST_GROWTH * norm(load):
                 return False
@@ -117,13 +131,25 @@ class TransportRun:
                 self.shares,
                 by_rates,
             )
-            cells, shares = mesh.spread(releases[j, :2] + np.vstack([(0, 0), nudges]))
-            worth = (by_load[operator.place[cells]] / operator.storage[cells] * shares).sum(axis=1)
+            by_cell, placement = (
+                by_load[operator.place] / operator.storage,
+                self.model.placement(releases[j]),
+            )
+            places = releases[j, :2] + np.vstack([(0, 0), nudges])
+            worth = np.array([by_cell @ mesh.footprint(place, placement) for place in places])
             by_release[j, :2] = (worth[1:] - worth[0]) / nudges.diagonal()
-        by_face = face_gradients(
-            self.model.aquifer, self.water.flow, operator, by_rates / self.ellipse[1]
-        )
+        self._by_rates, self._by_scale = by_rates / self.ellipse[1], by_sample @ self.samples
+        by_face = face_gradients(self.model.aquifer, self.water.flow, operator, self._by_rates)
         return self.water.pull_back(by_head, by_face), by_release
+
+    def change(self, nudged: Aquifer) -> float:
+        """What a slightly other aquifer adds to the quantity that was last pulled back."""
+        ours, theirs = self.operator, transport_operator(nudged, self.water.flow)
+        cell = nudged.active.argmax()
+        diluted = self._by_scale * (ours.storage[cell] / theirs.storage[cell] - 1)
+        return (
+            np.vdot(self._by_rates, theirs.rates - ours.rates) + diluted + self.water.change(nudged)
+        )
 
 
 @compiled

@@ -17,8 +17,9 @@ def face_gradients(
     inside = operator.padded(aquifer.active) > 0
     by_flux = by_rates * operator.padded(aquifer.active / operator.storage)
     flows = np.array([operator.padded(each.ravel()) for each in (flow.east, flow.north)])
-    # What arrives at a fixed head leaves there, with the cell's concentration.
-    by_arrival = -by_flux[SELF] * operator.padded(aquifer.held & (flow.leaving.ravel() > 0))
+    # What arrives at a boundary leaves there, with the cell's concentration.
+    outlets = (aquifer.held | aquifer.exchanging) & (flow.leaving.ravel() > 0)
+    by_arrival = -by_flux[SELF] * operator.padded(outlets)
     gradient = np.empty(flows.shape)
     _advect(by_flux, by_arrival, inside, flows[0], 1, EAST, gradient[0])
     _advect(by_flux, by_arrival, inside, flows[1], width, NORTH, gradient[1])

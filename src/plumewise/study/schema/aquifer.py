@@ -1,104 +1,66 @@
 """The `aquifer` section."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Self
 
-from pydantic import Discriminator, Field, Tag, model_validator
+from pydantic import Field, model_validator
 
 from plumewise.study import limits
-from plumewise.study.schema.base import (
-    Count,
-    NonNegative,
-    Number,
-    Pair,
-    Positive,
-    Section,
-    TableSection,
-    Uncertain,
-    shapes,
+from plumewise.study.schema.base import Count, Pair, Positive, Section, ShapeSection, Uncertain
+from plumewise.study.schema.boundaries import (
+    FixedHeadSection,
+    GeneralHeadSection,
+    PumpingSection,
+    Rate,
+    RiverSection,
 )
+from plumewise.study.schema.conductivity import Conductivity
 
 
 class GridSection(Section):
+    """Without `nx` and `ny`, the grid covers the outline, or else the wells with a margin."""
+
     origin: Pair = (0, 0)
     """The south-west corner."""
-    nx: Annotated[int, Field(ge=2)]
+    nx: Annotated[int, Field(ge=2)] | None = None
     """Cells from west to east."""
-    ny: Count
+    ny: Count | None = None
     """Cells from south to north."""
     dx: Positive
     """Cell size from west to east."""
     dy: Positive
     """Cell size from south to north."""
+    rotation: float = 0
+    """About the origin, in degrees counter-clockwise. The sides keep their names as they turn."""
     refine: Count | None = None
     """Solve on cells split this many times each way, and report on the grid. Left out, it is
     chosen from the undershoot and the grid error, and the grid error that remains is carried."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        cells = self.nx * self.ny * (self.refine or 1) ** 2
-        if cells > limits.CELLS:
-            raise ValueError(f"{cells:,} cells is past the limit of {limits.CELLS:,}: use fewer")
+        if bool(self.nx) != bool(self.ny) or ("origin" in self.model_fields_set and not self.nx):
+            raise ValueError("give both nx and ny, or leave them and the origin out")
         return self
 
 
-class RasterSection(Section):
-    raster: str
-    """A text file of `ny` rows and `nx` columns; the first row is north."""
+class ZonesSection(Section):
+    raster: str | None = None
+    """Whole numbers, in any form that K's raster takes; 0 is outside the aquifer."""
+    polygons: ShapeSection | None = None
+    """In place of a raster. A cell in none of them is outside the aquifer."""
+    field: str = "zone"
+    """The attribute that numbers or names each polygon's zone."""
 
-
-class ZonedSection(Section):
-    by_zone: dict[int, Positive]
-    """K for each zone of `aquifer.zones`."""
-
-
-class FieldSection(Section):
-    """ln K as a Gaussian random field."""
-
-    measurements: TableSection | None = None
-    """Columns `x`, `y`, `k`. Every field passes through them."""
-    covariance: Literal["exponential"] = "exponential"
-    """`variance * exp(-distance / length)`."""
-    mean: Uncertain
-    """Mean of ln K, with K in the study's units."""
-    variance: Uncertain
-    """Variance of ln K."""
-    length: Uncertain
-    """Correlation length."""
-
-
-def _kind_of_conductivity(value: Any) -> str:
-    if not isinstance(value, dict | Section):
-        return "<number>"
-    return next((f"<{key}>" for key in ("raster", "by_zone") if key in dict(value)), "<field>")
-
-
-Conductivity = Annotated[
-    Annotated[Positive, Tag("<number>")]
-    | Annotated[RasterSection, Tag("<raster>")]
-    | Annotated[ZonedSection, Tag("<by_zone>")]
-    | Annotated[FieldSection, Tag("<field>")],
-    Discriminator(_kind_of_conductivity),
-]
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self.one_of("raster", "polygons")
+        return self
 
 
 class DispersivitySection(Section):
-    longitudinal: NonNegative
+    longitudinal: Uncertain
     """Along the flow."""
-    transverse: NonNegative
+    transverse: Uncertain
     """Across the flow."""
-
-
-Head = Annotated[Number | Annotated[Pair, Tag("<list>")], shapes("a number, or [first, last]")]
-
-
-class ByPeriod(Section):
-    """Written in place of a head, a pumping rate or the recharge, in transient flow."""
-
-    by_period: list[Head]
-    """One value for each of `aquifer.periods`."""
-
-
-Changing = Annotated[ByPeriod, Tag("<mapping>")]
 
 
 class StorageSection(Section):
@@ -108,68 +70,53 @@ class StorageSection(Section):
     """Needed where the aquifer is not confined."""
 
 
-class FixedHeadSection(Section):
-    """Cells whose head is held, at their centres. Every other edge is no-flow."""
-
-    side: Literal["west", "east", "south", "north"] | None = None
-    """The aquifer's cells along this edge of the grid."""
-    points: Annotated[list[Pair], Field(min_length=1)] | None = None
-    """The cells that hold these points."""
-    head: Annotated[Number | Annotated[Pair, Tag("<list>")] | Changing, shapes("a head")]
-    """One head, or `[a, b]` varying linearly: south to north, west to east, or along the points."""
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        self.one_of("side", "points")
-        return self
-
-
-class PumpingSection(Section):
-    name: str
-    """Shown on the site map."""
-    x: float
-    """Easting."""
-    y: float
-    """Northing."""
-    rate: Annotated[Number | Changing, shapes("a number, or {by_period: [...]}")]
-    """Water pumped out, as volume per time. A negative rate injects clean water."""
-
-
 class AquiferSection(Section):
+    """A study with no sources needs only `grid` and `conductivity`."""
+
     grid: GridSection
     """The cells that results are reported on."""
-    top: float
+    outline: ShapeSection | None = None
+    """A polygon. Cells whose centres lie outside it are outside the aquifer."""
+    top: float | None = None
     """Elevation of the aquifer's top."""
-    bottom: float
+    bottom: float | None = None
     """Elevation of its base."""
     confined: bool = True
     """`true`: the thickness is `top - bottom`, whatever the head. `false`: it follows the head."""
-    zones: RasterSection | None = None
-    """Whole numbers; 0 is outside the aquifer."""
-    porosity: Annotated[float, Field(gt=0, le=1)]
-    """Effective porosity, as a fraction."""
-    dispersivity: DispersivitySection
+    zones: ZonesSection | None = None
+    """For K by zone, or for the aquifer's extent."""
+    porosity: Uncertain | None = None
+    """Effective porosity, as a fraction. This and the next four may be priors."""
+    dispersivity: DispersivitySection | None = None
     """In length units."""
-    retardation: Annotated[float, Field(ge=1)] = 1
+    retardation: Uncertain = 1
     """Linear sorption."""
-    decay: NonNegative = 0
+    decay: Uncertain = 0
     """First-order rate, of dissolved and sorbed mass alike."""
+    background: Uncertain = 0
+    """The concentration everywhere, to which the sources add. It does not decay."""
     fixed_heads: list[FixedHeadSection] = Field(default_factory=list)
-    """At least one."""
+    """Flow needs one of these, a general head or a river."""
+    general_heads: list[GeneralHeadSection] = Field(default_factory=list)
+    """Boundaries with a resistance."""
+    rivers: list[RiverSection] = Field(default_factory=list)
+    """They give clean water, and take solute with the water that they gain."""
     pumping: list[PumpingSection] = Field(default_factory=list)
     """Wells that move water."""
-    recharge: Annotated[Number | Changing, shapes("a number, or {by_period: [...]}")] = 0
+    recharge: Rate = 0
     """Clean water entering from above, as length per time."""
     periods: Annotated[list[float], Field(min_length=2, max_length=limits.PERIODS)] | None = None
     """For transient flow: when each period starts. Flow is steady until the second."""
     storage: StorageSection | None = None
     """Needed with `periods`."""
     conductivity: Conductivity
-    """A number, `{raster: FILE}`, `{by_zone: {...}}`, or a random field."""
+    """A number or a prior, `{raster: FILE}`, `{by_zone: {...}}`, or a random field."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.top <= self.bottom:
+        if (self.top is None) != (self.bottom is None):
+            raise ValueError("give both top and bottom")
+        if self.top is not None and self.bottom is not None and self.top <= self.bottom:
             raise ValueError(f"top ({self.top:g}) must lie above bottom ({self.bottom:g})")
         if bool(self.periods) != bool(self.storage):
             raise ValueError("transient flow needs both periods and storage")

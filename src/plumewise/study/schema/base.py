@@ -2,7 +2,7 @@
 
 import math
 import re
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -29,6 +29,7 @@ class Section(BaseModel):
         allow_inf_nan=False,
         use_attribute_docstrings=True,
         defer_build=True,
+        coerce_numbers_to_str=True,
     )
 
     def one_of(self, *keys: str) -> None:
@@ -110,11 +111,51 @@ Uncertain = Annotated[
 
 
 class TableSection(Section):
-    """A table of the user's."""
+    """A table of the user's. It may be written as its file name alone."""
 
     table: str
-    """A delimited text file, relative to the study file."""
+    """A delimited text file or an xlsx workbook, relative to the study file."""
+    sheet: str | None = None
+    """Of a workbook, where more than one has the columns."""
     columns: dict[str, str] = Field(default_factory=dict)
     """The file's own header for each column that is named otherwise, as in `{x: Rechtswert}`."""
     unit: str | None = None
     """The unit of the measured values, where the file does not say and the study's differs."""
+    crs: str | None = None
+    """Of its coordinates, where it is not the study's."""
+    where: dict[str, str] = Field(default_factory=dict)
+    """Use only the rows with these values, as in `{Aquifer: shallow}`."""
+    leave_out: list[str] = Field(default_factory=list)
+    """Wells whose rows are not used."""
+    date_order: Literal["day-first", "month-first"] | None = None
+    """Needed where the file's dates, such as 03/04/2021, do not show it."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: Any) -> Any:
+        return {"table": value} if isinstance(value, str) else value
+
+
+class ShapeSection(Section):
+    """A line or a polygon. It may be written as its file name alone, or as its vertices alone."""
+
+    file: str | None = None
+    """GeoJSON, a shapefile or a GeoPackage."""
+    layer: str | None = None
+    """Where the file has several."""
+    where: dict[str, str] = Field(default_factory=dict)
+    """Use only the features with these attributes, as in `{name: tank farm}`."""
+    vertices: Annotated[list[Pair], Field(min_length=2)] | None = None
+    """In place of a file: `[[x, y], [x, y], ...]`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_short_form(cls, value: Any) -> Any:
+        if isinstance(value, str | list):
+            return {"file" if isinstance(value, str) else "vertices": value}
+        return value
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self.one_of("file", "vertices")
+        return self

@@ -83,6 +83,9 @@ class EmulatorSection(NamedSection):
     """Engine runs that surrogates learn from."""
     testing: Annotated[int, Field(ge=10, le=5000)] = 200
     """Further runs that measure their error."""
+    refining: Annotated[int, Field(ge=0, le=20_000)] | None = None
+    """The most runs that retrain the surrogate near the posterior. Left out: three times
+    `training` on the built-in engine, a third of it on others, and 0 with several scenarios."""
     batch_size: Count | None = None
     """Runs a job. Left out, it follows from the grid and the engine."""
     carry_error: bool = True

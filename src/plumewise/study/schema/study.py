@@ -1,6 +1,7 @@
-"""The top level of a study file, and its sections about sources, samples and the forecast."""
+"""The top level of a study file, and its smaller sections."""
 
-from typing import Annotated, Literal, Self
+from datetime import date
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -9,20 +10,21 @@ from plumewise.study.schema.aquifer import AquiferSection
 from plumewise.study.schema.base import (
     Count,
     FolderName,
-    NonNegative,
     Pair,
     Positive,
     PriorSection,
     Section,
+    ShapeSection,
     TableSection,
-    Uncertain,
 )
+from plumewise.study.schema.observations import ObservationsSection
 from plumewise.study.schema.settings import (
     EmulatorSection,
     EngineSection,
     SamplerSection,
     SensitivitySection,
 )
+from plumewise.study.schema.sources import SourceSection
 
 
 class UnitsSection(Section):
@@ -34,95 +36,9 @@ class UnitsSection(Section):
     """Such as `d` or `yr`."""
     concentration: str = "mg/L"
     """Such as `mg/L`, `ug/L` or `kg/m3`."""
-
-
-class HistorySection(Section):
-    """The rate is an unknown curve from `start` to `end`, and `mass_rate` is its average.
-    `history: {}` takes the default."""
-
-    steps: Annotated[int, Field(ge=2, le=40)] = 16
-    """Equal stretches of time, each with its own rate."""
-
-
-class SourceSection(Section):
-    """A point release. Any of its numbers may be a prior."""
-
-    name: Annotated[str, Field(max_length=80)]
-    """Its parameters are called `NAME.x` and so on."""
-    x: Uncertain
-    """Easting."""
-    y: Uncertain
-    """Northing."""
-    start: Uncertain = 0
-    """When the release begins."""
-    end: Uncertain | None = None
-    """When it stops. Left out, it continues."""
-    mass_rate: Uncertain | None = None
-    """Mass per time, with no water: g/d in the default units."""
-    water_rate: Uncertain | None = None
-    """Injected volume per time. The water flows at all times, the solute from `start` to `end`."""
-    concentration: Uncertain | None = None
-    """Of the injected water."""
-    history: HistorySection | None = None
-    """For a rate that changes in time. Left out, it is constant."""
-    probability: Annotated[float, Field(gt=0, lt=1)] | None = None
-    """For a suspect: the chance, before the samples, that it released anything."""
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        injects = self.water_rate is not None
-        if injects != (self.concentration is not None) or injects == (self.mass_rate is not None):
-            raise ValueError("give either mass_rate, or both water_rate and concentration")
-        if not (self.name[:1].isalnum() and self.name.isprintable()) or "/" in self.name:
-            raise ValueError("a source's name starts with a letter or digit and holds no '/'")
-        if self.history and (self.end is None or injects):
-            raise ValueError("a history needs an end and a mass_rate")
-        if self.probability and injects:
-            raise ValueError("a suspect needs a mass_rate, as added water would change the flow")
-        if self.name == "conductivity":
-            raise ValueError("the name 'conductivity' is taken: rename the source")
-        return self
-
-
-class ErrorSection(Section):
-    """A sample's sd is `hypot(relative * simulated, absolute)`."""
-
-    relative: Annotated[float, Field(ge=0, le=2)] = 0
-    """A fraction: 0.1 is 10%."""
-    absolute: NonNegative | None = None
-    """A concentration. Left out or 0, it is a ten-thousandth of the largest sample."""
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if not (self.relative or self.absolute):
-            raise ValueError("no sample is exact: give relative, absolute or both, above 0")
-        return self
-
-
-class HeadsSection(TableSection):
-    """Columns `well`, `x`, `y`, `head`: steady water levels, which inform a random field."""
-
-    error: Positive
-    """The sd of each, as a length."""
-
-
-class ObservationsSection(TableSection):
-    """Columns `well`, `x`, `y`, `time`, `concentration`. `<5` is a non-detect."""
-
-    table: str = ""
-    """A delimited text file. It may be left out where there are `heads`."""
-    analyte: str | None = None
-    """The rows to use, where the table has an analyte column."""
-    error: ErrorSection | None = None
-    """Measurement and model error together. Needed with `table`."""
-    heads: HeadsSection | None = None
-    """Measured heads."""
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if bool(self.table) != bool(self.error) or not (self.table or self.heads):
-            raise ValueError("give `table` with `error`, such as {relative: 0.1}, or `heads`")
-        return self
+    time_zero: date | None = None
+    """The date of time 0, for a study that has both numbers and dates. With dates alone it is
+    1899-12-30, as in a spreadsheet."""
 
 
 class DrillingSection(Section):
@@ -134,6 +50,27 @@ class DrillingSection(Section):
     """Learn whether this receptor ever passes the threshold. Left out, learn of the sources."""
 
 
+class ReceptorSection(Section):
+    """It may be written as its point alone."""
+
+    point: Pair | None = None
+    """Such as a supply well."""
+    line: ShapeSection | None = None
+    """Such as a property line, or a polygon's edge. Its highest concentration counts."""
+    threshold: Positive | None = None
+    """Left out, the forecast's."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_point(cls, value: Any) -> Any:
+        return {"point": value} if isinstance(value, list | tuple) else value
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self.one_of("point", "line")
+        return self
+
+
 class ForecastSection(Section):
     times: Annotated[list[float], Field(min_length=1, max_length=limits.FORECAST_TIMES)]
     """When to map the plume."""
@@ -143,8 +80,10 @@ class ForecastSection(Section):
     """Map the probability of a concentration above this."""
     head_threshold: float | None = None
     """Map the probability of a head above this."""
-    receptors: Annotated[dict[str, Pair], Field(max_length=100)] = Field(default_factory=dict)
-    """Name and place of each point to forecast at, such as a supply well."""
+    receptors: Annotated[dict[str, ReceptorSection], Field(max_length=100)] = Field(
+        default_factory=dict
+    )
+    """By name: where to follow the concentration through time."""
     batch_size: Count | None = None
     """Realizations a job. Left out, it follows from the grid and the engine."""
 
@@ -183,14 +122,18 @@ class StudyFile(Section):
     """The same seed gives the same numbers."""
     units: UnitsSection = Field(default_factory=UnitsSection)
     """Metres, days and mg/L unless stated."""
+    crs: str | None = None
+    """The projected system of all coordinates, such as `EPSG:32632`. With it, maps are exported."""
+    wells: TableSection | None = None
+    """Columns `well`, `x`, `y`: the places for every table that has none of its own."""
     engine: EngineSection = Field(default_factory=EngineSection)
     """A name, or a section with settings."""
     cross_check: Literal["builtin", "mf6", "mt3dms"] | None = None
     """Run the reference model on this engine too, and report the difference."""
     aquifer: AquiferSection
     """The flow and transport model."""
-    sources: Annotated[list[SourceSection], Field(min_length=1)]
-    """One or more releases."""
+    sources: list[SourceSection] = Field(default_factory=list)
+    """Without any, the study stops at conductivity fields."""
     observations: ObservationsSection | None = None
     """Samples, from which the sources' priors are updated."""
     forecast: ForecastSection | None = None

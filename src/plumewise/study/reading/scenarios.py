@@ -7,11 +7,11 @@ import numpy as np
 
 from plumewise.errors import StudyError
 from plumewise.study.aquifer import Aquifer
-from plumewise.study.conductivity import RandomField, field_range
-from plumewise.study.parameters import read_value
+from plumewise.study.conductivity import RandomField
 from plumewise.study.priors import Priors
+from plumewise.study.reading.values import possible_range, read_value
 from plumewise.study.schema.study import StudyFile
-from plumewise.study.sources import Sources, is_shape, possible_range
+from plumewise.study.sources import Sources, is_shape
 from plumewise.study.study import Scenario
 
 # Folders that stand beside the scenarios' in a study's results.
@@ -47,7 +47,5 @@ def _read_prior_set(file: StudyFile, name: str, priors: Priors, aquifer: Aquifer
         if parameter not in priors or parameter.endswith(".present") or is_shape(parameter):
             known = ", ".join(name for name in priors if not is_shape(name)) or "none"
             raise StudyError(f"the study has no such prior; its priors are: {known}", *place)
-        owner, _, key = parameter.rpartition(".")
-        possible = field_range(key) if owner == "conductivity" else possible_range(key, aquifer)
-        changes[parameter] = read_value(section, possible, place)
+        changes[parameter] = read_value(section, possible_range(parameter, aquifer.grid), place)
     return changes

@@ -11,8 +11,9 @@ from pydantic import BaseModel, ValidationError
 
 from plumewise.errors import StudyError
 from plumewise.study import limits
+from plumewise.study.reading.calendar import replace_dates
+from plumewise.study.reading.text import read_text
 from plumewise.study.schema.study import StudyFile
-from plumewise.study.text import read_text
 
 Key = tuple[str | int, ...]
 ON_WHEN_NAMED = ("drilling", "sensitivity", "history")  # A bare key asks for the defaults.
@@ -36,6 +37,8 @@ class Document:
             ) from None
         except (yaml.YAMLError, RecursionError):
             raise StudyError("this is not a YAML study file: `plumewise new` writes one") from None
+        if isinstance(content, dict):
+            replace_dates(content)
         try:
             return StudyFile.model_validate(content)
         except ValidationError as error:

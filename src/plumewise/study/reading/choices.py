@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from plumewise.errors import StudyError
+from plumewise.study.aquifer import Aquifer
 from plumewise.study.schema.settings import EngineSection
 from plumewise.study.schema.study import StudyFile
 from plumewise.study.sources import Sources
@@ -21,16 +22,33 @@ def choose_engine(file: StudyFile, folder: Path) -> EngineSection:
         if name == "builtin" and transient:
             raise StudyError("the built-in engine has steady flow only: use mf6 or mt3dms", key)
         if name == "mt3dms":
+            if any(
+                s.end is not None and s.mass_rate is None and s.water_rate is None
+                for s in file.sources
+            ):
+                message = "MT3DMS cannot end a source held at a concentration: use builtin or mf6"
+                raise StudyError(message, key)
             settled |= {program: _find(file.engine, program, folder) for program in PROGRAMS}
     return file.engine.model_copy(update=settled)
 
 
-def choose_emulator(file: StudyFile, engine: EngineSection, sources: Sources) -> str:
+def needs_table(file: StudyFile) -> bool:
+    asked = file.emulator.name == "table" or file.emulator.compare
+    return bool(asked or any(source.history or source.probability for source in file.sources))
+
+
+def choose_emulator(
+    file: StudyFile, engine: EngineSection, sources: Sources, aquifer: Aquifer
+) -> str:
     obstacle = None
     if engine.name != "builtin":
         obstacle = "it needs the built-in engine"
     elif sources.alter_flow():
         obstacle = "a source of uncertain place or water_rate changes the flow"
+    elif sources.vary_aquifer:
+        obstacle = "the aquifer has priors"
+    elif any(placement.held for placement in aquifer.placements):
+        obstacle = "a source is held at a concentration"
     if sources.has_extras and (
         obstacle or file.emulator.name not in (None, "table") or file.emulator.compare
     ):

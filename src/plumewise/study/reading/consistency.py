@@ -4,14 +4,16 @@ import numpy as np
 
 from plumewise.errors import StudyError
 from plumewise.study import limits
+from plumewise.study.grid import Grid
 from plumewise.study.priors import span
-from plumewise.study.releases import START
-from plumewise.study.schema.aquifer import FieldSection
+from plumewise.study.reading.conversion import factor
+from plumewise.study.samples import ERROR_PARAMETERS
+from plumewise.study.schema.conductivity import FieldSection
 from plumewise.study.schema.study import DrillingSection, StudyFile
 from plumewise.study.study import Study
-from plumewise.study.units import factor
 
 HIGHEST_K = 2e4  # m/d, as an average: above clean gravel
+WHEN_JOINT = "when the conductivity field is inferred from observations"
 FAR_IN_LN_K = np.log(100)
 
 
@@ -21,13 +23,21 @@ def check_sections(file: StudyFile) -> None:
     heads = file.observations and file.observations.heads
     sampled = (file.observations and file.observations.table) or (synthetic and synthetic.wells)
     field = conductivity if isinstance(conductivity, FieldSection) else None
-    if field and (sampled or heads):
+    trend = any(boundary.head == "trend" for boundary in file.aquifer.fixed_heads)
+    if not file.sources:
+        _check_fields_alone(file, field)
+        return
+    for key in ("top", "porosity", "dispersivity"):
+        if getattr(file.aquifer, key) is None:
+            raise StudyError("this is missing: add it", "aquifer", key)
+    if _is_joint(file):
         _check_joint(file, bool(sampled))
-    elif heads:
-        message = (
-            "K is known, so heads have nothing to inform: remove them, or make K a random field"
+    elif heads and not trend:
+        raise StudyError(
+            "the heads have nothing to inform: make K a random field, give a boundary "
+            "`head: trend`, or remove them",
+            *("observations", "heads"),
         )
-        raise StudyError(message, "observations", "heads")
     if synthetic and any(source.history or source.probability for source in file.sources):
         raise StudyError("a synthetic study takes no history or probability", "synthetic")
     if file.drilling:
@@ -42,7 +52,27 @@ def check_sections(file: StudyFile) -> None:
         raise StudyError("this applies to source identification: add samples, or remove it", key)
     if file.cross_check and field and not synthetic:
         raise StudyError("this needs one reference field: known K, or `synthetic`", "cross_check")
-    grid = file.aquifer.grid
+
+
+def _is_joint(file: StudyFile) -> bool:
+    seen, synthetic = file.observations, file.synthetic
+    trend = any(boundary.head == "trend" for boundary in file.aquifer.fixed_heads)
+    informed = (seen and (seen.table or not trend)) or (synthetic and synthetic.wells)
+    return isinstance(file.aquifer.conductivity, FieldSection) and bool(informed)
+
+
+def _check_fields_alone(file: StudyFile, field: FieldSection | None) -> None:
+    asked = sorted({"forecast", "observations", "drilling", "cross_check"} & file.model_fields_set)
+    if asked or not field or (file.synthetic and file.synthetic.wells):
+        why = f"`{asked[0]}` needs one" if asked else "only a random field of K can do without"
+        raise StudyError(f"add a source: {why}", "sources")
+
+
+def check_sizes(file: StudyFile, grid: Grid) -> None:
+    synthetic, field = file.synthetic, isinstance(file.aquifer.conductivity, FieldSection)
+    if _is_joint(file) and grid.size * (file.aquifer.grid.refine or 1) ** 2 > limits.JOINT_CELLS:
+        message = f"the limit is {limits.JOINT_CELLS:,} cells {WHEN_JOINT}: use larger ones"
+        raise StudyError(message, "aquifer", "grid")
     if file.forecast and grid.nx * grid.ny * len(file.forecast.times) > limits.FORECAST_VALUES:
         raise StudyError(
             f"cells x times is past the limit of {limits.FORECAST_VALUES:,}: ask for fewer times",
@@ -58,7 +88,7 @@ def check_sections(file: StudyFile) -> None:
 
 
 def _check_joint(file: StudyFile, sampled: bool) -> None:
-    grid, why = file.aquifer.grid, "when the conductivity field is inferred from observations"
+    why = WHEN_JOINT
     if file.engine.name not in (None, "builtin") or file.aquifer.periods:
         raise StudyError(f"only the built-in engine and steady flow can be used {why}", "engine")
     for key in sorted({"emulator", "sensitivity"} & file.model_fields_set):
@@ -67,9 +97,8 @@ def _check_joint(file: StudyFile, sampled: bool) -> None:
         raise StudyError(f"this does not apply {why}: remove it", "sampler", key)
     if sampled and any(source.history or source.probability for source in file.sources):
         raise StudyError(f"a history or a probability cannot yet be used {why}", "sources")
-    if grid.nx * grid.ny * (grid.refine or 1) ** 2 > limits.JOINT_CELLS:
-        message = f"the limit is {limits.JOINT_CELLS:,} cells {why}: use larger ones"
-        raise StudyError(message, "aquifer", "grid")
+    if sampled and any(s.mass_rate is None and s.water_rate is None for s in file.sources):
+        raise StudyError(f"a source needs a mass_rate or a water_rate {why}", "sources")
 
 
 def _check_drilling(file: StudyFile, drilling: DrillingSection, sampled: bool) -> None:
@@ -77,9 +106,8 @@ def _check_drilling(file: StudyFile, drilling: DrillingSection, sampled: bool) -
         raise StudyError("this needs samples and a forecast", "drilling")
     if drilling.time is not None and drilling.time not in file.forecast.times:
         raise StudyError("add this time to forecast.times", "drilling", "time")
-    if drilling.receptor and not (
-        drilling.receptor in file.forecast.receptors and file.forecast.threshold
-    ):
+    receptor = file.forecast.receptors.get(str(drilling.receptor))
+    if drilling.receptor and not (receptor and (receptor.threshold or file.forecast.threshold)):
         message = f"this needs a forecast.threshold, and one of {list(file.forecast.receptors)}"
         raise StudyError(message, "drilling", "receptor")
 
@@ -87,7 +115,7 @@ def _check_drilling(file: StudyFile, drilling: DrillingSection, sampled: bool) -
 def check_study(study: Study) -> None:
     if study.truth is not None:
         _check_truth(study, study.truth)
-    if study.field:
+    if study.field and study.units.symbol == "K":
         lowest = span(study.field.parameters.values["conductivity.mean"])[0]
         if np.exp(lowest) * factor(study.units.conductivity, "m/d") > HIGHEST_K:
             raise StudyError(
@@ -105,9 +133,9 @@ def check_study(study: Study) -> None:
                 "far from this. If the table is in another unit, say so, as in `unit: m/s`",
                 *("aquifer", "conductivity", "mean"),
             )
-    first_release = study.sources.spans()[:, START, 0].min()
+    first_release = study.first_release
     if study.sampling:
-        if not study.sources.priors and not study.field:
+        if not study.sources.priors.keys() - ERROR_PARAMETERS and not study.field:
             raise StudyError(
                 "the samples have nothing to inform: write a prior, such as {uniform: [0, 100]}, "
                 "in place of an unknown number",
@@ -120,14 +148,12 @@ def check_study(study: Study) -> None:
                 "sources",
             )
         _check_relative_steps(study)
-    if (drilling := study.file.drilling) and not drilling.receptor and not study.sources.priors:
+    if (
+        (drilling := study.file.drilling)
+        and not drilling.receptor
+        and not study.sources.priors.keys() - study.sources.companions
+    ):
         raise StudyError("the sources are known: name a receptor to learn of", "drilling")
-    for name, (x, y) in study.file.forecast.receptors.items() if study.file.forecast else ():
-        if not name[:1].isalnum():  # A spreadsheet could take it for a formula.
-            raise StudyError("start the name with a letter or digit", "forecast", "receptors", name)
-        if not study.aquifer.holds(x, y):
-            message = study.aquifer.outside(f"receptor {name}", x, y)
-            raise StudyError(message, "forecast", "receptors", name)
     if study.file.forecast and study.forecast_times[-1] <= first_release:
         raise StudyError("every time is before any release can start", "forecast", "times")
 
@@ -143,7 +169,7 @@ def _check_truth(study: Study, truth: dict[str, float]) -> None:
         if name.endswith((".variance", ".length")) and value <= 0:
             raise StudyError("this must be above 0", "synthetic", "truth", name)
     values = np.array([[truth[name] for name in study.sources.priors]])
-    if not study.sources.possible(values, study.aquifer).all():
+    if study.sources.names and not study.sources.possible(values, study.aquifer).all():
         raise StudyError(
             "a true source is outside the aquifer or ends before it starts", "synthetic", "truth"
         )

@@ -17,7 +17,12 @@ GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}([, ']\d{3})+(\.\d*)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}([. ']\d{3})+(,\d*)?"),
 }
+CENSORED = re.compile(r"(?:nd|n\.d\.|bdl)?\s*(?:<=?|≤)\s*", re.IGNORECASE)
 TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "\u202f": " ", "’": "'"})
+
+
+class Stored(str):
+    """A number that a workbook holds as one, so that it has no decimal mark to doubt."""
 
 
 def rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -33,8 +38,15 @@ def rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
         return
 
 
+def bare(cell: str) -> str:
+    """Without the sign of a non-detect."""
+    return cell[sign.end() :] if (sign := CENSORED.match(cell)) else cell
+
+
 def number(cell: str, mark: str) -> float | None:
     """The value of a cell whose decimal mark is `mark`, or None if it is no finite number."""
+    if isinstance(cell, Stored):
+        return float(cell)
     if GROUPED[mark].fullmatch(cell):
         cell = re.sub(rf"[^\d{mark}+-]", "", cell)
     if mark == "," and "." in cell:
@@ -45,6 +57,7 @@ def number(cell: str, mark: str) -> float | None:
 
 def decimal_mark(cells: list[str], separator: str) -> str:
     """The one mark that the file's numbers allow. A file that leaves it open is refused."""
+    cells = [cell for cell in cells if not isinstance(cell, Stored)]
     open_cells = [cell for cell in cells if EITHER.fullmatch(cell)]
     votes = {".": 0, ",": 0}
     for cell in cells:

@@ -1,4 +1,4 @@
-"""A grid of numbers in a text file, with its first row to the north."""
+"""A raster: a GIS file, or plain text with one value a cell and its first row to the north."""
 
 import itertools
 from pathlib import Path
@@ -6,14 +6,18 @@ from pathlib import Path
 import numpy as np
 
 from plumewise.errors import StudyError
-from plumewise.study import delimited, limits
+from plumewise.study import limits
 from plumewise.study.grid import Grid
-from plumewise.study.text import read_text
+from plumewise.study.reading import delimited, gis
+from plumewise.study.reading.text import read_text
 
 
-def read_raster(path: Path, grid: Grid) -> np.ndarray:
-    """One value a cell."""
-    text = read_text(path, limits.FILE_BYTES)
+def read_raster(path: Path, grid: Grid, average_logs: bool = False) -> np.ndarray:
+    """One value a cell; NaN where a GIS file has none."""
+    is_image = path.suffix.lower().startswith(".tif")
+    text = "" if is_image else read_text(path, limits.FILE_BYTES)
+    if is_image or text.lstrip()[:5].lower() == "ncols":
+        return gis.sample_raster(path, grid, average_logs)
     separator = max(delimited.SEPARATORS, key=lambda option: _full_rows(text, option, grid))
     rows = [(line, _trimmed(cells)) for line, cells in delimited.rows(text, separator)]
     rows = list(itertools.dropwhile(lambda row: not any(map(_is_numeric, row[1])), rows))

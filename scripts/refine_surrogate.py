@@ -1,0 +1,30 @@
+import xarray as xr
+
+from plumewise.batch import Batch
+from plumewise.emulators.design import run_points
+from plumewise.engines.simulator import Simulator, make_engine
+from plumewise.inference.refinement import Refiner
+from plumewise.jobs.artifacts import load, pack, stored_results
+from plumewise.jobs.context import running
+from plumewise.jobs.emulators import stored_emulator
+
+with running(snakemake) as job:
+    given, scenario, refine = job.given, job.wildcards.scenario, load(job.input.resolution).refine
+    simulator = Simulator(given.aquifer, make_engine(given.engine, job.failures), int(refine))
+
+    def run(points):
+        batch = Batch(given.seed, scenario, 0, len(points))
+        return run_points(
+            batch, simulator, given.k, given.sources, points, given.sampling
+        ).simulated.values
+
+    results, rng = (
+        stored_results(job.input.resolution, given.observations),
+        job.rng(scenario, "refine"),
+    )
+    refiner = Refiner(
+        given.sources, given.aquifer, given.sampling, results, given.settings, run, rng
+    )
+    design = xr.concat(map(load, job.input.design), "run")
+    runs = design.points.values, design.simulated.values
+    job.save(pack(refiner.refined(stored_emulator(job.input.surrogate), runs, given.budget)))

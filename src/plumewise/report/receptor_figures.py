@@ -1,0 +1,68 @@
+"""Each receptor's breakthrough, first arrival and shares."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from plumewise.report import plotting
+from plumewise.report.findings import Findings
+from plumewise.report.numbers import arrival, percent, told
+from plumewise.report.plotting import RED, Picture
+from plumewise.report.tables import Table, as_table
+
+SHARE_COLUMNS = {"mean share": "mean", "5%": "q05", "95%": "q95"}
+RECEPTORS_A_FIGURE = 12
+
+
+def breakthrough_pictures(findings: Findings) -> Iterator[Picture]:
+    table, study = findings.tables.get("receptors"), findings.study
+    if table is None or table.empty:
+        return
+    curves, every = table[table.quantity == "breakthrough"], list(study.receptors)
+    for page, first in enumerate(range(0, len(every), RECEPTORS_A_FIGURE)):
+        names = every[first : first + RECEPTORS_A_FIGURE]
+        figure, axes = plotting.panels(len(names), 3, 2.8)
+        for ax, name in zip(axes, names):
+            for scenario, rows in curves[curves.receptor == name].groupby("scenario", sort=False):
+                usual = "median and 90% range" if study.realizations > 1 else "model"
+                (line,) = ax.plot(rows.time, rows.q50, label=findings.heading(scenario) or usual)
+                ax.fill_between(
+                    rows.time, rows.q05, rows.q95, color=line.get_color(), alpha=0.2, lw=0
+                )
+            if threshold := study.receptors[name].threshold:
+                ax.axhline(threshold, color=RED, lw=0.9, ls="--", label="threshold")
+                if ax.get_ylim()[1] > 30 * threshold:  # It would lie on the axis.
+                    ax.set_yscale("symlog", linthresh=threshold / 10, linscale=0.3)
+                    ax.yaxis.set_major_formatter("{x:g}")
+            ax.set(title=name[:40], ylabel=study.units.concentration, ylim=0)
+            plotting.time_axis(ax, study.units)
+        plotting.legend_below(figure)
+        caption = "The concentration at each receptor. Along a line, the highest counts."
+        yield Picture(plotting.named("receptors", str(page + 1) if page else ""), figure, caption)
+
+
+def receptor_tables(findings: Findings) -> Iterator[Table]:
+    table, study = findings.tables.get("receptors"), findings.study
+    if table is None or table.empty:
+        return
+    rows, overall = [], table[table.time.isna() & (table.quantity != "share")]
+    for (scenario, name), own in overall.groupby(["scenario", "receptor"], sort=False):
+        found = own.set_index("quantity")
+        row = {"scenario": scenario, "receptor": name, "threshold": study.receptors[name].threshold}
+        row["highest"] = told(found.loc["concentration"], "")
+        if "arrival" in found.index:
+            row["chance of passing"] = percent(found["mean"]["exceedance"])
+            for title, key in (("first arrival: 5%", "q05"), ("50%", "q50"), ("95%", "q95")):
+                row[title] = arrival(found[key]["arrival"], study.units)
+        rows.append(row)
+    end = study.units.when(study.forecast_times[-1])
+    yield as_table(
+        pd.DataFrame(rows), f"Up to {end}. Concentrations are in {study.units.concentration}."
+    )
+    if len(shares := table[table.quantity == "share"]):
+        shown = shares[["scenario", "receptor", "source"]].assign(
+            **{title: shares[key].map(percent) for title, key in SHARE_COLUMNS.items()}
+        )
+        yield as_table(
+            shown, "Each source's share of the concentration, over the forecast's times."
+        )

@@ -1,0 +1,132 @@
+"""Conductivity: a value for every cell, or a random field with measurements."""
+
+from pathlib import Path
+
+import numpy as np
+
+from plumewise.errors import StudyError
+from plumewise.study import limits
+from plumewise.study.aquifer import UNIFORM_K, ZONE_K, Aquifer
+from plumewise.study.conductivity import FIELD_KEYS, Covariance, Measurements, RandomField
+from plumewise.study.parameters import Parameters
+from plumewise.study.priors import Prior
+from plumewise.study.reading.cells import zone_name
+from plumewise.study.reading.headers import name_and_unit
+from plumewise.study.reading.rasters import place_in_raster, read_raster
+from plumewise.study.reading.tables import Table, read_table
+from plumewise.study.reading.values import middle, possible_range, read_value
+from plumewise.study.reading.wells import PLACE_COLUMNS, Placed
+from plumewise.study.schema.base import PriorSection
+from plumewise.study.schema.conductivity import (
+    FieldSection,
+    MeasurementsSection,
+    RasterSection,
+    ZonedSection,
+)
+from plumewise.study.units import Units
+
+KEY = ("aquifer", "conductivity")
+LEAST_FOR_DEFAULTS = 3
+
+
+def measurement_table(section: MeasurementsSection, folder: Path) -> Table:
+    return read_table(folder, section, ["k"], [*PLACE_COLUMNS, "z", "well", "unit"]).with_values(
+        "k"
+    )
+
+
+def holds_transmissivity(table: Table) -> bool:
+    name, unit = name_and_unit(table.headers["k"])
+    unit = (unit or table.section.unit or table.cells("unit")[0]).lower()
+    return name in ("t", "transmissivity") or "2/" in unit or "²/" in unit or unit == "gpd/ft"
+
+
+def read_measurements(placed: Placed, error: float, aquifer: Aquifer, units: Units) -> Measurements:
+    table, transmissive = placed.table, holds_transmissivity(placed.table)
+    k = table.values("k") * table.measure("k", f"{units.length}{'²' * transmissive}/{units.time}")
+    for row in np.flatnonzero(k <= 0):
+        cell = table.columns["k"][row]
+        raise table.fault(row, f"K is {cell}: it must be a number above 0, not a logarithm")
+    if transmissive and units.symbol == "K":
+        k /= (thickness := aquifer.saturated_thickness())
+        table.notes.append(f"transmissivity divided by a thickness of {thickness:.4g}")
+    # Measurements just beyond the grid still inform it; a table with none inside is misplaced.
+    if not aquifer.grid.holds(*placed.places.T).any():
+        raise table.fault(0, "no measurement lies on the grid: check the grid's origin and units")
+    depths = np.unique(table.cells("z"), return_inverse=True)[1]
+    points, which = np.unique(np.c_[placed.places, depths], axis=0, return_inverse=True)
+    # Repeated tests count as their geometric mean. Layers carry water side by side, so theirs add.
+    at_points = np.exp(np.bincount(which, np.log(k)) / np.bincount(which))
+    places, which = np.unique(points[:, :2], axis=0, return_inverse=True)
+    if len(places) > limits.MEASUREMENTS:
+        raise StudyError(f"{table.name}: more than the limit of {limits.MEASUREMENTS:,} places")
+    if len(points) < len(k):
+        table.notes.append(f"{len(k) - len(points):,} repeats taken into geometric means")
+    if len(places) < len(points):
+        table.notes.append(
+            f"the table is 3D and the model has one layer, so {len(points):,} values became "
+            f"arithmetic means over depth at {len(places):,} places"
+        )
+    return Measurements(places, np.log(np.bincount(which, at_points) / np.bincount(which)), error)
+
+
+def read_field(section: FieldSection, aquifer: Aquifer, data: Measurements | None) -> RandomField:
+    values, defaults = {}, _default_priors(section, data)
+    for key in FIELD_KEYS:
+        if (written := getattr(section, key)) is not None:
+            values[key] = read_value(written, possible_range(key, aquifer.grid), (*KEY, key))
+        elif key in defaults:
+            values[key] = defaults[key]
+        else:
+            message = f"add this: a default prior needs K at {LEAST_FOR_DEFAULTS} or more places"
+            raise StudyError(message, *KEY, key)
+        if written == 0 and key in ("variance", "length"):
+            raise StudyError("this must be above 0", *KEY, key)
+    stretch = section.anisotropy.model_dump() if section.anisotropy else {}
+    return RandomField(
+        Covariance(section.covariance, section.smoothness, **stretch),
+        Parameters({f"conductivity.{key}": value for key, value in values.items()}),
+    )
+
+
+def _default_priors(section: FieldSection, data: Measurements | None) -> dict[str, float | Prior]:
+    """Wide, and scaled by the measurements, so that they suit any unit and any site."""
+    if data is None or len(data.ln_k) < LEAST_FOR_DEFAULTS:
+        return {"nugget": 0.0}
+    mean, spread = float(data.ln_k.mean()), max(float(data.ln_k.var(ddof=1)), 0.1)
+    extent, reach = float(np.hypot(*np.ptp(data.places, axis=0))), 3 + 3 * spread**0.5
+    return {
+        "mean": Prior(mean - reach, mean + reach),
+        "variance": Prior(spread / 30, 10 * spread, log=True),
+        "length": Prior(extent / max(len(data.ln_k), 30), 2 * extent, log=True),
+        "nugget": Prior(0, 2 * spread) if section.variance is None else 0.0,
+    }
+
+
+def read_known(
+    section: float | PriorSection | RasterSection | ZonedSection, folder: Path, aquifer: Aquifer
+) -> tuple[np.ndarray, dict[str, float | Prior]]:
+    """K by cell, with the middle of any prior, and its parameters. Cells outside hold 1."""
+    grid, possible = aquifer.grid, possible_range("k", aquifer.grid)
+    k, values = np.ones(grid.size), {}
+    if isinstance(section, RasterSection):
+        k = read_raster(folder / section.raster, grid, average_logs=True)
+        for cell in np.flatnonzero(~(k > 0) & aquifer.active):
+            raise StudyError(
+                f"{folder / section.raster}, {place_in_raster(grid, cell)} of the grid: K is "
+                f"{k[cell]:g}: it must be above 0; cells outside the aquifer belong in zone 0"
+            )
+    elif isinstance(section, ZonedSection):
+        present = set(aquifer.zones) or {"1"}
+        written = {zone_name(zone): zone for zone in section.by_zone if zone != "0"}
+        for zone in sorted(present - written.keys()):
+            raise StudyError(f"zone {zone} has no K: add it to by_zone")
+        for name, zone in written.items():
+            if name not in present:
+                raise StudyError(f"no cell is in zone {zone}: check aquifer.zones, or remove it")
+            value = read_value(section.by_zone[zone], possible, (*KEY, "by_zone", zone))
+            values[ZONE_K + name if aquifer.zones else UNIFORM_K] = value
+    else:
+        values[UNIFORM_K] = read_value(section, possible, KEY)
+    k = aquifer.k_with_values(k, {name: middle(value) for name, value in values.items()})
+    return np.where(aquifer.active, k, 1.0), values

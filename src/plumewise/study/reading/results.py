@@ -1,0 +1,152 @@
+"""A lab's results: one analyte, its non-detects, and when each sample was taken."""
+
+import re
+from datetime import date
+
+import numpy as np
+
+from plumewise.errors import StudyError
+from plumewise.study.reading import dates, delimited
+from plumewise.study.reading.tables import NO_VALUE, Table
+from plumewise.study.units import Units
+
+NON_DETECT_FLAGS = {"<", "u", "uj", "nd"}
+DETECT_FLAGS = {"", "=", "j", "j+", "j-", "d", "e", "b"}
+REJECTED_FLAGS = {"r", "omit"}
+NOT_DETECTED = re.compile(r"nd|n\.d\.|bdl|bql|u|not detected|<\s*(m?dl|rl|lo[dqr]|pql)", re.I)
+NO, YES = {"n", "no", "false", "0"}, {"y", "yes", "true", "1"}
+MISSING_CODES = (-99, -999, -9999, -99999)
+
+
+def one_analyte(table: Table, wanted: str | None) -> Table:
+    analytes = [cell.casefold() for cell in table.columns.get("analyte", [])]
+    if wanted and wanted.casefold() in analytes:
+        return table.without((each != wanted.casefold() for each in analytes), "of other analytes")
+    if wanted or len(set(analytes)) > 1:
+        present = ", ".join(sorted(set(analytes))) or "no analyte column"
+        raise StudyError(f"{table.name} holds {present}: choose one with `analyte:`")
+    # A column whose few values recur at most visits of a well tells apart different things.
+    visits = list(zip(*map(table.cells, ("well", "x", "y", "time", "date"))))
+    for header, cells in table.unused.items() if not analytes else ():
+        kinds, split = set(cells), len(set(zip(visits, cells))) / len(set(visits))
+        if (
+            split > 1.5
+            and len(kinds) <= 2 * split
+            and all(re.search(r"[A-Za-z]{2}", k) for k in kinds)
+        ):
+            raise table.unclaimed(header, "analyte", "several analytes")
+    return table
+
+
+def usable(table: Table) -> Table:
+    """Without rejected results, and without rows that have none."""
+    table = table.without((f.casefold() in REJECTED_FLAGS for f in table.cells("flag")), "rejected")
+    empty = [bool(NO_VALUE.fullmatch(cell)) for cell in table.columns["concentration"]]
+    return table.without(empty & ~_flagged(table), "with no value")
+
+
+def concentrations(table: Table, units: Units) -> tuple[np.ndarray, np.ndarray]:
+    """Each result, and whether it is a non-detect, whose result is its limit."""
+    cells = table.columns["concentration"]
+    worded = np.array([bool(NOT_DETECTED.fullmatch(c) or NO_VALUE.fullmatch(c)) for c in cells])
+    below = _flagged(table) | worded | [bool(delimited.CENSORED.match(cell)) for cell in cells]
+    numbers = ["0" if word else delimited.bare(cell) for cell, word in zip(cells, worded)]
+    factors = table.measure("concentration", units.concentration)
+    values = table.values("concentration", numbers) * factors
+    if "limit" in table.columns:
+        wanted = zip(table.columns["limit"], below)
+        limits = [
+            delimited.bare(c) if on and not NO_VALUE.fullmatch(c) else "0" for c, on in wanted
+        ]
+        if unit := table.header_unit("limit"):
+            factors = table.factors("limit", [unit], units.concentration)
+        # Some labs write 0, or half the limit, as a non-detect's result.
+        stated = [not delimited.CENSORED.match(cell) for cell in cells] | worded
+        limit = table.values("limit", limits) * factors * stated
+        values = np.where(below, np.maximum(values, limit), values)
+    for row in np.flatnonzero(below & (values <= 0)):
+        raise table.fault(
+            row,
+            f"the non-detect {cells[row]!r} has no limit: write it as in <5, or add a column "
+            "`limit`",
+        )
+    coded = np.isin(table.values("concentration", numbers), MISSING_CODES) | (
+        -values > values.max()
+    )
+    for row in np.flatnonzero(coded & (values < 0)):
+        raise table.fault(row, f"{cells[row]} looks like a code for a missing value: drop the row")
+    return values, below
+
+
+def times(table: Table, units: Units) -> np.ndarray:
+    """A study with dates prefers a date column, as a lab's `time` is often the time of day."""
+    names = [name for name in ("time", "date") if name in table.columns]
+    if not names:
+        raise StudyError(
+            f"{table.name} has no column for 'time' or 'date': name it with "
+            "`columns: {date: HEADER}`"
+        )
+    name = names[-1 if units.time_zero else 0]
+    cells = table.columns[name]
+    if units.time_zero is None:
+        for row, cell in enumerate(cells):
+            numeric = delimited.number(cell, table.mark) is not None
+            if name == "date" or (not numeric and dates.parse_date(cell)):
+                raise table.fault(
+                    row,
+                    f"{cell} is a date, but the study's times are numbers: write the sources' "
+                    "start and the forecast's times as dates, or give `units.time_zero`",
+                )
+        return table.numbers(name, units.time)
+    zero = date.fromisoformat(units.time_zero)
+    numeric = all(delimited.number(cell, table.mark) is not None for cell in cells)
+    if name == "time" and numeric and zero != dates.SPREADSHEET_ZERO:
+        return table.numbers(name, units.time)
+    return _days(table, name, zero) / units.days
+
+
+def _days(table: Table, name: str, zero: date) -> np.ndarray:
+    cells, pattern = table.columns[name], table.header_unit(name).lower()
+    in_header = {"dd": "day-first", "mm": "month-first"}.get(pattern[:2])
+    try:
+        day_first = dates.day_first(cells, table.section.date_order or in_header)
+    except StudyError as error:
+        raise StudyError(f"{table.name}: {error}") from None
+    found = {}
+    for cell in dict.fromkeys(cells):
+        serial = delimited.number(cell, table.mark)
+        moment = dates.parse_date(cell, day_first) if serial is None else dates.from_serial(serial)
+        if moment is None:
+            raise table.fault(
+                cells.index(cell),
+                f"{cell!r} is not a date: write one such as 2021-03-25, or, for a count of days, "
+                "give `units.time_zero` and call the column `time`",
+            )
+        found[cell] = dates.days_since(zero, moment)
+        if serial is not None and serial <= dates.SERIALS[1]:
+            table.notes.append("dates read from spreadsheet serial numbers")
+        elif dates.YEAR_LAST.match(cell):
+            table.notes.append(f"dates read {'day' if day_first else 'month'} first")
+    return np.array([found[cell] for cell in cells])
+
+
+def _flagged(table: Table) -> np.ndarray:
+    said = "flag" in table.columns or "detected" in table.columns
+    for header, cells in table.unused.items() if not said else ():
+        words = {cell.casefold() for cell in cells}
+        if words & NON_DETECT_FLAGS:
+            raise table.unclaimed(header, "flag", "non-detect flags")
+        if "detect" in header.casefold() and words & {"n", "no", "y", "yes", "true", "false"}:
+            raise table.unclaimed(header, "detected", "N for a non-detect")
+    below = np.zeros(len(table.lines), bool)
+    for row, (flag, detected) in enumerate(zip(table.cells("flag"), table.cells("detected"))):
+        # Labs join flags, as in "U, B" or "JD".
+        flags = set(re.findall(r"nd|j[+-]|[^\s,;/*]", flag.casefold()))
+        if flags - NON_DETECT_FLAGS - DETECT_FLAGS:
+            raise table.fault(
+                row, f"the flag {flag!r} is not known: write U for a non-detect, or clear it"
+            )
+        if detected.casefold() not in {"", *NO, *YES}:
+            raise table.fault(row, f"{table.headers['detected']} is {detected!r}: write Y or N")
+        below[row] = bool(flags & NON_DETECT_FLAGS) or detected.casefold() in NO
+    return below

@@ -1,0 +1,75 @@
+"""The table of samples, or the plan of a synthetic study."""
+
+from pathlib import Path
+
+import numpy as np
+
+from plumewise.errors import StudyError
+from plumewise.study.aquifer import Aquifer
+from plumewise.study.priors import Prior, Priors
+from plumewise.study.reading.results import concentrations, one_analyte, times, usable
+from plumewise.study.reading.tables import Table, read_table
+from plumewise.study.reading.wells import PLACE_COLUMNS, Placed, check_one_place_a_well
+from plumewise.study.samples import ERROR_PARAMETERS, LEAST_ABSOLUTE_ERROR, Results, Sampling
+from plumewise.study.schema.observations import ErrorSection, ObservationsSection
+from plumewise.study.schema.study import SyntheticSection
+from plumewise.study.units import Units
+
+OPTIONAL = [*PLACE_COLUMNS, "time", "date", "unit", "analyte", "flag", "detected", "limit"]
+
+
+def sample_table(section: ObservationsSection, folder: Path) -> Table:
+    """An analyte is a value in the analyte column, or else the header of its own column."""
+    required, analyte = ["well", "concentration"], section.analyte
+    try:
+        table = read_table(folder, section, required, OPTIONAL)
+    except StudyError as error:
+        if not analyte or "no column for 'concentration'" not in str(error):
+            raise
+        section = section.model_copy(
+            update={"columns": {"concentration": analyte} | section.columns}
+        )
+        table, analyte = read_table(folder, section, required, OPTIONAL), None
+    return usable(one_analyte(table, analyte))
+
+
+def read_samples(
+    placed: Placed, error: ErrorSection | None, aquifer: Aquifer, units: Units
+) -> tuple[Sampling, Results]:
+    table, places, names = placed.table, placed.places, placed.table.columns["well"]
+    concentration, below = concentrations(table, units)
+    if "" in names:
+        raise table.fault(names.index(""), "the well has no name: fill it in")
+    for row in np.flatnonzero(~aquifer.holds(*places.T)):
+        raise table.fault(row, aquifer.outside(f"well {names[row]}", *places[row]))
+    check_one_place_a_well(placed, 0.01 * min(aquifer.grid.dx, aquifer.grid.dy))
+    wells, first, well = np.unique(names, return_index=True, return_inverse=True)
+    time, relative, absolute = times(table, units), 0.0, 0.0
+    if error:
+        relative = error.relative
+        absolute = error.absolute or LEAST_ABSOLUTE_ERROR * np.abs(concentration).max()
+    if not absolute and (error or not (concentration[~below] > 0).any()):
+        raise StudyError("nothing was detected: give error.absolute, such as the detection limit")
+    # One order, so that sorting the file changes no result.
+    order = np.lexsort((below, concentration, time, well))
+    return (
+        Sampling(tuple(map(str, wells)), places[first], well[order], time[order]),
+        Results(concentration[order], below[order], relative, float(absolute)),
+    )
+
+
+def error_priors(results: Results | None) -> Priors:
+    if not (results and results.error_inferred):
+        return {}
+    highest = float(results.concentration[~results.non_detect].max())
+    ranges = (0.02, 2), (0.02, 4), (LEAST_ABSOLUTE_ERROR * highest, 0.1 * highest)
+    return {name: Prior(*ends, log=True) for name, ends in zip(ERROR_PARAMETERS, ranges)}
+
+
+def planned_sampling(section: SyntheticSection, aquifer: Aquifer) -> Sampling:
+    for name, (x, y) in section.wells.items():
+        if not aquifer.holds(x, y):
+            raise StudyError(aquifer.outside(f"well {name}", x, y), "synthetic", "wells", name)
+    well = np.repeat(np.arange(len(section.wells)), len(section.times))
+    time = np.tile(sorted(section.times), len(section.wells))
+    return Sampling(tuple(section.wells), np.array(list(section.wells.values())), well, time)

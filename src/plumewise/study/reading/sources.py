@@ -1,0 +1,120 @@
+"""The `sources` section."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+
+from plumewise.errors import StudyError, at
+from plumewise.study.aquifer import Aquifer
+from plumewise.study.placement import Placement
+from plumewise.study.priors import NORMAL_REACH, Prior, Priors, span
+from plumewise.study.reading import gis
+from plumewise.study.reading.values import possible_range, read_value
+from plumewise.study.releases import KEYS, PLACEMENT
+from plumewise.study.schema.sources import SourceSection
+from plumewise.study.sources import Sources
+
+AREA_POINTS, MOST_AREA_POINTS = 150, 20_000
+SEARCH_DETAIL = 1e-3  # of its size: each edge costs time in every step of a chain
+
+
+def read_sources(
+    sections: list[SourceSection], aquifer: Aquifer, folder: Path, companions: Priors, dated: bool
+) -> tuple[Sources, Aquifer]:
+    """The aquifer gains the sources' placements."""
+    values: dict[str, float | Prior] = {}
+    placements: dict[str, Placement] = {}
+    for index, section in enumerate(sections):
+        with at("sources", index):
+            if f"{section.name}.x" in values:
+                raise StudyError(f"two sources are named {section.name!r}: rename one")
+            if dated and "start" not in section.model_fields_set:
+                raise StudyError("the study has dates, so give its `start`, as a date or a prior")
+            placement, place = _place(section, aquifer, folder)
+            own = place | _numbers(section, aquifer, index, place)
+        # Sources that are placed alike share a number, and so count as alike.
+        kind = repr((section.within, section.area, section.radius, placement.held))
+        placements.setdefault(kind, placement)
+        own["placement"] = float(list(placements).index(kind))
+        values |= {f"{section.name}.{key}": own[key] for key in KEYS}
+    for section in sections:
+        values |= _extras(section, values)
+    names = tuple(section.name for section in sections)
+    aquifer = replace(aquifer, placements=tuple(placements.values()))
+    return Sources(values | companions, names, tuple(companions)), aquifer
+
+
+def _numbers(section: SourceSection, aquifer: Aquifer, index: int, place: dict) -> dict:
+    x, y, values = section.x, section.y, {}
+    if isinstance(x, float) and isinstance(y, float) and not aquifer.holds(x, y):
+        raise StudyError(aquifer.outside(f"source {section.name}", x, y))
+    for key in KEYS[:PLACEMENT]:
+        if (written := getattr(section, key)) is None:
+            values[key] = place.get(key, np.inf if key == "end" else 0.0)
+            continue
+        try:
+            values[key] = read_value(
+                written, possible_range(key, aquifer.grid), ("sources", index, key)
+            )
+        except StudyError as error:
+            prefix = "the source would be outside the aquifer; " if key in "xy" else ""
+            raise StudyError(f"{prefix}{error}", *error.key) from None
+    if span(values["start"])[0] >= span(values["end"])[1]:
+        raise StudyError("the release must end after it starts", "sources", index, "end")
+    return values
+
+
+def _place(section: SourceSection, aquifer: Aquifer, folder: Path) -> tuple[Placement, dict]:
+    """With the x and y that the source's polygon implies."""
+    grid, place = aquifer.grid, {}
+    placement = Placement(held=section.concentration is not None and section.water_rate is None)
+    if section.area:
+        points = _filled(gis.read_polygon(section.area, folder, grid.crs), aquifer)
+        if (inside := aquifer.holds(*points.T)).mean() < 0.9:
+            raise StudyError(aquifer.outside("part of its area", *points[~inside][0]))
+        points = points[inside]
+        anchor = points[np.hypot(*(points - points.mean(axis=0)).T).argmin()]
+        return replace(placement, offsets=points - anchor), dict(zip("xy", map(float, anchor)))
+    if section.radius:
+        placement = replace(
+            placement, offsets=_filled(shapely.Point(0, 0).buffer(section.radius), aquifer)
+        )
+    if section.within:
+        polygon = gis.read_polygon(section.within, folder, grid.crs)
+        polygon = polygon.intersection(shapely.Polygon(grid.corners()))
+        if not polygon.area:
+            raise StudyError(
+                "its search area is off the grid: check its place and the study's `crs`"
+            )
+        polygon = polygon.simplify(SEARCH_DETAIL * polygon.area**0.5)
+        rings = map(shapely.get_coordinates, shapely.get_rings(shapely.get_parts(polygon)))
+        placement = replace(placement, search=np.vstack([np.c_[r[:-1], r[1:]] for r in rings]))
+        west, south, east, north = polygon.bounds
+        place = {"x": Prior(west, east), "y": Prior(south, north)}
+    return placement, place
+
+
+def _filled(polygon: Any, aquifer: Aquifer) -> np.ndarray:
+    """A lattice of points in a polygon, with several to a cell."""
+    finest = min(aquifer.grid.dx, aquifer.grid.dy) / 4
+    spacing = np.clip(finest, *np.sqrt(polygon.area / np.array([MOST_AREA_POINTS, AREA_POINTS])))
+    ends = np.reshape(polygon.bounds, (2, 2)).T
+    counts = np.minimum(np.ceil(np.ptp(ends, axis=1) / spacing), 2000)
+    axes = [low + (high - low) * (np.arange(n) + 0.5) / n for (low, high), n in zip(ends, counts)]
+    points = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
+    return points[shapely.contains_xy(polygon, points)]
+
+
+def _extras(section: SourceSection, values: dict[str, float | Prior]) -> Priors:
+    name, extras = section.name, {}
+    if section.history:
+        window = span(values[f"{name}.end"])[1] - span(values[f"{name}.start"])[0]
+        extras["smoothness"] = Prior(window / section.history.steps / 2, 10 * window, log=True)
+        score = Prior(-NORMAL_REACH, NORMAL_REACH, sd=1)
+        extras |= {f"shape_{step + 1}": score for step in range(section.history.steps)}
+    if section.probability:
+        extras["present"] = Prior(section.probability - 1, section.probability)
+    return {f"{name}.{key}": prior for key, prior in extras.items()}

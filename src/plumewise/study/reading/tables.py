@@ -1,0 +1,208 @@
+"""A user's table: finding its header and its columns, and reading them in the study's units."""
+
+import itertools
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import SupportsIndex
+
+import numpy as np
+
+from plumewise.errors import StudyError
+from plumewise.study import limits
+from plumewise.study.reading import delimited
+from plumewise.study.reading.conversion import factor
+from plumewise.study.reading.headers import columns_for, name_and_unit
+from plumewise.study.reading.sheets import Sheet, sheets
+from plumewise.study.schema.base import TableSection
+
+HEADER_WITHIN_ROWS = 50
+A_UNIT = re.compile(r"[nuµμmk]?g/(l|m3)|pp[mb]|(c?m|ft)[2²]?/(s|d|day)", re.IGNORECASE)
+NO_VALUE = re.compile(
+    r"|-+|n/?[asm]|n\.[asm]\.|#n/a|nan|null|dry|not (sampled|analy[sz]ed|measured)", re.IGNORECASE
+)
+TEXT_COLUMNS = ("well", "date", "unit", "coordinate_unit", "analyte", "flag", "detected")
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # the file, and its sheet
+    section: TableSection
+    lines: list[int]
+    columns: dict[str, list[str]]
+    headers: dict[str, str]
+    unused: dict[str, list[str]]  # by header
+    mark: str
+    notes: list[str] = field(default_factory=list)  # what was converted or left out
+
+    def description(self) -> str:
+        used = ", ".join(n if n == h else f"{n} from {h!r}" for n, h in self.headers.items())
+        unused = [f"columns not used: {', '.join(self.unused)}"] * bool(self.unused)
+        read = f"{len(self.lines):,} rows of {Path(self.name).name}: {used}"
+        return "; ".join([read, *dict.fromkeys(self.notes), *unused])
+
+    def unclaimed(self, header: str, name: str, holds: str) -> StudyError:
+        """For a column that would change the answer if it means what it seems to."""
+        return StudyError(
+            f"{self.name}: the column {header!r} seems to hold {holds}. If it does, add "
+            f"`columns: {{{name}: {header}}}` to the study; if not, remove it from the table"
+        )
+
+    def fault(self, row: SupportsIndex, message: str) -> StudyError:
+        return StudyError(f"{self.name}, line {self.lines[row]}: {message}")
+
+    def cells(self, name: str) -> list[str]:
+        """Empty ones for a column that the table lacks."""
+        return self.columns.get(name, [""] * len(self.lines))
+
+    def without(self, unwanted: Iterable[object], why: str) -> "Table":
+        wanted = [not each for each in unwanted]
+        if all(wanted):
+            return self
+        if not any(wanted):
+            raise StudyError(f"{self.name} has no rows but those {why}")
+        columns, unused = (
+            {name: list(itertools.compress(cells, wanted)) for name, cells in group.items()}
+            for group in (self.columns, self.unused)
+        )
+        lines, count = list(itertools.compress(self.lines, wanted)), wanted.count(False)
+        notes = [*self.notes, f"left out {count:,} row{'s' * (count > 1)} {why}"]
+        return replace(self, lines=lines, columns=columns, unused=unused, notes=notes)
+
+    def with_values(self, name: str) -> "Table":
+        return self.without(map(NO_VALUE.fullmatch, self.columns[name]), "with no value")
+
+    def header_unit(self, name: str) -> str:
+        return name_and_unit(self.headers[name])[1]
+
+    def values(self, name: str, cells: list[str] | None = None) -> np.ndarray:
+        """As written, in no unit."""
+        values = [delimited.number(cell, self.mark) for cell in cells or self.columns[name]]
+        if None in values:
+            row = values.index(None)
+            cell = self.columns[name][row]
+            raise self.fault(row, f"{name} is {cell!r}, not a number: write one, or drop the row")
+        return np.array(values)
+
+    def numbers(self, name: str, unit: str, otherwise: str = "") -> np.ndarray:
+        return self.values(name) * self.factors(name, [self.header_unit(name) or otherwise], unit)
+
+    def measure(self, name: str, unit: str) -> np.ndarray:
+        """What turns each row of the column that the table is about into `unit`."""
+        stated = self.section.unit
+        for header, others in self.unused.items():
+            said = stated or self.header_unit(name) or "unit" in self.columns
+            if not said and any(map(A_UNIT.fullmatch, others)):
+                raise self.unclaimed(header, "unit", "units")
+        in_file = [cell or self.header_unit(name) for cell in self.cells("unit")]
+        if any(in_file) and not all(in_file) and not stated:
+            raise self.fault(in_file.index(""), "this row has no unit, and others do: fill it in")
+        factors = self.factors(name, [found or stated or "" for found in in_file], unit)
+        if (
+            stated
+            and len(set(factors)) == 1
+            and not np.isclose(factors[0] / factor(stated, unit), 1)
+        ):
+            raise self.fault(0, f"the file says {in_file[0]} and the study {stated}: correct one")
+        return factors
+
+    def factors(self, name: str, units: list[str], target: str) -> np.ndarray:
+        found = {}
+        for unit in dict.fromkeys(units):
+            try:
+                found[unit] = factor(unit or target, target)
+            except StudyError as error:
+                raise self.fault(units.index(unit), str(error)) from None
+            if not np.isclose(found[unit], 1):
+                self.notes.append(f"{name} converted from {unit} to {target}")
+        return np.array([found[unit] for unit in units])
+
+
+def read_table(
+    folder: Path, section: TableSection, required: list[str], optional: list[str]
+) -> Table:
+    path = folder / section.table
+    for name in section.columns.keys() - {*required, *optional}:
+        raise StudyError(f"`columns` names {name!r}: it takes {', '.join(required + optional)}")
+    sheet, line, header = _find_header(path, section, required, optional)
+    name = f"{path}, sheet {sheet.name}" if sheet.name else str(path)
+    places = _find_columns(f"{name}, line {line}", header, section.columns, required, optional)
+    body = (row for row in sheet.rows() if row[0] > line and row[1] != header)
+    rows = list(itertools.islice(body, limits.TABLE_ROWS + 1))
+    if not 0 < len(rows) <= limits.TABLE_ROWS:
+        raise StudyError(f"{name} must have 1 to {limits.TABLE_ROWS:,} rows below its header")
+    width = max(place for place, cell in enumerate(header) if cell) + 1
+    for line, cells in rows if sheet.separator else ():
+        if any(cells[len(header) :]) or (sheet.separator == " " and len(cells) < width):
+            raise StudyError(
+                f"{name}, line {line}: {len(cells)} values under {width} headers: "
+                f"quote any value that holds {sheet.separator!r}"
+            )
+    by_place = [
+        [cells[place] if place < len(cells) else "" for _, cells in rows] for place in range(width)
+    ]
+    columns = {key: by_place[place] for key, place in places.items()}
+    unused = {h: by_place[i] for i, h in enumerate(header) if h and i not in places.values()}
+    numeric = (cell for key in columns if key not in TEXT_COLUMNS for cell in columns[key])
+    try:
+        mark = delimited.decimal_mark(list(map(delimited.bare, numeric)), sheet.separator)
+    except StudyError as error:
+        raise StudyError(f"{name}: {error}") from None
+    headers = {key: header[place] for key, place in places.items()}
+    return Table(name, section, [line for line, _ in rows], columns, headers, unused, mark)
+
+
+def failing_where(table: Table) -> np.ndarray:
+    """The rows that the study's `where` does not ask for."""
+    by_header = table.unused | {table.headers[key]: cells for key, cells in table.columns.items()}
+    by_header = {header.casefold(): cells for header, cells in by_header.items()}
+    failing = np.zeros(len(table.lines), bool)
+    for header, wanted in table.section.where.items():
+        if header.casefold() not in by_header:
+            raise StudyError(f"{table.name} has no column {header!r}: correct `where`")
+        failing |= [cell.casefold() != wanted.casefold() for cell in by_header[header.casefold()]]
+    return failing
+
+
+def _find_header(
+    path: Path, section: TableSection, required: list[str], optional: list[str]
+) -> tuple[Sheet, int, list[str]]:
+    """The row that names most of the required columns, and then most of the others."""
+
+    def score(header: list[str]) -> tuple[int, ...]:
+        return tuple(
+            sum(bool(columns_for(header, name, section.columns.get(name))) for name in names)
+            for names in (required, optional)
+        )
+
+    candidates = [
+        (score(cells), sheet, line, cells)
+        for sheet in sheets(path, section.sheet)
+        for line, cells in itertools.islice(sheet.rows(), HEADER_WITHIN_ROWS)
+    ]
+    if not candidates:
+        raise StudyError(f"{path} is empty: it needs the columns {', '.join(required)}")
+    best, sheet, line, header = max(candidates, key=lambda candidate: candidate[0])
+    alike = dict.fromkeys(each.name for fit, each, _, _ in candidates if fit == best)
+    if len(alike) > 1 and best[0] == len(required):
+        raise StudyError(f"{path} has the columns in {', '.join(alike)}: choose one with `sheet:`")
+    return sheet, line, header
+
+
+def _find_columns(
+    place: str, header: list[str], renamed: dict[str, str], required: list[str], optional: list[str]
+) -> dict[str, int]:
+    places: dict[str, int] = {}
+    for name in sorted(required + optional, key=lambda name: name not in renamed):
+        found = columns_for(header, name, renamed.get(name))
+        found = [each for each in found if each not in places.values()]
+        if len(found) == 1:
+            places[name] = found[0]
+        elif found or name in required or name in renamed:
+            raise StudyError(
+                f"{place}: {'more than one' if found else 'no'} column for "
+                f"{renamed.get(name, name)!r} among {', '.join(header)[:200]}: rename one, "
+                f"or name it in the study with `columns: {{{name}: HEADER}}`"
+            )
+    return dict(sorted(places.items(), key=lambda item: item[1]))

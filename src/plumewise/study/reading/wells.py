@@ -1,0 +1,118 @@
+"""Where each row of a table was measured: by its own coordinates, or by its well's."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from plumewise.errors import StudyError
+from plumewise.study.reading import gis
+from plumewise.study.reading.headers import name_and_unit
+from plumewise.study.reading.tables import Table, failing_where, read_table
+from plumewise.study.schema.base import TableSection
+
+PLACE_COLUMNS = ["x", "y", "coordinate_unit"]
+BLANK = re.compile(r"(.*[\W_])?((trip|field|equipment|method)?[\W_]*blank|rinsate)([\W_].*)?", re.I)
+DUPLICATE = re.compile(r"[\W_]+dup(licate)?\W*$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Placed:
+    table: Table
+    places: np.ndarray  # (row, 2)
+
+
+@dataclass
+class Surveyor:
+    """Gives tables their places, in the study's coordinates."""
+
+    length: str
+    crs: str | None
+    wells: Placed | None = None
+    left_out: frozenset[str] = frozenset()
+
+    def read_wells(self, folder: Path, section: TableSection) -> Placed:
+        whole = read_table(folder, section, ["well", "x", "y"], ["coordinate_unit"])
+        self.wells = self.place(whole)
+        table = self.wells.table
+        self.left_out = frozenset(
+            map(_loosely, {*whole.columns["well"]} - {*table.columns["well"]})
+        )
+        for header, cells in table.unused.items():
+            if header.casefold() == "aquifer" and len(kinds := sorted({*cells} - {""})) > 1:
+                raise StudyError(
+                    f"{table.name} has wells in the aquifers {', '.join(kinds)}, and the model has "
+                    f"one: choose with `where: {{{header}: {kinds[0]}}}`"
+                )
+        check_one_place_a_well(self.wells, 1e-3)
+        return self.wells
+
+    def place(self, table: Table) -> Placed:
+        table = table.without(failing_where(table), "that `where` does not ask for")
+        if "well" in table.columns:
+            table = self._wanted_wells(table)
+        if "x" in table.columns and "y" in table.columns:
+            return Placed(table, self._coordinates(table))
+        if self.wells is None or "well" not in table.columns:
+            lacking = "well" if self.wells else "y" if "x" in table.columns else "x"
+            raise StudyError(
+                f"{table.name} has no column for {lacking!r}: name it with `columns: {{{lacking}: "
+                "HEADER}`" + ("" if self.wells else ", or give the study a table of `wells:`")
+            )
+        rows = self._rows_of_wells(table, self.wells.table)
+        table.columns["well"] = [self.wells.table.columns["well"][row] for row in rows]
+        return Placed(table, self.wells.places[rows])
+
+    def _wanted_wells(self, table: Table) -> Table:
+        names = table.columns["well"] = [DUPLICATE.sub("", n) for n in table.columns["well"]]
+        unwanted = set(map(_loosely, table.section.leave_out))
+        for name in table.section.leave_out:
+            if _loosely(name) not in map(_loosely, set(names)):
+                raise StudyError(f"{table.name} has no well {name!r} to leave out: correct it")
+        gone = {name for name in set(names) if _loosely(name) in unwanted | self.left_out}
+        table = table.without((name in gone for name in names), f"of {', '.join(sorted(gone))}")
+        return table.without(map(BLANK.fullmatch, table.columns["well"]), "of blanks")
+
+    def _rows_of_wells(self, table: Table, wells: Table) -> list[int]:
+        exact = {name: row for row, name in enumerate(wells.columns["well"])}
+        found = {}
+        for name in dict.fromkeys(names := table.columns["well"]):
+            alike = [name] if name in exact else [n for n in exact if _loosely(n) == _loosely(name)]
+            if len(alike) != 1:
+                raise table.fault(
+                    names.index(name),
+                    f"well {name!r} is not in {wells.name}: add it there, or list it in "
+                    "`leave_out: [...]` beside this table's name",
+                )
+            found[name] = exact[alike[0]]
+            if alike != [name]:
+                table.notes.append(f"{name} taken as {alike[0]}")
+        return [found[name] for name in names]
+
+    def _coordinates(self, table: Table) -> np.ndarray:
+        in_degrees = name_and_unit(table.headers["x"])[0].startswith("lon")
+        if crs := table.section.crs or ("EPSG:4326" if in_degrees else None):
+            if self.crs is None:
+                raise StudyError(f"{table.name} is in {crs}: give the study a projected `crs`")
+            table.notes.append(f"places converted from {crs}")
+            return gis.transformed(np.c_[table.values("x"), table.values("y")], crs, self.crs)
+        stated = sorted({cell.lower() for cell in table.cells("coordinate_unit")} - {""})
+        if len(set(table.factors("x", stated, self.length))) > 1:
+            raise StudyError(f"{table.name} has coordinates in {' and '.join(stated)}: use one")
+        return np.column_stack([table.numbers(axis, self.length, *stated[:1]) for axis in "xy"])
+
+
+def check_one_place_a_well(placed: Placed, tolerance: float) -> None:
+    table, names = placed.table, placed.table.columns["well"]
+    _, first, well = np.unique(names, return_index=True, return_inverse=True)
+    moved = np.abs(placed.places - placed.places[first][well]).max(axis=1) > tolerance
+    for row in np.flatnonzero(moved):
+        line = table.lines[first[well[row]]]
+        raise table.fault(row, f"well {names[row]} has another place on line {line}: correct one")
+
+
+def _loosely(name: str) -> str:
+    """MW-01, mw 1 and MW1 are one well; MW-1-1 and MW-11 are not."""
+    parts = re.findall(r"\d+|[^\W\d_]+", name.casefold())
+    return " ".join(part.lstrip("0") or "0" for part in parts) or name
