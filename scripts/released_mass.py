@@ -5,7 +5,7 @@ from plumewise.jobs.context import running
 
 with running(snakemake) as job:
     given, scenario = job.given, job.wildcards.scenario
-    draws = stored_draws(job.input.posterior, given.sources.priors)
+    draws = stored_draws(job.input.posterior, given.sources.priors, as_fitted=False)
     if draws is None:
         draws = given.sources.draw(given.aquifer, job.rng(scenario, "mass"), MOST_DRAWS)
     table = released_mass(given.sources, draws, given.time).assign(unit=given.units.mass)

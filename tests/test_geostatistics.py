@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,6 +7,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from scipy.stats import multivariate_normal
 
+from plumewise.geostatistics.checks import leave_one_out
 from plumewise.geostatistics.likelihood import field_likelihood
 from plumewise.geostatistics.neighbours import earlier_neighbours
 from plumewise.geostatistics.simulation import FieldSimulator
@@ -94,3 +97,52 @@ def test_neighbours_are_earlier_and_begin_with_the_nearest(seed, first):
         assert row.max() < own
         if own:
             assert row[0] == cdist(points[own, None], points[:own]).argmin()
+
+
+# Each at a distance in lengths.
+CORRELATIONS = {
+    "exponential": lambda h: np.exp(-h),
+    "matern": lambda h: (1 + 1.5**0.5 * h) * np.exp(-(1.5**0.5) * h),
+    "spherical": lambda h: np.where(h < 1, 1 - 1.5 * h + 0.5 * h**3, 0),
+}
+
+
+def stretched_covariance(name, a, b, variance, length):
+    """Three times as long at 30 degrees as across that."""
+    axes = np.array([[3**0.5 / 2, 0.5], [-1.5, 3 * 3**0.5 / 2]]).T
+    return variance * CORRELATIONS[name](cdist(a @ axes, b @ axes) / length)
+
+
+@pytest.mark.parametrize("name", CORRELATIONS)
+def test_the_likelihood_with_a_nugget_an_error_and_anisotropy(name):
+    uncertain = field(2.0, Prior(0.1, 3), Prior(10, 400), Prior(0, 1), Covariance(name, 1.5, 3, 30))
+    likelihood = field_likelihood(uncertain, replace(DATA, error=0.2))
+    for values in uncertain.parameters.at(
+        uncertain.parameters.from_priors(np.random.default_rng(0), 20)
+    ):
+        covariance = stretched_covariance(name, PLACES, PLACES, *values[1:3])
+        exact = multivariate_normal([2] * 12, covariance + (values[3] + 0.04) * np.eye(12))
+        found = likelihood.log_density(values) - 6 * np.log(2 * np.pi)
+        assert found == pytest.approx(exact.logpdf(DATA.ln_k), abs=0.02)
+
+
+@pytest.mark.parametrize("name", CORRELATIONS)
+def test_noisy_data_condition_fields_as_kriging_says(name):
+    grid, rng = Grid(0, 0, 20, 14, 15, 15, 10), np.random.default_rng(0)
+    simulator = FieldSimulator(grid, Covariance(name, 1.5, 3, 30), replace(DATA, error=0.3), rng)
+    draws = np.array([simulator.draw([1.5, 0.7, 120, 0.1], rng) for _ in range(1000)])
+    across = stretched_covariance(name, PLACES, grid.centres(), 0.7, 120)
+    between = stretched_covariance(name, PLACES, PLACES, 0.7, 120) + 0.19 * np.eye(12)
+    weights = np.linalg.solve(between, across)
+    variance = 0.8 - (weights * across).sum(axis=0)
+    misses = draws.mean(axis=0) - 1.5 - (DATA.ln_k - 1.5) @ weights
+    assert np.sqrt((misses**2).mean() / variance.mean()) < 0.1
+    assert np.abs(draws.var(axis=0) / variance - 1).mean() < 0.07
+
+
+def test_leaving_one_out_is_kriging_from_the_rest():
+    mean, sd = leave_one_out(Covariance(), DATA, np.array([[2, 0.7, 80, 0.1]]))
+    covariance = 0.7 * np.exp(-cdist(PLACES, PLACES) / 80) + 0.1 * np.eye(12)
+    weights = np.linalg.solve(covariance[1:, 1:], covariance[0, 1:])
+    assert mean[0] == pytest.approx(2 + weights @ (DATA.ln_k[1:] - 2))
+    assert sd[0] ** 2 == pytest.approx(0.8 - weights @ covariance[0, 1:])

@@ -14,7 +14,10 @@ from plumewise.inference.joint import joint_posterior, restore_island, run_islan
 from plumewise.inference.joint_target import JointTarget, Site
 from plumewise.inference.posterior import draws_of, has_converged
 from plumewise.study.conductivity import Measurements
+from plumewise.study.reading.aquifer import trend_priors
+from plumewise.study.reading.samples import error_priors
 from plumewise.study.samples import Heads, Results, Sampling
+from plumewise.study.trend import Trend
 from tests.studies import study
 
 PLACES = np.array([[90.0, 61], [133, 74]])
@@ -43,6 +46,43 @@ def target_of(*changes, refine=1, sampled=True):
     return JointTarget(
         Site(s.aquifer, s.field, data, s.sources, *samples, HEADS), split(s.aquifer, refine), 1
     )
+
+
+@given(st.integers(0, 1000))
+def test_the_gradient_covers_the_aquifers_priors_and_an_unknown_error(seed):
+    river = {"line": [[150, 0], [160, 126]], "stage": 0.1, "bottom": -1, "conductance": 3}
+    priors = {
+        "porosity": [0.2, 0.4],
+        "decay": [0, 0.003],
+        "background": [0, 2],
+        "dispersivity.longitudinal": [10, 30],
+    }
+    changes = {f"aquifer.{key}": {"uniform": ends} for key, ends in priors.items()}
+    s = study(SMALL, changes, {"aquifer.rivers": [river], "sources.0.radius": 10})
+    results = replace(RESULTS, relative_error=0.0, absolute_error=0.0)
+    trend = Trend(np.array([100, 60]), 0.5, 0.005, 90.0, (0.001, 5.0), 0.1)
+    more = trend_priors(trend, 1) | error_priors(results)
+    sources = replace(
+        s.sources, values=s.sources.values | more, companions=(*s.sources.companions, *more)
+    )
+    aquifer = replace(s.aquifer, trend=trend, trend_cells=np.flatnonzero(s.aquifer.held))
+    site = Site(
+        aquifer,
+        s.field,
+        Measurements(PLACES, np.array([2.4, 3.1])),
+        sources,
+        SAMPLING,
+        results,
+        HEADS,
+    )
+    target = JointTarget(site, split(aquifer, 1), 1)
+    point = np.random.default_rng(seed).normal(0, 0.7, target.size)
+    found = target(point).gradient()[8 : len(target.places)]
+    steps = 1e-3 * np.eye(target.size)[8 : len(target.places)]
+    exact = [
+        (target(point + h).log_likelihood - target(point - h).log_likelihood) / 2e-3 for h in steps
+    ]
+    assert found == pytest.approx(exact, rel=0.03, abs=0.02)
 
 
 @given(st.integers(0, 1000), st.sampled_from([1, 2]), st.booleans())

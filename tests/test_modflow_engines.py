@@ -18,6 +18,25 @@ SITES = {
     "unconfined": {"aquifer.confined": False, "aquifer.top": 5, "aquifer.recharge": 0.001},
     "reactive": {"aquifer.retardation": 1.5, "aquifer.decay": 0.004, "sources.0.end": 120},
     "oblique": OBLIQUE,
+    "rivers": {
+        "aquifer.confined": False,
+        "aquifer.top": 5,
+        "aquifer.fixed_heads": None,
+        "aquifer.general_heads": [{"side": "west", "head": 1.5, "conductance": 4}],
+        "aquifer.rivers": [
+            {"line": [[110, 0], [130, 125]], "stage": [0.2, 0], "bottom": -1, "conductance": 3},
+            {"line": [[20, 110], [70, 118]], "stage": 4, "bottom": 3, "conductance": 0.2},
+        ],
+        "sources.0.radius": 12,
+    },
+    "held": {
+        "sources.0": {
+            "name": "h",
+            "area": [[40, 50], [60, 50], [60, 75], [40, 75]],
+            "concentration": 7,
+            "start": 20,
+        }
+    },
     "wells": {
         "aquifer.pumping": [{"name": "P", "x": 100, "y": 55, "rate": 20}],
         "sources.0": {"name": "w", "x": 51, "y": 64, "water_rate": 2, "concentration": 1e-4},

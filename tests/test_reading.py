@@ -55,13 +55,13 @@ def refusal(path):
     ("text", "message"),
     [
         (SAMPLES.replace("time", "when"), "no column for 'time'"),
-        (SAMPLES.replace("<0.5", "ND"), "line 3: concentration is 'ND'"),
+        (SAMPLES.replace("<0.5", "ND"), "line 3: the non-detect 'ND' has no limit"),
         (SAMPLES.replace("12.25", "12,25"), "line 2: 6 values under 5 headers"),
-        (SAMPLES.replace("12.25", ""), "line 2: concentration is ''"),
+        (SAMPLES.replace("12.25", ">9"), "line 2: concentration is '>9'"),
         (SAMPLES.replace("12.25", "inf"), "not a number"),
         (SAMPLES.replace("120", "1200"), "line 4: well B at (1200, 70) is outside the aquifer"),
         (SAMPLES.replace("B", "A"), "well A has another place on line 2"),
-        (SAMPLES.replace("150", "2020-01-02"), "write times as numbers"),
+        (SAMPLES.replace("150", "2020-01-02"), "the study's times are numbers"),
         ("well;x;y;time;concentration\nA;90;60;150;1,250\n", "decimal mark or a thousands mark"),
         (
             "well,x,y,time,conc,analyte\nA,9,6,1,1,TCE\nA,9,6,1,2,PCE\n",
@@ -85,7 +85,7 @@ def test_a_bad_table_names_its_line(text, message, tmp_path):
     [
         ({"aquifer.porosty": 0.3, "aquifer.porosity": None}, "did you mean 'porosity'?"),
         ({"sources.0.x": {"unifrom": [1, 2]}}, "sources[0].x.unifrom: unknown key; did you mean"),
-        ({"aquifer.porosity": 30}, "aquifer.porosity: this should be less than or equal to 1"),
+        ({"aquifer.porosity": 30}, "aquifer.porosity: this is 30, but must be from"),
         ({"aquifer.conductivity": 0}, "aquifer.conductivity: this should be greater than 0"),
         ({"aquifer.conductivity": {"raster": "none.csv"}}, "cannot read"),
         ({"aquifer.conductivity": {"by_zone": {2: 5}}}, "zone 1 has no K"),

@@ -4,7 +4,6 @@ import re
 import shutil
 import subprocess
 
-import arviz
 import pandas as pd
 import pytest
 import xarray as xr
@@ -69,6 +68,8 @@ def test_every_rule_runs(bundled):
 @bundled_group
 @pytest.mark.parametrize("name", ["source-homogeneous", "source-zoned"])
 def test_source_studies_find_their_truth(bundled, name):
+    import arviz  # Its import writes a file, which two workers would race for.
+
     summary = pd.read_csv(bundled / name / "summary.csv")
     assert len(summary) == 8
     assert summary.converged.all()
@@ -225,3 +226,15 @@ def test_bad_input_stops_before_any_job(tmp_path):
     assert "did you mean 'porosity'" in said
     assert len(said.splitlines()) == 1
     assert not (tmp_path / "results").exists()
+
+
+def test_k_measurements_alone_stop_at_fields(tmp_path):
+    plumewise(tmp_path, "new", "site", "--example", "forecast")
+    field = {"measurements": "site/k.csv", "covariance": "matern", "realizations": 20}
+    write(
+        tmp_path,
+        base={"name": "k", "aquifer": {"grid": {"dx": 20, "dy": 20}, "conductivity": field}},
+    )
+    assert "20 conditional fields" in " ".join(plumewise(tmp_path, "run", "study.yaml").split())
+    assert len(xr.load_dataset(tmp_path / "results/k/base/fields.nc").ln_k) == 20
+    assert "lie in their 90% ranges" in (tmp_path / "results/k/report.html").read_text()

@@ -14,6 +14,7 @@ from docs.make.pages import put
 from plumewise.emulators.table import build_table
 from plumewise.engines.simulator import Simulator
 from plumewise.geostatistics.simulation import FieldSimulator
+from plumewise.inference.displacement import displaced
 from plumewise.inference.infer import rough_draws
 from plumewise.inference.sources import source_problem
 from plumewise.study.conductivity import Covariance, Measurements
@@ -27,24 +28,23 @@ SITE = {
     "aquifer.fixed_heads.0.head": 1.75,
     "sources.0": {
         "name": "tank",
-        "x": {"uniform": [30, 110]},
-        "y": {"uniform": [70, 150]},
-        "start": {"uniform": [0, 400]},
+        "x": {"uniform": [5, 120]},
+        "y": {"uniform": [20, 200]},
+        "start": {"uniform": [-500, 500]},
         "end": 800,
         "mass_rate": {"loguniform": [300, 30_000]},
     },
-    "forecast": None,
-    "synthetic": None,
 }
 NOISE, LIMIT = 0.15, 0.05
 # The variance of ln K, its correlation length, and the wells.
-KINDS = [(0, 40, 8), (0.25, 40, 8), (1, 40, 8), (0.5, 80, 8), (0.5, 20, 5), (0.5, 40, 20)]
+KINDS = [(0, 40, 8), (0.25, 40, 8), (1, 40, 8), (0.5, 80, 8), (0.5, 20, 5), (0.5, 40, 16)]
 
 
 def trial(seed: int, variance: float, length: float, wells: int, count: int) -> pd.DataFrame:
     """One site: whether each 90% interval holds the truth, and its width against the prior's."""
-    s, rng = study(SITE, {"forecast": {"times": [1000]}}), np.random.default_rng(seed)
-    truth, k = s.sources.draw(s.aquifer, rng, 1)[0], s.k
+    s, rng = study(SITE), np.random.default_rng(seed)
+    # The priors reach far beyond the true sources, so that they cannot help the coverage.
+    truth, k = rng.uniform((40, 80, 0, 1000), (100, 140, 400, 10_000)), s.k
     if variance:
         fields = FieldSimulator(
             s.aquifer.grid, Covariance(), Measurements(np.empty((0, 2)), np.empty(0)), rng
@@ -63,7 +63,7 @@ def trial(seed: int, variance: float, length: float, wells: int, count: int) -> 
     sources = replace(s.sources, values=s.sources.values | errors, companions=tuple(errors))
     table = build_table(simulator.model(s.k, s.reference_releases()), sources.spans(), sampling)
     draws = rough_draws(source_problem(sources, s.aquifer, table, sampling, results), 1, rng)
-    rows = {}
+    draws, rows = displaced(draws, sources, s.aquifer, sampling, results, rng), {}
     for value, drawn, (name, prior) in zip(truth, draws.T, s.sources.priors.items()):
         low, high = np.quantile(drawn, [0.05, 0.95])
         widths = (

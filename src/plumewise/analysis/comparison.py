@@ -55,7 +55,7 @@ def compare(
         posterior = side.posterior if noise == side.noise else infer(problem, settings, rng)
         if not has_converged(posterior):
             return None
-        return portray(problem, draws_of(posterior, problem.parameters.priors), rng)
+        return portray(problem, draws_of(posterior, problem.parameters.priors, as_fitted=True), rng)
 
     rows, progress = [], Progress("noise draws")
     for draw in range(noise_draws if noisy else 1):

@@ -16,7 +16,7 @@ def posterior_shift(exact: xr.DataTree, approximate: dict[str, xr.DataTree]) -> 
     rows = []
     for error, posterior in approximate.items():
         known = 1 if has_converged(exact) and has_converged(posterior) else np.nan
-        for name, draws in exact["posterior"].data_vars.items():
+        for name, draws in exact.get("apparent", exact["posterior"]).data_vars.items():
             other = posterior["posterior"][name]
             shift, ratio = (other.mean() - draws.mean()) / draws.std(), other.std() / draws.std()
             rows.append((name, error, known * float(shift), known * float(ratio)))

@@ -12,10 +12,11 @@ def open_posterior(path: str | Path) -> xr.DataTree:
     return xr.load_datatree(path, engine="netcdf4")
 
 
-def draws_of(posterior: xr.DataTree, priors: Priors) -> np.ndarray:
-    """(draw, parameter), with the chains end to end."""
+def draws_of(posterior: xr.DataTree, priors: Priors, as_fitted: bool = False) -> np.ndarray:
+    """(draw, parameter), with the chains end to end. `as_fitted` is for running the model."""
+    group = "apparent" if as_fitted and "apparent" in posterior else "posterior"
     count = posterior["sample_stats"].lp.size
-    columns = [posterior["posterior"][name].values.ravel() for name in priors]
+    columns = [posterior[group][name].values.ravel() for name in priors]
     return np.column_stack(columns) if columns else np.empty((count, 0))
 
 

@@ -8,6 +8,7 @@ import xarray as xr
 
 from plumewise.emulators.emulator import Emulator, predict_all
 from plumewise.emulators.surrogate import Surrogate
+from plumewise.inference.displacement import displaced
 from plumewise.inference.fit import sample_fit
 from plumewise.inference.infer import Problem
 from plumewise.inference.posterior import draws_of
@@ -51,4 +52,24 @@ def with_fit(
     posterior["fit"] = sample_fit(
         simulated, sources.errors(draws), likelihood.errors, sampling, rng
     )
+    return posterior
+
+
+def with_displacement(
+    posterior: xr.DataTree,
+    sources: Sources,
+    aquifer: Aquifer,
+    sampling: Sampling,
+    results: Results,
+    rng: np.random.Generator,
+) -> xr.DataTree:
+    """Where the error is inferred, the chains themselves are kept as `apparent`, for forecasts."""
+    if results.error_inferred:
+        apparent = posterior["posterior"].to_dataset()
+        moved = displaced(
+            draws_of(posterior, sources.priors), sources, aquifer, sampling, results, rng
+        )
+        columns = moved.T.reshape(-1, *posterior["sample_stats"].lp.shape)
+        posterior["posterior"] = apparent.copy(data=dict(zip(sources.priors, columns)))
+        posterior["apparent"] = apparent
     return posterior

@@ -58,8 +58,8 @@ def stored_results(path: Any, given: Results | Noise) -> Results:
     return replace(results, grid_error=resolution.grid_error.values)
 
 
-def stored_draws(path: Any, priors: Priors) -> np.ndarray | None:
-    return draws_of(open_posterior(str(path)), priors) if path else None
+def stored_draws(path: Any, priors: Priors, as_fitted: bool = True) -> np.ndarray | None:
+    return draws_of(open_posterior(str(path)), priors, as_fitted) if path else None
 
 
 def pack(arrays: Any) -> xr.Dataset:

@@ -34,6 +34,12 @@ class Prior:
         point = self.centre + self.sd * ndtri(below + share * (above - below))
         return self.from_scale(np.clip(point, low, high))
 
+    def log_density(self, value: np.ndarray) -> np.ndarray:
+        """Of the value itself, but for a constant."""
+        point = self.to_scale(np.clip(value, self.low, self.high))
+        density = -0.5 * ((point - self.centre) / self.sd) ** 2 - point * self.log
+        return np.where((self.low <= value) & (value <= self.high), density, -np.inf)
+
     def within(self, low: float, high: float) -> "Prior":
         return replace(self, low=max(self.low, low), high=min(self.high, high))
 
