@@ -40,6 +40,10 @@ def test_reduction_in_chunks_gives_the_papers_metrics(tmp_path, monkeypatch):
             "I3": ((values - true) ** 2).mean(),
             "band_area": 25 * ((low <= 2) & (high > 2)).sum(),
             "area_above": 25 * (values > 2).sum(1).mean(),
+            **{
+                f"area_above_q{n:02}": 25 * np.percentile((values > 2).sum(1), n)
+                for n in (5, 50, 95)
+            },
         },
         rel=1e-5,
     )

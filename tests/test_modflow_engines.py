@@ -30,12 +30,13 @@ SITES = {
         "sources.0.radius": 12,
     },
     "held": {
+        "aquifer.grid.refine": 2,
         "sources.0": {
             "name": "h",
             "area": [[40, 50], [60, 50], [60, 75], [40, 75]],
             "concentration": 7,
             "start": 20,
-        }
+        },
     },
     "wells": {
         "aquifer.pumping": [{"name": "P", "x": 100, "y": 55, "rate": 20}],

@@ -103,12 +103,12 @@ def test_a_scenario_comes_and_goes_by_itself(tmp_path):
     write(tmp_path, base, {"prior_sets": sets, "synthetic.noise_levels": [0.1]})
     joined = SUMMARIES | {"join_tables-relative_entropy"}
     own = {"sample_sources-near_tau-0.1", "source_entropy-near_tau-0.1-flat_tau-0.1"}
-    assert jobs_run(tmp_path) == own | joined
+    assert jobs_run(tmp_path) == own | joined | {"released_mass-near_tau-0.1", "join_tables-mass"}
     write(tmp_path, base, {"prior_sets": {"flat": {}}, "synthetic.noise_levels": [0.1, 0.2]})
     own = {"sample_sources-flat_tau-0.2", "source_entropy-flat_tau-0.2-flat_tau-0.1"}
-    assert jobs_run(tmp_path) == own | joined
+    assert jobs_run(tmp_path) == own | joined | {"released_mass-flat_tau-0.2", "join_tables-mass"}
     write(tmp_path, base, {"prior_sets": {"flat": {}}})
-    assert jobs_run(tmp_path) == SUMMARIES
+    assert jobs_run(tmp_path) == SUMMARIES | {"join_tables-mass"}
     for path in filter(lambda path: path.is_file(), (tmp_path / "results/plain").iterdir()):
         assert "near_tau" not in path.read_text()
         assert "tau-0.2" not in path.read_text()
@@ -122,4 +122,4 @@ def test_a_new_sample_leaves_the_aquifers_own_run_alone(tmp_path):
     jobs_run(tmp_path)
     (tmp_path / "samples.csv").write_text(rows + "A,90,60,150,17\n")
     sampling = {"resolve_grid", "response_table-shared", "sample_sources-base"}
-    assert jobs_run(tmp_path) == sampling | SUMMARIES
+    assert jobs_run(tmp_path) == sampling | SUMMARIES | {"released_mass-base", "join_tables-mass"}

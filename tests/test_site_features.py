@@ -80,7 +80,14 @@ def test_an_area_source_is_the_sum_of_its_points():
 def test_tables_follow_discs_and_areas_on_a_turned_grid():
     area = {"name": "a", "area": [[30, 70], [50, 70], [40, 95]], "mass_rate": 700}
     s = study(SYNTHETIC, {"aquifer.grid.rotation": 8, "sources.0.radius": 10})
-    s = study(SYNTHETIC, {"aquifer.grid.rotation": 8, "sources": [s.file.sources[0], area]})
+    s = study(
+        SYNTHETIC,
+        {
+            "aquifer.grid.rotation": 8,
+            "aquifer.grid.refine": 2,
+            "sources": [s.file.sources[0], area],
+        },
+    )
     draws = s.sources.draw(s.aquifer, np.random.default_rng(0), 5)
     forward = [Simulator(s.aquifer).samples(s.k, s.sources.releases(d), s.sampling) for d in draws]
     assert predict_all(table_of(s), s.sources.at(draws)) == pytest.approx(

@@ -121,7 +121,7 @@ def test_the_measured_grid_error_covers_the_real_one_and_refining_shrinks_it():
     probes = probe_runs(s.aquifer, s.sources, s.k, None, None, np.random.default_rng(0))
     carried = []
     for most_cells in (0, 20_000):
-        found = resolve(Simulator(s.aquifer), probes[0], probes, s.sampling, most_cells)
+        found = resolve(Simulator(s.aquifer), probes[0][:2], probes, s.sampling, most_cells)
         sd = np.sqrt(found.grid_error[:, 0] * found.reference_samples**2 + found.grid_error[:, 1])
         assert np.sqrt((((found.reference_samples - s.results.concentration) / sd) ** 2).mean()) < 1
         carried.append(typical(found.grid_error))

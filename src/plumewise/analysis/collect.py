@@ -6,8 +6,9 @@ import netCDF4
 import numpy as np
 import xarray as xr
 
-from plumewise.analysis.forecast import VALUES_IN_MEMORY
 from plumewise.study.grid import Grid
+
+FIELD_VALUES_AT_ONCE = 2_000_000
 
 
 def collect_fields(
@@ -31,7 +32,7 @@ def collect_fields(
 def field_moments(fields: xr.Dataset) -> tuple[np.ndarray, np.ndarray]:
     """The mean and the sd of ln K, read a few fields at a time."""
     total, squares, count = np.zeros(fields.ln_k.shape[1:]), 0.0, len(fields.ln_k)
-    step = max(1, VALUES_IN_MEMORY // total.size)
+    step = max(1, FIELD_VALUES_AT_ONCE // total.size)
     for first in range(0, count, step):
         part = fields.ln_k[first : first + step].values.astype(float)
         total, squares = total + part.sum(axis=0), squares + (part**2).sum(axis=0)

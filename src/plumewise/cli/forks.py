@@ -3,11 +3,15 @@
 import multiprocessing
 import os
 import runpy
-from multiprocessing import forkserver
+import threading
+from multiprocessing import connection, forkserver
 from subprocess import CalledProcessError
 from typing import Any
 
 THREAD_POOLS = ("OMP", "OPENBLAS", "MKL")
+
+# Starting a process asks after all others, and an exit code can be read only once.
+_asking = threading.Lock()
 
 
 def warm_up() -> None:
@@ -28,8 +32,11 @@ def fork_scripts() -> None:
         if script.conda_env or script.container_img or script.env_modules:
             return in_new_python(script, fname, edit)
         process = multiprocessing.get_context("forkserver").Process(target=_run, args=(fname,))
-        process.start()
-        process.join()
+        with _asking:
+            process.start()
+        connection.wait([process.sentinel])
+        with _asking:
+            process.join()
         if process.exitcode:
             raise CalledProcessError(process.exitcode, fname)
 

@@ -53,5 +53,5 @@ def _against_inferred_error(
     scale = spreads(errors, simulated, unknown) / np.hypot(simulated, unknown[:, -1:])
     remeasured = floor * np.sinh((made + scale * rng.standard_t(FREEDOM, made.shape)).clip(-50, 50))
     squares = np.where(errors.non_detect & (made < seen), 0, seen - made) ** 2
-    left = np.quantile(squares.mean(axis=1), 0.1)  # of the better draws
+    left = squares.mean(axis=1).min()  # The draws spread wider than the fit alone would make them.
     return remeasured, {"factor": np.exp(np.sqrt(left)), "explained": 1 - left / (seen.var() or 1)}

@@ -23,9 +23,8 @@ PROBES_A_VISIT, MOST_PROBES = 2, 240
 LEAST_CURVATURE = 1.0
 DIVERGED = 200
 
-Target = Callable[
-    [np.ndarray], Any
-]  # gives `log_likelihood`, `gradient()` and `probe(rng)`, or None
+# Gives `log_likelihood`, `allowed`, `gradient()` and `probe(rng)`, or None where it cannot.
+Target = Callable[[np.ndarray], Any]
 
 
 class Frame(NamedTuple):
@@ -83,7 +82,7 @@ def move(
         if not energy(reached) - before < DIVERGED:
             return walker, 0.0
     chance = float(np.exp(min(0.0, before - energy(reached))))
-    return (reached if rng.random() < chance else walker), chance
+    return (reached if rng.random() < chance and reached.evaluation.allowed else walker), chance
 
 
 def warm_up(

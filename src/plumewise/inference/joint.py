@@ -171,6 +171,7 @@ def _walker(target: JointTarget, point: np.ndarray) -> Walker | None:
 
 def _start(target: JointTarget, rng: np.random.Generator) -> Walker:
     for _ in range(START_ATTEMPTS):
-        if walker := _walker(target, rng.standard_normal(target.size)):
+        walker = _walker(target, rng.standard_normal(target.size))
+        if walker and walker.evaluation.allowed:
             return walker
     raise PlumewiseError(f"no draw from the priors could be run: {target.last_failure}")

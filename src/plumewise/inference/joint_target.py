@@ -4,7 +4,7 @@ A point holds one normal score for each uncertain parameter, then the field's wh
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -23,13 +23,15 @@ from plumewise.seeds import generator
 from plumewise.study.aquifer import TRANSPORT, TREND, Aquifer
 from plumewise.study.conductivity import FIELD_KEYS, Measurements, RandomField
 from plumewise.study.parameters import Parameters
-from plumewise.study.priors import span
-from plumewise.study.releases import WIDTH
+from plumewise.study.placement import encloses
+from plumewise.study.priors import Priors, span
+from plumewise.study.releases import END, START, WIDTH
 from plumewise.study.samples import Heads, Results, Sampling
 from plumewise.study.sources import Sources
 
 FIELD = len(FIELD_KEYS)  # values, which come first
 NUDGE = 1e-5
+GUIDE_DRAWS = 4000
 SCORES = np.linspace(-5.5, 5.5, 2201)
 NO_HEADS = Heads(np.empty((0, 2)), np.empty(0), 1.0)
 
@@ -60,6 +62,7 @@ class Evaluation(NamedTuple):
         [np.random.Generator], np.ndarray
     ]  # Its covariance is the Gauss-Newton Hessian.
     record: dict[str, np.ndarray]  # what is kept of a draw
+    allowed: bool  # A trajectory may pass outside a search area, but not end there.
 
 
 class JointTarget:
@@ -70,9 +73,11 @@ class JointTarget:
         )
         self.measured = field_likelihood(site.field, site.measurements)
         lengths = span(site.field.parameters.values["conductivity.length"])
-        self.field = LatentField(simulator, *lengths, self._typical_noise(generator(seed, "noise")))
+        noise, self.guides = self._guided_by_measurements(generator(seed, "guides"))
+        self.field = LatentField(simulator, *lengths, noise)
         self.known, self.places = site.parameters.template()
-        quantiles = [prior.quantile(ndtr(SCORES)) for prior in site.parameters.priors.values()]
+        priors = site.parameters.replacing(self.guides).priors.values()
+        quantiles = [prior.quantile(ndtr(SCORES)) for prior in priors]
         self.quantiles = np.reshape(quantiles, (-1, len(SCORES)))
         self.size = len(self.places) + site.aquifer.grid.size
         self.errors = site.sampling and site.results and sample_errors(site.sampling, site.results)
@@ -89,13 +94,8 @@ class JointTarget:
         named, end = dict(zip(self.names, values)), FIELD + WIDTH * len(site.sources.names)
         releases = values[FIELD:end].reshape(-1, WIDTH) if site.sampling else self.some_releases
         ln_k, pull_field = self.field(values[:FIELD], point[count:])
-        possible = (
-            not site.sampling
-            or site.sources.possible(values[self.places[self.places >= FIELD]][None], site.aquifer)[
-                0
-            ]
-        )
-        if not (possible and np.abs(ln_k).max() < 100):
+        inside = site.aquifer.holds(*releases[:, :2].T) & (releases[:, START] < releases[:, END])
+        if not (inside.all() and np.abs(ln_k).max() < 100):
             return None
         aquifer = site.aquifer.with_values(named)
         mesh = self.mesh if aquifer is site.aquifer else self.mesh.of(aquifer)
@@ -141,17 +141,27 @@ class JointTarget:
             lambda: pull_back(by_sample, misses / self.heads.error, direct),
             probe,
             {"values": values[self.places], "samples": samples, "heads": water.heads, "ln_k": ln_k},
+            all(encloses(model.placement(each).search, *each[:2]) for each in releases),
         )
 
-    def _typical_noise(self, rng: np.random.Generator) -> float:
-        """The K measurements' uncorrelated variance over the correlated one, as they show it."""
-        parameters = self.site.field.parameters
-        values = parameters.at(parameters.from_priors(rng, 2000))
-        ratios = (values[:, 3] + self.site.measurements.error**2) / values[:, 1]
-        if not np.ptp(ratios):
-            return ratios[0]
+    def _guided_by_measurements(self, rng: np.random.Generator) -> tuple[float, Priors]:
+        """What the K measurements alone say: the noise over the variance, and the parameters.
+
+        Scores are taken on those guides in place of the priors, which may be so wide that a chain
+        would start in an absurd aquifer. The fit makes up the difference.
+        """
+        parameters, guides = self.site.field.parameters, {}
+        drawn = parameters.from_priors(rng, GUIDE_DRAWS)
+        values = parameters.at(drawn)
         fits = np.array([log_density(self.measured, each) for each in values])
-        return np.quantile(ratios, 0.5, weights=np.exp(fits - fits.max()), method="inverted_cdf")
+        weights = np.exp(fits - fits.max())
+        for (name, prior), column in zip(parameters.priors.items(), drawn.T):
+            centre = np.average(points := prior.to_scale(column), weights=weights)
+            sd = np.sqrt(np.average((points - centre) ** 2, weights=weights))
+            if sd < 0.7 * points.std():
+                guides[name] = replace(prior, centre=centre, sd=max(1.3 * sd, 0.02 * points.std()))
+        ratios = (values[:, 3] + self.site.measurements.error**2) / values[:, 1]
+        return np.quantile(ratios, 0.5, weights=weights, method="inverted_cdf"), guides
 
     def _values(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """All values, and the uncertain ones' slopes by their scores."""
@@ -183,6 +193,14 @@ class JointTarget:
             return 0.0
         nudges = NUDGE * np.array([1, values[1], values[2], values[1]])
         points = values + np.vstack([0 * nudges, np.diag(nudges)])
-        at, *near = (log_density(self.measured, point) for point in points)
+        fits = np.array([log_density(self.measured, point) for point in points])
+        for name, guide in self.guides.items():
+            column, prior = (
+                points[:, self.names.index(name)],
+                self.site.field.parameters.priors[name],
+            )
+            column = column.clip(prior.low, prior.high)
+            fits += prior.log_density(column) - guide.log_density(column)
+        at, *near = fits
         by_value[:FIELD] = (np.array(near) - at) / nudges
         return at

@@ -21,6 +21,7 @@ def rounded(value: float, scale: float | None = None) -> str:
 def estimate(middle: float, low: float, high: float, unit: str = "") -> str:
     """As in `128 m (122 to 134)`. A range over powers of ten keeps its low end's digits."""
     low_end = rounded(float(f"{low:.2g}")) if 0 < 10 * low < high else rounded(low, high - low)
+    low_end = "0" if 0 < low < 1e-5 * high else low_end
     ends = f"({low_end} to {rounded(high, high - low)})"
     return " ".join(
         filter(None, [rounded(middle, min(high - low, abs(middle)) or None), unit, ends])

@@ -18,9 +18,9 @@ class Builtin:
     def solve(self, model: Model, times: np.ndarray, places: np.ndarray | None = None) -> Solution:
         flow, operator = prepare(model)
         if places is None:
-            return Solution(flow.head.ravel(), _maps(model, operator, times))
+            return Solution(flow.head.ravel(), _maps(model, flow, operator, times))
         cells, weights = model.mesh.spread(places)
-        seen = _histories(model, operator, times, cells.ravel())
+        seen = _histories(model, flow, operator, times, cells.ravel())
         return Solution(flow.head.ravel(), (seen.reshape(len(times), -1, 4) * weights).sum(axis=2))
 
 
@@ -44,9 +44,9 @@ def prepare(model: Model) -> tuple[Flow, Operator]:
     return flow, transport_operator(model.aquifer, flow)
 
 
-def _maps(model: Model, operator: Operator, times: np.ndarray) -> np.ndarray:
+def _maps(model: Model, flow: Flow, operator: Operator, times: np.ndarray) -> np.ndarray:
     state, maps = np.zeros(operator.rates.shape[1]), np.zeros((len(times), len(operator.place)))
-    for begin, end, propagator, forcing in _stretches(model, operator, state, times[-1]):
+    for begin, end, propagator, forcing in _stretches(model, flow, operator, state, times[-1]):
         for stop in (*times[(begin < times) & (times < end)], end):
             propagator.advance(state, forcing, stop - begin)
             maps[times == stop], begin = state[operator.place], stop
@@ -54,10 +54,10 @@ def _maps(model: Model, operator: Operator, times: np.ndarray) -> np.ndarray:
 
 
 def _histories(
-    model: Model, operator: Operator, times: np.ndarray, cells: np.ndarray
+    model: Model, flow: Flow, operator: Operator, times: np.ndarray, cells: np.ndarray
 ) -> np.ndarray:
     state, seen = np.zeros(operator.rates.shape[1]), np.zeros((len(times), len(cells)))
-    for begin, end, propagator, forcing in _stretches(model, operator, state, times[-1]):
+    for begin, end, propagator, forcing in _stretches(model, flow, operator, state, times[-1]):
         within = (begin < times) & (times <= end)
         lags = times[within] - begin
         seen[within] = propagator.advance(state, forcing, end - begin, lags, operator.place[cells])
@@ -65,15 +65,14 @@ def _histories(
 
 
 def _stretches(
-    model: Model, operator: Operator, state: np.ndarray, until: float
+    model: Model, flow: Flow, operator: Operator, state: np.ndarray, until: float
 ) -> Iterator[tuple[float, float, Propagator, np.ndarray]]:
-    """The times in which no source changes. Held cells are set in `state`, and get no rates."""
+    """The times in which no source changes. Held cells are set in `state`."""
     propagator = Propagator(operator)
     for begin, end in itertools.pairwise(model.changes(until)):
         forcing = operator.padded(model.load(begin) / operator.storage)
         if model.holds_cells:
-            held, rates = model.held(begin), operator.rates.copy()
-            places = operator.place[~np.isnan(held)]
-            rates[:, places], forcing[places], state[places] = 0, 0, held[~np.isnan(held)]
-            propagator = Propagator(operator._replace(rates=rates))
+            held = (levels := model.held(begin)) >= 0
+            forcing[operator.place[held]], state[operator.place[held]] = 0, levels[held]
+            propagator = Propagator(transport_operator(model.aquifer, flow, held))
         yield begin, end, propagator, forcing

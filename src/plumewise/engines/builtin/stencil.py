@@ -34,11 +34,14 @@ class Operator(NamedTuple):
         return values
 
 
-def transport_operator(aquifer: Aquifer, flow: Flow) -> Operator:
+def transport_operator(aquifer: Aquifer, flow: Flow, held: np.ndarray | None = None) -> Operator:
+    """`held` cells keep their concentration."""
     grid = aquifer.grid
+    held = np.zeros(grid.size, bool) if held is None else held
     storage = flow.thickness * (aquifer.porosity * aquifer.retardation * grid.dx * grid.dy)
     rates, place = _assemble(
         aquifer.active.reshape(grid.shape),
+        held.reshape(grid.shape),
         flow.east,
         flow.north,
         flow.leaving + aquifer.decay * storage,
@@ -61,6 +64,7 @@ def _transpose(rates: np.ndarray, offsets: np.ndarray) -> np.ndarray:
 @compiled
 def _assemble(
     active: np.ndarray,
+    held: np.ndarray,
     east: np.ndarray,
     north: np.ndarray,
     loss: np.ndarray,
@@ -72,24 +76,26 @@ def _assemble(
     size = (ny + 2 * MARGIN) * width
     rates, place = np.zeros((len(ROWS), size)), np.empty(ny * nx, np.int64)
     inside, per_storage = np.zeros(size, np.bool_), np.zeros(size)
-    to_east, to_north = np.zeros(size), np.zeros(size)
+    to_east, to_north, free = np.zeros(size), np.zeros(size), np.zeros(size, np.bool_)
     for j in range(ny):
         for i in range(nx):
             p = place[j * nx + i] = (j + MARGIN) * width + i
             if active[j, i]:
                 inside[p], per_storage[p], rates[SELF, p] = True, 1 / storage[j, i], -loss[j, i]
-                to_east[p], to_north[p] = east[j, i], north[j, i]
-    _advect(rates, inside, to_east, 1, EAST)
-    _advect(rates, inside, to_north, width, NORTH)
+                to_east[p], to_north[p], free[p] = east[j, i], north[j, i], not held[j, i]
+    _advect(rates, inside, free, to_east, 1, EAST)
+    _advect(rates, inside, free, to_north, width, NORTH)
     _disperse(rates, inside, to_east, to_north, width, lengths)
     for k in range(len(ROWS)):
         for p in range(size):
-            rates[k, p] *= per_storage[p]
+            rates[k, p] *= per_storage[p] * free[p]
     return rates, place
 
 
 @compiled
-def _advect(rates: np.ndarray, inside: np.ndarray, flows: np.ndarray, step: int, way: int) -> None:
+def _advect(
+    rates: np.ndarray, inside: np.ndarray, free: np.ndarray, flows: np.ndarray, step: int, way: int
+) -> None:
     """A face carries -1/6, 5/6 and 1/3 of the far upstream, upstream and downstream cells."""
     for p in range(len(flows)):
         if flows[p] == 0:
@@ -98,7 +104,8 @@ def _advect(rates: np.ndarray, inside: np.ndarray, flows: np.ndarray, step: int,
         up, down, ahead, behind = p, p + step, way, way + 1
         if flows[p] < 0:
             up, down, ahead, behind = down, up, behind, ahead
-        far = -flow / 6 if inside[2 * up - down] else 0.0
+        # The plume has a kink at a held cell, which the far cell would turn into an overshoot.
+        far = -flow / 6 if inside[2 * up - down] and free[up] else 0.0
         near = 2 * flow / 3 - far
         rates[behind, up] -= far
         rates[SELF, up] -= near

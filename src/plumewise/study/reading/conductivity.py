@@ -61,7 +61,7 @@ def read_measurements(placed: Placed, error: float, aquifer: Aquifer, units: Uni
     if len(places) > limits.MEASUREMENTS:
         raise StudyError(f"{table.name}: more than the limit of {limits.MEASUREMENTS:,} places")
     if len(points) < len(k):
-        table.notes.append(f"{len(k) - len(points):,} repeats taken into geometric means")
+        table.notes.append(f"repeated tests ({len(k) - len(points):,}) joined as geometric means")
     if len(places) < len(points):
         table.notes.append(
             f"the table is 3D and the model has one layer, so {len(points):,} values became "

@@ -86,8 +86,9 @@ class Surveyor:
                     "`leave_out: [...]` beside this table's name",
                 )
             found[name] = exact[alike[0]]
-            if alike != [name]:
-                table.notes.append(f"{name} taken as {alike[0]}")
+        if respelt := [name for name in found if name not in exact]:
+            example = f"{respelt[0]} for {wells.columns['well'][found[respelt[0]]]}"
+            table.notes.append(f"well names matched despite their spelling, as in {example}")
         return [found[name] for name in names]
 
     def _coordinates(self, table: Table) -> np.ndarray:
