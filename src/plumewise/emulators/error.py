@@ -19,7 +19,7 @@ def error_model(
 
     A model errs alike at neighbouring samples, so its errors do not average out. Scaled by the
     largest eigenvalue of their correlation, independent errors are at least as wide as the real
-    ones in every direction.
+    ones in every direction. An inferred misfit allows for shared errors itself: do not `widen`.
     """
     residual = (predicted - true) / np.hypot(predicted, knee)
     variance = (residual**2).mean(axis=0) + 1e-30

@@ -41,7 +41,9 @@ def train_surrogates(
         surrogate = fit_surrogate(name, sources, points[:count], simulated[:count], mlp, rng)
         predicted = predict_all(surrogate, sources.at(points[count:]))
         trained[name] = Trained(
-            surrogate._replace(error=error_model(predicted, true, surrogate.knee)),
+            surrogate._replace(
+                error=error_model(predicted, true, surrogate.knee, not sources.infer_error)
+            ),
             np.abs(predicted - true) / np.maximum(true, LEAST_DENOMINATOR * peak),
         )
     return trained

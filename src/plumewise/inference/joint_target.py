@@ -17,7 +17,12 @@ from plumewise.errors import EngineError
 from plumewise.geostatistics.latent import LatentField
 from plumewise.geostatistics.likelihood import field_likelihood
 from plumewise.geostatistics.simulation import FieldSimulator
-from plumewise.inference.sample_errors import sample_errors, slopes, spreads
+from plumewise.inference.sample_errors import (
+    power_for_shared_misfit,
+    sample_errors,
+    slopes,
+    spreads,
+)
 from plumewise.inference.target import log_density
 from plumewise.seeds import generator
 from plumewise.study.aquifer import TRANSPORT, TREND, Aquifer
@@ -176,16 +181,18 @@ class JointTarget:
         self, samples: np.ndarray, values: np.ndarray, by_value: np.ndarray
     ) -> tuple[float, np.ndarray, np.ndarray]:
         """The fit, its slopes by the samples, and their sd. The error's slopes go in `by_value`."""
-        if not (errors := self.errors):
+        errors, site = self.errors, self.site
+        if not (errors and site.sampling and site.results):
             return 0.0, samples, samples
+        power = power_for_shared_misfit(site.sampling, site.results)
         first = len(values) - len(errors.unknown)
         errors.unknown[:] = values[first:]
         fit, sd = log_density(errors, samples), spreads(errors, samples, errors.unknown)
         for n, value in enumerate(values[first:]):
             errors.unknown[n] *= 1 + NUDGE
-            by_value[first + n] = (log_density(errors, samples) - fit) / (NUDGE * value)
+            by_value[first + n] = power * (log_density(errors, samples) - fit) / (NUDGE * value)
             errors.unknown[n] = value
-        return fit, slopes(errors, samples, NUDGE * sd), sd
+        return power * fit, power * slopes(errors, samples, NUDGE * sd), sd / np.sqrt(power)
 
     def _measured_fit(self, values: np.ndarray, by_value: np.ndarray) -> float:
         """The K measurements' likelihood of the field's parameters. Its slopes go in `by_value`."""

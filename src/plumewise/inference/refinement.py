@@ -70,7 +70,6 @@ class Refiner:
     def _judged(self, surrogate: Surrogate, tested: Runs) -> tuple[Surrogate, float]:
         """With the error that it shows on these runs, and its size against the samples'."""
         predicted = predict_all(surrogate, self.sources.at(tested[0]))
-        # An inferred misfit already allows for errors that samples share.
         error = error_model(predicted, tested[1], surrogate.knee, not self.results.error_inferred)
         errors, unknown = sample_errors(self.sampling, self.results), self.sources.errors(tested[0])
         theirs = spreads(errors, predicted + self.aquifer.background, unknown)

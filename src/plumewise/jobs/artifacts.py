@@ -50,12 +50,16 @@ def stored_measurements(path: Any, known: Measurements) -> Measurements:
 
 
 def stored_results(path: Any, given: Results | Noise) -> Results:
-    """A scenario's samples, with the grid error that was measured."""
+    """A scenario's samples, with the grid error that was measured. An inferred error includes it."""
     resolution = xr.load_dataset(str(path), engine="netcdf4")
     results = (
         given.results(resolution.reference_samples.values) if isinstance(given, Noise) else given
     )
-    return replace(results, grid_error=resolution.grid_error.values)
+    return (
+        results
+        if results.error_inferred
+        else replace(results, grid_error=resolution.grid_error.values)
+    )
 
 
 def stored_draws(path: Any, priors: Priors, as_fitted: bool = True) -> np.ndarray | None:

@@ -198,7 +198,7 @@ def basis(findings: Findings) -> str:
     text += f" The ranges take {known} and the list of sources as known."
     if study.results and study.results.error_inferred:
         text += " Sources and receptors allow for the model's misfit; maps and areas do not."
-    if findings.resolution is not None:
+    elif findings.resolution is not None:
         carried = findings.resolution.grid_error.values.any()
         text += f" The sources' ranges {'allow for' if carried else 'leave out'} grid error."
     if errors := [each.attrs["grid_error"] for each in findings.forecasts.values()]:

@@ -131,8 +131,10 @@ def diagnostic_tables(findings: Findings) -> Iterator[Table]:
         if run is not None:
             rows.append((f"{name}: cells split each way, at most", str(int(run.refine))))
             rows.append((f"{name}: undershoot, of the peak", f"{float(run.undershoot):.2%}"))
-    if findings.resolution is not None and (
-        error := typical(findings.resolution.grid_error.values)
+    if (
+        findings.resolution is not None
+        and not (findings.study.results and findings.study.results.error_inferred)
+        and (error := typical(findings.resolution.grid_error.values))
     ):
         rows.append(("Samples: grid error carried, as a relative sd", f"{error:.1%}"))
     for scenario, posterior in findings.posteriors.items():

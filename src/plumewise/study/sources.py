@@ -40,12 +40,16 @@ class Sources(Parameters):
         return any(name in self.companions for name in self.modelled)
 
     @property
+    def infer_error(self) -> bool:
+        return ERROR_PARAMETERS[0] in self.companions
+
+    @property
     def flat_width(self) -> int:
         return WIDTH * len(self.owners) + len(self.companions)
 
     def errors(self, uncertain: np.ndarray) -> np.ndarray:
         """The error's parameters, which come last, or none."""
-        count = len(self.values.keys() & ERROR_PARAMETERS)
+        count = len(ERROR_PARAMETERS) * self.infer_error
         return uncertain[..., uncertain.shape[-1] - count :]
 
     def named(self, uncertain: np.ndarray) -> dict[str, float]:
