@@ -7,6 +7,7 @@ configfile: Path(workflow.basedir, "config/config.yaml")
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/own_model.smk"
 include: "workflow/rules/reference.smk"
 include: "workflow/rules/conductivity.smk"
 include: "workflow/rules/emulators.smk"

@@ -20,3 +20,6 @@ dependencies:
   - scipy>=1.16
   - threadpoolctl>=3.5
   - xarray>=2025.9
+  - pip
+  - pip:
+      - gstools>=1.7

@@ -6,4 +6,4 @@ from plumewise.storage import whole_file
 with running(snakemake) as job, whole_file(job.output[0]) as scratch:
     converged = is_answer(job.input.posterior)
     attrs = job.provenance() | {"converged": int(converged)}
-    collect_fields(job.input.batches, job.given.grid, job.given.active & converged, attrs, scratch)
+    collect_fields(job.input.batches, job.given.cells, job.given.active & converged, attrs, scratch)

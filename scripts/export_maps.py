@@ -11,7 +11,7 @@ with running(snakemake) as job:
     if is_answer(stored.posterior):
         export_maps(
             folder,
-            job.given.grid,
+            job.given.aquifer,
             job.given.units,
             load(stored.forecast),
             open_lazily(str(stored.fields)) if stored.fields else None,

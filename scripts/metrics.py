@@ -5,10 +5,10 @@ from plumewise.jobs.artifacts import by_scenario, load
 from plumewise.jobs.context import running
 
 with running(snakemake) as job:
-    grid, threshold = job.given.grid, job.given.threshold
+    cells, threshold = job.given.cells, job.given.threshold
     job.save(
         pd.concat(
-            forecast_metrics(scenario, load(path), threshold, grid.dx * grid.dy)
+            forecast_metrics(scenario, load(path), threshold, cells.areas)
             for scenario, path in by_scenario(job.input).items()
         )
     )

@@ -1,10 +1,16 @@
 from plumewise.analysis.reference import run_reference
-from plumewise.engines.simulator import Simulator, make_engine
+from plumewise.inference.posterior import best_draw, open_posterior
 from plumewise.jobs.artifacts import stored_k
 from plumewise.jobs.context import running
+from plumewise.jobs.simulators import job_simulator
 
 with running(snakemake) as job:
-    given = job.given
-    simulator = Simulator(given.aquifer, make_engine(given.engine, job.failures))
-    k = stored_k(job.input.field, given.k)
-    job.save(run_reference(simulator, k, given.releases, given.times))
+    given, simulator = job.given, job_simulator(job)
+    k, releases = stored_k(job.input.field, given.k), given.releases
+    if job.input.posterior:
+        best = best_draw(open_posterior(str(job.input.posterior)), given.sources.priors)
+        (simulator, k), releases = (
+            simulator.at(k, given.sources.named(best)),
+            given.sources.releases(best),
+        )
+    job.save(run_reference(simulator, k, releases, given.times))

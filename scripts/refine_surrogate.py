@@ -2,15 +2,14 @@ import xarray as xr
 
 from plumewise.batch import Batch
 from plumewise.emulators.design import run_points
-from plumewise.engines.simulator import Simulator, make_engine
 from plumewise.inference.refinement import Refiner
 from plumewise.jobs.artifacts import load, pack, stored_results
 from plumewise.jobs.context import running
 from plumewise.jobs.emulators import stored_emulator
+from plumewise.jobs.simulators import job_simulator
 
 with running(snakemake) as job:
-    given, scenario, refine = job.given, job.wildcards.scenario, load(job.input.resolution).refine
-    simulator = Simulator(given.aquifer, make_engine(given.engine, job.failures), int(refine))
+    given, scenario, simulator = job.given, job.wildcards.scenario, job_simulator(job)
 
     def run(points):
         batch = Batch(given.seed, scenario, 0, len(points))

@@ -1,12 +1,12 @@
 from plumewise.emulators.probes import probe_runs
 from plumewise.emulators.resolution import resolve
-from plumewise.engines.simulator import Simulator, make_engine
 from plumewise.jobs.artifacts import pack, stored_k, stored_measurements
 from plumewise.jobs.context import running
+from plumewise.jobs.simulators import job_simulator
 
 with running(snakemake) as job:
     given = job.given
-    simulator = Simulator(given.aquifer, make_engine(given.engine, job.failures))
+    simulator = job_simulator(job)
     k, data = (
         stored_k(job.input.field, given.k),
         stored_measurements(job.input.field, given.measurements),

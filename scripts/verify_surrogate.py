@@ -1,14 +1,12 @@
 from plumewise.analysis.surrogate_effects import local_error
 from plumewise.emulators.design import run_points
-from plumewise.engines.simulator import Simulator, make_engine
-from plumewise.jobs.artifacts import load, stored_draws, stored_results
+from plumewise.jobs.artifacts import stored_draws, stored_results
 from plumewise.jobs.context import running
 from plumewise.jobs.emulators import stored_emulator
+from plumewise.jobs.simulators import job_simulator
 
 with running(snakemake) as job:
-    given, resolution = job.given, load(job.input.resolution)
-    engine = make_engine(given.engine, job.failures)
-    simulator = Simulator(given.aquifer, engine, int(resolution.refine))
+    given, simulator = job.given, job_simulator(job)
     draws = stored_draws(job.input.posterior, given.sources.priors)
     points = job.rng(job.wildcards.scenario, "verify").choice(draws, given.batch.end)
     runs = run_points(given.batch, simulator, given.k, given.sources, points, given.sampling)

@@ -65,6 +65,10 @@ def simulate(
     """One run. `k` is (y, x), south first. An aquifer's prior with no value takes its middle."""
     study = study if isinstance(study, Study) else load_study(study)
     aquifer, grid, values = study.aquifer, study.aquifer.grid, values or {}
+    if aquifer.model:
+        raise StudyError(
+            "your own model is run by `run`: give the study a forecast with known sources"
+        )
     for name in values.keys() - study.sources.values.keys():
         raise StudyError(f"{name} is not a source parameter of {study.name}")
     for name, value in values.items():

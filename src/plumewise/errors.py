@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 
 class PlumewiseError(Exception):
@@ -16,6 +17,12 @@ class StudyError(PlumewiseError):
         self.key = key
 
 
+class ModelInputError(StudyError):
+    """A user's MODFLOW model that cannot be read. MODFLOW itself may know why."""
+
+    folder: Path | None = None
+
+
 class EngineError(PlumewiseError):
     """A flow or transport run that gave no trustworthy numbers."""
 
@@ -26,4 +33,5 @@ def at(*key: str | int) -> Iterator[None]:
     try:
         yield
     except StudyError as error:
-        raise StudyError(str(error), *(error.key or key)) from None
+        error.key = error.key or key
+        raise

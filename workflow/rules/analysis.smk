@@ -3,7 +3,7 @@ rule source_entropy:
     input:
         posteriors=scenario_and_control(POSTERIOR),
         emulators=by_study(lambda s, w: [emulator_of(s, w.scenario), emulator_of(s, w.control)]),
-        resolution=rules.resolve_grid.output,
+        resolution=RESOLUTION,
     output:
         ENTROPY,
     log:
@@ -64,7 +64,7 @@ rule conductivity_entropy:
 rule sensitivity:
     """LH-OAT and Sobol indices, over the study's own priors."""
     input:
-        emulator=by_study(lambda s, w: emulator_of(s, None)),
+        emulator=by_study(lambda s, w: shared_emulator(s, None)),
     output:
         "results/{study}/sensitivity.csv",
     log:

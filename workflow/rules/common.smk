@@ -3,7 +3,6 @@ import re
 import shlex
 import sys
 from contextlib import contextmanager
-from dataclasses import replace
 from types import SimpleNamespace
 
 from plumewise.errors import PlumewiseError
@@ -88,13 +87,24 @@ def reference_on(engine_of):
     )
 
 
-def emulator_of(study, scenario, surrogate=False):
-    if study.refining_runs and scenario and not surrogate:
-        return rules.refine_surrogate.output[0].format(study=study.name, scenario=scenario)
+def shared_emulator(study, scenario, surrogate=False):
+    table = rules.join_responses if study.aquifer.model else rules.response_table
     on_table = study.emulator == "table" and not surrogate
-    path = rules.response_table.output[0] if on_table else rules.train_surrogates.output.surrogate
+    path = table.output[0] if on_table else rules.train_surrogates.output.surrogate
     domain = plan.emulator_domain(study, scenario) if scenario else plan.BASE
     return path.format(study=study.name, domain=domain)
+
+
+def emulator_of(study, scenario):
+    """The one that a scenario is sampled on."""
+    if study.correcting_runs or study.refining_runs:
+        rule = rules.correct_emulator if study.correcting_runs else rules.refine_surrogate
+        return rule.output[0].format(study=study.name, scenario=scenario)
+    return shared_emulator(study, scenario)
+
+
+def is_resolved(study):
+    return study.infers_sources and not study.aquifer.model
 
 
 def scenario_and_control(path):
@@ -157,7 +167,7 @@ def makes_field(study):
 
 
 def has_reference(study):
-    return bool(study.sources.names) and (study.field is None or makes_field(study))
+    return bool(study.sources.names) and (study.k is not None or makes_field(study))
 
 
 def has_posterior(study):
@@ -174,6 +184,8 @@ SAMPLING = {"sampling": lambda s, w: s.sampling}
 REFERENCE_RELEASES = {"releases": lambda s, w: s.reference_releases()}
 SOURCES = {"sources": lambda s, w: s.scenarios[w.scenario].sources}
 DOMAIN_SOURCES = {"sources": lambda s, w: plan.domain_sources(s, w.domain)}
+SPANS = {"spans": lambda s, w: plan.domain_sources(s, w.domain).spans()}
+CELLS = {"cells": lambda s, w: s.aquifer.cells}
 CARRY_ERROR = {"carry_error": lambda s, w: s.file.emulator.carry_error}
 SOURCE_PROBLEM = (
     AQUIFER
@@ -202,5 +214,7 @@ JOINT = (
 UNITS = {"units": lambda s, w: s.units}
 THRESHOLD = {"threshold": lambda s, w: s.file.forecast.threshold}
 
+OWN_MODEL = when(lambda s: s.aquifer.model, "results/{study}/shared/model")
+RESOLUTION = when(is_resolved, "results/{study}/shared/resolution.nc")
 POSTERIOR = "results/{study}/{scenario}/posterior.nc"
 ENTROPY = "results/{study}/{scenario}/relative-entropy/{control}.csv"

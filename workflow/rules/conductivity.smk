@@ -27,7 +27,8 @@ rule simulate_fields:
     input:
         stamp=STAMP,
         field=when(makes_field, rules.reference_field.output),
-        posterior=when(lambda s: s.infers_field or s.joint, POSTERIOR),
+        posterior=when(lambda s: s.infers_field or s.joint or s.perturbs, POSTERIOR),
+        members=when(lambda s: s.perturbs, rules.correct_emulator.output.members),
     output:
         "results/{study}/{scenario}/batches/fields-{batch}.nc",
     log:
@@ -40,7 +41,7 @@ rule simulate_fields:
     resources:
         **sized("fields"),
     params:
-        **given("simulate_fields", **GRID, **FIELD, **BATCH),
+        **given("simulate_fields", **CELLS, **KNOWN_K, **FIELD, **BATCH),
     script:
         "../../scripts/simulate_fields.py"
 
@@ -49,7 +50,7 @@ rule collect_fields:
     """All fields of a scenario in one file."""
     input:
         batches=for_batches(rules.simulate_fields.output),
-        posterior=when(lambda s: s.infers_field or s.joint, POSTERIOR),
+        posterior=when(has_posterior, POSTERIOR),
     output:
         "results/{study}/{scenario}/fields.nc",
     log:
@@ -62,6 +63,6 @@ rule collect_fields:
     resources:
         **sized("fields"),
     params:
-        **given("collect_fields", **GRID, active=lambda s, w: s.aquifer.active),
+        **given("collect_fields", **CELLS, active=lambda s, w: s.aquifer.active_cells),
     script:
         "../../scripts/collect_fields.py"

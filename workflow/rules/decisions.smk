@@ -19,7 +19,7 @@ rule receptors:
             "receptors",
             **UNITS,
             receptors=lambda s, w: s.receptors,
-            sharing=lambda s, w: plan.sharing_sources(s),
+            sharing=lambda s, w: s.sharing_sources,
         ),
     script:
         "../../scripts/receptors.py"
@@ -52,7 +52,7 @@ rule drilling:
     input:
         batches=for_batches(rules.run_ensemble.output),
         posterior=when(has_posterior, POSTERIOR),
-        resolution=rules.resolve_grid.output,
+        resolution=RESOLUTION,
     output:
         map="results/{study}/{scenario}/drilling.nc",
         best="results/{study}/{scenario}/drilling.csv",

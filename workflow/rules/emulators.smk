@@ -32,7 +32,7 @@ rule resolve_grid:
 rule response_table:
     """One backward run a well."""
     input:
-        resolution=rules.resolve_grid.output,
+        resolution=RESOLUTION,
     output:
         "results/{study}/shared/emulators/{domain}/table.nc",
     log:
@@ -51,7 +51,7 @@ rule response_table:
             **KNOWN_K,
             **SAMPLING,
             **REFERENCE_RELEASES,
-            spans=lambda s, w: plan.domain_sources(s, w.domain).spans(),
+            **SPANS,
         ),
     script:
         "../../scripts/response_table.py"
@@ -60,7 +60,8 @@ rule response_table:
 rule run_design:
     """A batch of the runs that train and test surrogates."""
     input:
-        resolution=rules.resolve_grid.output,
+        model=OWN_MODEL,
+        resolution=RESOLUTION,
     output:
         "results/{study}/shared/emulators/{domain}/design-{batch}.nc",
     log:
@@ -113,8 +114,9 @@ rule train_surrogates:
 rule refine_surrogate:
     """The surrogate, trained again on runs near a scenario's posterior."""
     input:
-        resolution=rules.resolve_grid.output,
-        surrogate=by_study(lambda s, w: emulator_of(s, w.scenario, surrogate=True)),
+        model=OWN_MODEL,
+        resolution=RESOLUTION,
+        surrogate=by_study(lambda s, w: shared_emulator(s, w.scenario, surrogate=True)),
         design=by_study(
             lambda s, w: expand(
                 rules.run_design.output,

@@ -1,6 +1,7 @@
 rule run_ensemble:
     """A batch of flow and transport runs."""
     input:
+        model=OWN_MODEL,
         stamp=STAMP,
         fields=when(lambda s: s.field, rules.simulate_fields.output),
         posterior=when(lambda s: s.infers_sources, POSTERIOR),
@@ -75,6 +76,6 @@ rule metrics:
     resources:
         **sized("reduction"),
     params:
-        **given("metrics", **GRID, **THRESHOLD),
+        **given("metrics", **CELLS, **THRESHOLD),
     script:
         "../../scripts/metrics.py"

@@ -3,7 +3,7 @@ rule joint_chains:
     input:
         stamp=STAMP,
         field=when(makes_field, rules.reference_field.output),
-        resolution=when(lambda s: s.infers_sources, rules.resolve_grid.output),
+        resolution=RESOLUTION,
     output:
         "results/{study}/{scenario}/batches/chains-{island}.nc",
     log:
@@ -23,7 +23,7 @@ rule joint_posterior:
     """All chains together, run on if they do not yet agree."""
     input:
         field=when(makes_field, rules.reference_field.output),
-        resolution=when(lambda s: s.infers_sources, rules.resolve_grid.output),
+        resolution=RESOLUTION,
         chains=by_study(
             lambda s, w: expand(rules.joint_chains.output, **w, island=range(plan.islands(s)))
         ),

@@ -28,8 +28,12 @@ rule reference_field:
 rule reference_run:
     """One run of the reference model, on the study's engine or on the one that checks it."""
     input:
+        model=OWN_MODEL,
         stamp=STAMP,
         field=when(makes_field, rules.reference_field.output),
+        posterior=by_study(
+            lambda s, w: expand(POSTERIOR, study=s.name, scenario=plan.mapped_scenario(s) or [])
+        ),
     output:
         "results/{study}/shared/reference-{engine}.nc",
     log:
@@ -46,6 +50,8 @@ rule reference_run:
             **KNOWN_K,
             **REFERENCE_RELEASES,
             engine=lambda s, w: s.engine.model_copy(update={"name": w.engine}),
+            sources=lambda s, w: plan.mapped_scenario(s)
+            and s.scenarios[plan.mapped_scenario(s)].sources,
             times=lambda s, w: s.key_times,
         ),
     script:

@@ -39,7 +39,7 @@ rule export_maps:
     resources:
         **sized("reduction"),
     params:
-        **given("export_maps", **GRID, **UNITS),
+        **given("export_maps", **AQUIFER, **UNITS),
     script:
         "../../scripts/export_maps.py"
 
@@ -55,12 +55,12 @@ rule report:
         maps=for_scenarios(lambda s: s.aquifer.grid.crs, rules.export_maps.output),
         tables=by_study(study_tables),
         surrogate_checks=for_scenarios(
-            lambda s: s.emulator != "table", rules.verify_surrogate.output
+            lambda s: s.is_checked, rules.verify_surrogate.output
         ),
         reference_field=when(makes_field, rules.reference_field.output),
         reference=reference_on(lambda s: has_reference(s) and s.engine.name),
         cross_check=reference_on(lambda s: s.file.cross_check),
-        resolution=when(lambda s: s.infers_sources, rules.resolve_grid.output),
+        resolution=RESOLUTION,
     output:
         page=report("results/{study}/report.html", "../report/page.rst", category="{study}"),
         answer="results/{study}/answer.txt",
@@ -80,6 +80,6 @@ rule report:
     resources:
         **sized("reduction"),
     params:
-        **given("report", study=lambda s, w: replace(s, path=None)),
+        **given("report", study=lambda s, w: s),
     script:
         "../../scripts/report.py"

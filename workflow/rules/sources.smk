@@ -1,7 +1,7 @@
 rule sample_sources:
     """The posterior of the sources."""
     input:
-        resolution=rules.resolve_grid.output,
+        resolution=RESOLUTION,
         emulator=by_study(lambda s, w: emulator_of(s, w.scenario)),
     output:
         POSTERIOR,
@@ -26,8 +26,8 @@ rule compare_surrogate:
     """The same posterior on a surrogate, with and without its error, against the exact one."""
     input:
         exact=POSTERIOR,
-        resolution=rules.resolve_grid.output,
-        surrogate=by_study(lambda s, w: emulator_of(s, w.scenario, surrogate=True)),
+        resolution=RESOLUTION,
+        surrogate=by_study(lambda s, w: shared_emulator(s, w.scenario, surrogate=True)),
     output:
         posterior="results/{study}/{scenario}/posterior-surrogate.nc",
         shift="results/{study}/{scenario}/surrogate_shift.csv",
@@ -49,8 +49,9 @@ rule compare_surrogate:
 rule verify_surrogate:
     """A few engine runs at posterior draws, where a surrogate's error may differ from its tests'."""
     input:
+        model=OWN_MODEL,
         posterior=POSTERIOR,
-        resolution=rules.resolve_grid.output,
+        resolution=RESOLUTION,
         emulator=by_study(lambda s, w: emulator_of(s, w.scenario)),
     output:
         "results/{study}/{scenario}/surrogate-check.nc",

@@ -7,21 +7,22 @@ import numpy as np
 import xarray as xr
 
 from plumewise.study.grid import Grid
+from plumewise.study.modflow.cells import ModelCells
 
 FIELD_VALUES_AT_ONCE = 2_000_000
 
 
 def collect_fields(
-    batches: list[Path], grid: Grid, shown: np.ndarray, attrs: dict, path: Path
+    batches: list[Path], grid: Grid | ModelCells, shown: np.ndarray, attrs: dict, path: Path
 ) -> None:
     with netCDF4.Dataset(path, "w") as joined:
         joined.setncatts(attrs)
         joined.createDimension("realization")
-        joined.createDimension("y", grid.ny)
-        joined.createDimension("x", grid.nx)
+        for name, size in zip(grid.dims, grid.shape):
+            joined.createDimension(name, size)
         for name, (dimensions, values) in grid.coordinates().items():
-            joined.createVariable(name, "f8", dimensions)[:] = values
-        ln_k = joined.createVariable("ln_k", "f4", ("realization", "y", "x"))
+            joined.createVariable(name, values.dtype, dimensions)[:] = values
+        ln_k = joined.createVariable("ln_k", "f4", ("realization", *grid.dims))
         for stored in batches:
             with netCDF4.Dataset(stored) as batch:
                 fields = np.where(shown, batch["ln_k"][:], np.nan).reshape(-1, *grid.shape)

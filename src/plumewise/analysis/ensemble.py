@@ -1,12 +1,9 @@
 """Running a batch of the forecast's ensemble."""
 
-from dataclasses import replace
-
 import numpy as np
 import xarray as xr
 
 from plumewise.batch import Batch
-from plumewise.engines.model import Engine, Model
 from plumewise.engines.simulator import Maps, Simulator
 from plumewise.study.receptor import Watch
 from plumewise.study.releases import CONCENTRATION, MASS_RATE
@@ -20,7 +17,7 @@ DIMENSIONS = {
 
 
 def stack_maps(runs: list[Maps], times: np.ndarray) -> xr.Dataset:
-    head, concentration, refine, undershoot = map(np.array, zip(*runs))
+    head, concentration, refine, undershoot = map(np.array, list(zip(*runs))[:4])
     return xr.Dataset(
         {
             "head": (("realization", "cell"), head),
@@ -42,18 +39,23 @@ def run_batch(
     watch: Watch | None = None,
 ) -> xr.Dataset:
     """`k` is by cell, or (realization, cell). Sources come from `draws`, or else their priors."""
-    k = np.broadcast_to(k, (len(batch.realizations), k.shape[-1]))
     chosen = [] if draws is None else batch.chosen(len(draws))
     extras: dict = {}
 
     def one_run(row: int, rng: np.random.Generator) -> tuple:
         values = sources.draw(simulator.aquifer, rng, 1)[0] if draws is None else draws[chosen[row]]
-        varied, own_k = simulator.at(k[row], sources.named(values))
+        varied, own_k = simulator.at(k if k.ndim == 1 else k[row], sources.named(values))
         releases, background = sources.releases(values), varied.aquifer.background
-        maps, more = varied.maps(own_k, releases, times), {"drawn": values}
+        more: dict
+        maps, more = varied.maps(own_k, releases, times, watch), {"drawn": values}
         if watch:
-            model = varied.model(own_k, releases, maps.refine)
-            more |= _at_receptors(varied.engine, model, sources, watch, times)
+            assert maps.seen is not None
+            more["history"] = np.maximum.reduceat(maps.seen, watch.firsts, axis=1)
+            for number in range(len(sources.names)) if watch.by_source else ():
+                alone = releases.copy()
+                alone[np.ix_(sources.owners != number, [MASS_RATE, CONCENTRATION])] = 0
+                seen = varied.at_points(own_k, alone, times, watch.points, maps.refine)
+                more.setdefault("parts", []).append(np.add.reduceat(seen, watch.firsts, axis=1))
             # The model will miss a receptor as it missed the sampled wells.
             misfit = sources.named(values).get("error.well", 0) * rng.standard_normal(
                 len(watch.firsts)
@@ -69,20 +71,3 @@ def run_batch(
     return stack_maps(list(maps), times).assign(
         extras | ({"moment": watch.moments} if watch else {})
     )
-
-
-def _at_receptors(
-    engine: Engine, model: Model, sources: Sources, watch: Watch, times: np.ndarray
-) -> dict[str, np.ndarray]:
-    """Each receptor's highest concentration, and each source's part where parts add up."""
-    seen = engine.solve(model, watch.moments, watch.places).concentration.clip(0)
-    found = {"history": np.maximum.reduceat(seen, watch.firsts, axis=1)}
-    if len(sources.names) > 1 and not model.holds_cells:
-        parts = []
-        for number in range(len(sources.names)):
-            alone = model.releases.copy()
-            alone[np.ix_(sources.owners != number, [MASS_RATE, CONCENTRATION])] = 0
-            seen = engine.solve(replace(model, releases=alone), times, watch.places).concentration
-            parts.append(np.add.reduceat(seen.clip(0), watch.firsts, axis=1))
-        found["parts"] = np.array(parts)
-    return found

@@ -5,27 +5,52 @@ import xarray as xr
 
 from plumewise.batch import Batch
 from plumewise.geostatistics.simulation import FieldSimulator
+from plumewise.inference.posterior import draws_of
 from plumewise.seeds import generator
 from plumewise.study.conductivity import Measurements, RandomField
 from plumewise.study.grid import Grid
+from plumewise.study.modflow.cells import ModelCells
+from plumewise.study.modflow.model import FIELD_SCORES
 
 
 def simulate_fields(
-    batch: Batch, grid: Grid, field: RandomField, data: Measurements, draws: np.ndarray | None
+    batch: Batch,
+    cells: Grid | ModelCells,
+    field: RandomField,
+    data: Measurements,
+    draws: np.ndarray | None,
+    k: np.ndarray | None = None,
 ) -> xr.Dataset:
-    """`draws` is (draw, parameter), of the field's uncertain parameters if it has any."""
-    simulator = FieldSimulator(grid, field.covariance, data, generator(batch.seed, "path"))
+    """`draws` is (draw, parameter), of the field's uncertain parameters if it has any.
 
-    chosen = [] if draws is None else batch.chosen(len(draws))
+    With `k`, the field is of departures from it.
+    """
+    simulator = FieldSimulator(cells, field.covariance, data, generator(batch.seed, "path"))
+    chosen, base = [] if draws is None else batch.chosen(len(draws)), 0 if k is None else np.log(k)
 
     def one_field(row: int, rng: np.random.Generator) -> np.ndarray:
         drawn = np.empty(0) if draws is None else draws[chosen[row]]
-        return simulator.draw(field.parameters.at(drawn), rng).astype(np.float32)
+        return (base + simulator.draw(field.parameters.at(drawn), rng)).astype(np.float32)
 
-    return xr.Dataset({"ln_k": (("realization", "cell"), batch.each("fields", one_field))})
+    return _stacked(batch.each("fields", one_field))
 
 
 def posterior_fields(batch: Batch, posterior: xr.DataTree) -> xr.Dataset:
     """The fields of a joint posterior's draws."""
     ln_k = posterior["fields"].ln_k.values
-    return xr.Dataset({"ln_k": (("realization", "cell"), ln_k[batch.chosen(len(ln_k))])})
+    return _stacked(ln_k[batch.chosen(len(ln_k))])
+
+
+def updated_fields(batch: Batch, posterior: xr.DataTree, members: xr.Dataset) -> xr.Dataset:
+    """Each is a field that was run, moved by regression from its own scores to a draw's."""
+    ln_k, scores = members.ln_k.values, members.scores.values.astype(np.float32)
+    draws = draws_of(posterior, FIELD_SCORES)
+    slopes = scores.T @ (ln_k - ln_k.mean(axis=0)) / (len(scores) - 1)
+    own = batch.realizations % len(scores)
+    return _stacked(
+        (ln_k[own] + (draws[batch.chosen(len(draws))] - scores[own]) @ slopes).astype(np.float32)
+    )
+
+
+def _stacked(ln_k: list | np.ndarray) -> xr.Dataset:
+    return xr.Dataset({"ln_k": (("realization", "cell"), ln_k)})

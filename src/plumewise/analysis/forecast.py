@@ -22,29 +22,33 @@ def reduce_ensemble(
     reference: xr.Dataset | None = None,
 ) -> xr.Dataset:
     """Exact statistics over realizations, read a few cells at a time."""
-    grid, refine, undershoot = aquifer.grid, read(batches, "refine"), read(batches, "undershoot")
+    grid, refine, undershoot = aquifer.cells, read(batches, "refine"), read(batches, "undershoot")
     times = read(batches[:1], "time")
     width = max(1, VALUES_IN_MEMORY // (len(refine) * len(times)))
     maps: dict[str, np.ndarray] = {}
     above, peak = np.zeros((2, len(refine), len(times)))
     progress = Progress("cells reduced")
-    for begin in range(0, grid.size, width):
-        progress.update(begin, grid.size)
-        cells = slice(begin, begin + width)
-        for quantity, threshold in thresholds.items():
-            values = read(batches, quantity, cells).astype(float)
-            true = None if reference is None else reference[quantity].values[0][..., cells]
-            for name, statistic in _statistics(values, threshold, true).items():
-                shape = (*statistic.shape[:-1], grid.size)
-                whole = maps.setdefault(f"{quantity}_{name}", np.empty(shape))
-                whole[..., cells] = np.where(aquifer.active[cells], statistic, np.nan)
-            if quantity == "concentration":
-                peak = np.maximum(peak, values.max(axis=2))
-                above += (values > (threshold or np.inf)).sum(axis=2)
+    areas, active = grid.areas, aquifer.active_cells
+    for begin in range(0, len(areas), width):
+        progress.update(begin, len(areas))
+        end, highest = min(begin + width, len(areas)), np.zeros(1)
+        for first in range(0, grid.size, len(areas)):  # of each layer
+            cells = slice(first + begin, first + end)
+            for quantity, threshold in thresholds.items():
+                values = read(batches, quantity, cells).astype(float)
+                true = None if reference is None else reference[quantity].values[0][..., cells]
+                for name, statistic in _statistics(values, threshold, true).items():
+                    shape = (*statistic.shape[:-1], grid.size)
+                    whole = maps.setdefault(f"{quantity}_{name}", np.empty(shape))
+                    whole[..., cells] = np.where(active[cells], statistic, np.nan)
+                if quantity == "concentration":
+                    highest = np.maximum(highest, values * active[cells])
+        peak = np.maximum(peak, highest.max(axis=2))
+        above += (highest > (thresholds["concentration"] or np.inf)) @ areas[begin:end]
     forecast = xr.Dataset(
         {
             name: (
-                ("time", "y", "x")[-values.ndim - 1 :],
+                ("time",)[: values.ndim - 1] + grid.dims,
                 values.reshape(*values.shape[:-1], *grid.shape),
             )
             for name, values in maps.items()
@@ -55,7 +59,7 @@ def reduce_ensemble(
     )
     forecast["peak"] = (("realization", "time"), peak)
     if thresholds["concentration"] is not None:
-        forecast["area_above"] = (("realization", "time"), above * grid.dx * grid.dy)
+        forecast["area_above"] = (("realization", "time"), above)
     return forecast
 
 

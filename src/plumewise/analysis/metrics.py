@@ -10,7 +10,7 @@ COLUMNS = ["scenario", "quantity", "time", "metric", "value"]
 
 
 def forecast_metrics(
-    scenario: str, forecast: xr.Dataset, threshold: float | None, cell_area: float
+    scenario: str, forecast: xr.Dataset, threshold: float | None, areas: np.ndarray | float
 ) -> pd.DataFrame:
     rows = []
     for quantity, time in [("head", np.nan), *(("concentration", t) for t in forecast.time.values)]:
@@ -22,8 +22,10 @@ def forecast_metrics(
             values["I3"] = values["I1"] + (bias**2).mean()
         if quantity == "concentration" and threshold is not None:
             band = (maps.concentration_q025 <= threshold) & (threshold < maps.concentration_q975)
-            values["band_area"] = band.where(maps.concentration_mean.notnull()).sum(min_count=1)
-            values["band_area"] = values["band_area"] * cell_area
+            in_plan = band.values.reshape(forecast.sizes.get("layer", 1), -1).any(axis=0)
+            values["band_area"] = (
+                (in_plan * areas).sum() if maps.area_above.notnull().any() else np.nan
+            )
             values["area_above"] = maps.area_above.mean()
             for name, share in QUANTILES.items():
                 values[f"area_above_{name}"] = maps.area_above.quantile(share)

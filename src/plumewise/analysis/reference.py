@@ -19,7 +19,8 @@ def run_reference(
         raise EngineError(f"the reference run: {error}") from None
     reference = stack_maps([maps], times)
     reference["concentration"] += simulator.aquifer.background
-    model = simulator.model(k, releases, maps.refine)
-    if isinstance(simulator.engine, Builtin) and not model.holds_cells:
-        reference.attrs["mass_error"] = mass_error(model, times[-1])
+    if isinstance(getattr(simulator, "engine", None), Builtin):
+        model = simulator.model(k, releases, maps.refine)
+        if not model.holds_cells:
+            reference.attrs["mass_error"] = mass_error(model, times[-1])
     return reference

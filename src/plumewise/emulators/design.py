@@ -25,11 +25,11 @@ def run_points(
     points: np.ndarray,
     sampling: Sampling,
 ) -> xr.Dataset:
-    """The engine's samples at the batch's share of `points`."""
+    """The engine's samples at the batch's share of `points`. `k` may have a row for each."""
     points = points[batch.realizations]
 
     def one_run(row: int, _: np.random.Generator) -> np.ndarray:
-        varied, own_k = simulator.at(k, sources.named(points[row]))
+        varied, own_k = simulator.at(k if k.ndim == 1 else k[row], sources.named(points[row]))
         return varied.samples(own_k, sources.releases(points[row]), sampling)
 
     simulated = batch.each("engine runs", one_run)

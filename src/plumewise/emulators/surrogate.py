@@ -63,9 +63,6 @@ class Surrogate(NamedTuple):
             grown = np.exp(min(max(given[sample], 0.0), 50.0))
             self.predicted[sample] = self.knee[sample] * (grown - 1 / grown) / 2
 
-    def without_error(self) -> "Surrogate":
-        return self._replace(error=0 * self.error)
-
 
 def assemble(
     places: np.ndarray,

@@ -36,11 +36,13 @@ HALF_TABLE_TOLERANCE = 1e-3
 
 
 class ResponseTable(NamedTuple):
-    response: np.ndarray  # (well, stored place, node); node n holds the lag (n - 1)^2 / pace^2
+    response: (
+        np.ndarray
+    )  # (backward run, stored place, node); node n holds the lag (n - 1)^2 / pace^2
     slot: np.ndarray  # (placement, row, column): where a source centred there is stored, or -1
     frame: np.ndarray  # of the grid
     pace: np.ndarray  # one number
-    well: np.ndarray  # by sample
+    well: np.ndarray  # each sample's backward run
     time: np.ndarray
     predicted: np.ndarray
 
@@ -103,12 +105,19 @@ def build_table(model: Model, spans: np.ndarray, sampling: Sampling) -> Response
     """One backward run a well. `spans` is (source, key, lowest and highest)."""
     grid = model.aquifer.grid
     slot, shares = source_places(model.mesh, spans)
-    longest = sampling.time.max() - spans[:, START, 0].min()
     count = FIRST_LAG_COUNT
-    while (response := _tabulate(model, sampling, shares, longest, count)) is None:
+    while (
+        response := _tabulate(model, sampling, shares, table_lags(spans, sampling, count)[0])
+    ) is None:
         count *= 2
-    time, pace = sampling.time.astype(float), np.array([count / np.sqrt(longest)])
+    time, pace = sampling.time.astype(float), table_lags(spans, sampling, count)[1]
     return ResponseTable(response, slot, grid.frame, pace, sampling.well, time, 0 * time)
+
+
+def table_lags(spans: np.ndarray, sampling: Sampling, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The lags, and the table's pace."""
+    longest = sampling.time.max() - spans[:, START, 0].min()
+    return longest * (np.arange(count + 2) / count) ** 2, np.array([count / np.sqrt(longest)])
 
 
 def source_places(mesh: Mesh, spans: np.ndarray) -> tuple[np.ndarray, sparse.csr_array]:
@@ -117,7 +126,7 @@ def source_places(mesh: Mesh, spans: np.ndarray) -> tuple[np.ndarray, sparse.csr
     slot = np.full((len(aquifer.placements), grid.size), -1, np.int32)
     for number, placement in enumerate(aquifer.placements):
         boxes = spans[spans[:, PLACEMENT, 0] == number, :2]
-        cells = np.flatnonzero(_reachable(grid, boxes) & aquifer.active)
+        cells = np.flatnonzero(reachable(grid, boxes) & aquifer.active)
         first = sum(each.shape[0] for each in rows)
         slot[number, cells] = first + np.arange(len(cells))
         if len(placement.offsets) == 1:
@@ -130,7 +139,7 @@ def source_places(mesh: Mesh, spans: np.ndarray) -> tuple[np.ndarray, sparse.csr
     return slot.reshape(-1, *grid.shape), sparse.vstack(rows, "csr")
 
 
-def _reachable(grid: Grid, boxes: np.ndarray) -> np.ndarray:
+def reachable(grid: Grid, boxes: np.ndarray) -> np.ndarray:
     """Cells that a point in one of these (box, x or y, lowest and highest) can give weight to."""
     reach = np.ptp(grid.on_map([-1, 1, 1, -1], [-1, -1, 1, 1]), axis=0) / 2
     apart = np.abs(grid.centres()[:, None] - boxes.mean(axis=2))
@@ -138,16 +147,16 @@ def _reachable(grid: Grid, boxes: np.ndarray) -> np.ndarray:
 
 
 def _tabulate(
-    model: Model, sampling: Sampling, shares: sparse.csr_array, longest: float, count: int
+    model: Model, sampling: Sampling, shares: sparse.csr_array, lags: np.ndarray
 ) -> np.ndarray | None:
-    """None if `count` lags are too few."""
+    """None if the lags are too few."""
+    count, longest = len(lags) - 2, lags[-2]
     shape, cells = (len(sampling.wells), shares.shape[0], count + 3), np.unique(shares.indices)
     if np.prod(shape) > limits.TABLE_VALUES or count > LAST_LAG_COUNT:
         raise PlumewiseError(
             f"a response table of {shape[0]} wells, {shape[1]:,} cells and {count} lags is past "
             "the limit: narrow the priors of the sources' x, y and start, or use larger cells"
         )
-    lags = longest * (np.arange(count + 2) / count) ** 2
     response, progress = np.empty(shape, np.float32), Progress("backward runs")
     runs = step_responses(model, sampling.places, cells, lags)
     for well, seen in enumerate(runs):

@@ -11,6 +11,7 @@ from plumewise.engines.builtin.engine import Builtin
 from plumewise.engines.mesh import Mesh, split
 from plumewise.engines.model import Engine, Model
 from plumewise.study.aquifer import Aquifer
+from plumewise.study.receptor import Watch
 from plumewise.study.samples import Sampling
 from plumewise.study.schema.settings import EngineSection
 
@@ -24,6 +25,7 @@ class Maps(NamedTuple):
     concentration: np.ndarray  # (time, cell), above the background and never negative
     refine: int
     undershoot: float  # what was cut off, as a share of the peak
+    seen: np.ndarray | None = None  # (moment, point), where a watch was kept
 
 
 def make_engine(settings: EngineSection, keep_failures_in: Path) -> Engine:
@@ -71,13 +73,16 @@ class Simulator:
         mesh = mesh if split_from is self.aquifer else mesh.of(self.aquifer)
         return Model(mesh, mesh.conductivity(k), releases)
 
-    def maps(self, k: np.ndarray, releases: np.ndarray, times: np.ndarray) -> Maps:
+    def maps(
+        self, k: np.ndarray, releases: np.ndarray, times: np.ndarray, watch: Watch | None = None
+    ) -> Maps:
         for factor in self.factors():
             model = self.model(k, releases, factor)
             head, concentration = map(model.mesh.coarsened, self.engine.solve(model, times))
             if (lost := undershoot(concentration)) <= MOST_UNDERSHOOT:
                 break
-        return Maps(head, np.maximum(concentration, 0), factor, lost)
+        seen = self.at_points(k, releases, watch.moments, watch.points, factor) if watch else None
+        return Maps(head, np.maximum(concentration, 0), factor, lost, seen)
 
     def can_halve(self, factor: int) -> bool:
         return 4 * factor**2 * self.aquifer.grid.size <= self.engine.most_refined_cells
@@ -97,5 +102,17 @@ class Simulator:
         self, k: np.ndarray, releases: np.ndarray, sampling: Sampling, factor: int | None = None
     ) -> np.ndarray:
         times, which = np.unique(sampling.time, return_inverse=True)
-        solution = self.engine.solve(self.model(k, releases, factor), times, sampling.places)
-        return np.maximum(solution.concentration[which, sampling.well], 0)
+        return self.at_points(k, releases, times, sampling.points, factor)[which, sampling.well]
+
+    def at_points(
+        self,
+        k: np.ndarray,
+        releases: np.ndarray,
+        times: np.ndarray,
+        points: np.ndarray,
+        factor: int | None = None,
+    ) -> np.ndarray:
+        """(time, point)."""
+        return self.engine.solve(self.model(k, releases, factor), times, points).concentration.clip(
+            0
+        )

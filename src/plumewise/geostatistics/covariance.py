@@ -21,7 +21,7 @@ def covariance_model(kind: Covariance, variance: float = 1, length: float = 1) -
 
 def stretched(places: np.ndarray, kind: Covariance) -> np.ndarray:
     along, across = turned(places[:, 0], places[:, 1], -kind.angle)
-    return np.c_[along, across * kind.ratio]
+    return np.c_[along, across * kind.ratio, places[:, 2:]]
 
 
 def jitter(kind: Covariance) -> float:

@@ -26,6 +26,7 @@ from plumewise.study.priors import span
 NODES, NOISY_NODES = 8, 4
 LENGTHS, NOISY_LENGTHS, RATIOS = 8192, 512, 512
 LARGEST_RATIO = 1e4
+ROUGH_DRAWS = 20_000
 
 
 class FieldLikelihood(NamedTuple):
@@ -113,3 +114,21 @@ def _terms(correlation: np.ndarray, ratios: np.ndarray, ln_k: np.ndarray) -> np.
     centre = (ones * values).sum(axis=1) / weight
     squares = ((values - centre[:, None] * ones) ** 2).sum(axis=1) + 1e-10
     return np.c_[2 * np.log(roots).sum(axis=1), np.log(weight), centre, np.log(squares)]
+
+
+def weighted_draws(
+    field: RandomField, likelihood: FieldLikelihood, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """(draw, uncertain parameter) from the priors, and their weights: a rough posterior."""
+    drawn = field.parameters.from_priors(rng, ROUGH_DRAWS)
+    fits = _fits(likelihood, field.parameters.at(drawn))
+    weights = np.exp(fits - fits.max())
+    return drawn, weights / weights.sum()
+
+
+@compiled
+def _fits(likelihood: FieldLikelihood, values: np.ndarray) -> np.ndarray:
+    fits = np.empty(len(values))
+    for row in range(len(values)):
+        fits[row] = likelihood.log_density(values[row])
+    return fits

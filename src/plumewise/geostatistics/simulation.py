@@ -12,6 +12,7 @@ from plumewise.geostatistics.covariance import covariance_model, jitter, stretch
 from plumewise.geostatistics.neighbours import coarse_to_fine, earlier_neighbours
 from plumewise.study.conductivity import Covariance, Measurements
 from plumewise.study.grid import Grid
+from plumewise.study.modflow.cells import ModelCells
 
 NEIGHBOURS = 24
 # Kriging weights do not depend on the drawn values, so this many cells are solved side by side.
@@ -23,15 +24,24 @@ LEAST_PIVOT = 1e-9
 
 class FieldSimulator:
     def __init__(
-        self, grid: Grid, covariance: Covariance, data: Measurements, rng: np.random.Generator
+        self,
+        grid: Grid | ModelCells,
+        covariance: Covariance,
+        data: Measurements,
+        rng: np.random.Generator,
     ) -> None:
         self.model, self.data = covariance_model(covariance), data
         self.jitter = jitter(covariance)
-        self.path = coarse_to_fine(grid, rng)
-        points = stretched(np.vstack([data.places, grid.centres()[self.path]]), covariance)
+        if isinstance(grid, Grid):
+            self.path, centres = coarse_to_fine(grid, rng), grid.centres()
+        else:
+            self.path, centres = rng.permutation(grid.size), grid.in_space(covariance.vertical)
+        points = stretched(np.vstack([data.places, centres[self.path]]), covariance)
         self.neighbours = earlier_neighbours(points, len(data.ln_k), NEIGHBOURS)
-        self.reach = np.hypot(*np.ptp(points, axis=0))
-        self.points = (points - points.min(axis=0)) / self.reach
+        # Independent layers lie beyond the reach, where there is no correlation.
+        self.reach = np.linalg.norm(np.ptp(points, axis=0)[: 3 if covariance.vertical else 2])
+        self.points = np.zeros((len(points), 3))
+        self.points[:, : points.shape[1]] = (points - points.min(axis=0)) / self.reach
 
     def weights(self, length: float, noise: float) -> np.ndarray:
         """For each cell along the path, its neighbours' kriging weights and then its own sd.
@@ -78,13 +88,14 @@ def _krige(
 ) -> np.ndarray:
     first, last = len(points) - len(neighbours), NEIGHBOURS
     found = np.empty((len(neighbours), last + 1))
-    x, y = np.empty((last + 1, LANES)), np.empty((last + 1, LANES))
+    x, y, z = np.empty((last + 1, LANES)), np.empty((last + 1, LANES)), np.empty((last + 1, LANES))
     factor, weights = np.empty((last + 1, last + 1, LANES)), np.empty((last, LANES))
     inverse = np.empty((last + 1, LANES))
     for begin in range(0, len(neighbours), LANES):
         for lane in range(LANES):
             own = min(begin + lane, len(neighbours) - 1)
             x[last, lane], y[last, lane] = points[first + own, 0], points[first + own, 1]
+            z[last, lane] = points[first + own, 2]
             factor[last, last, lane] = diagonal[first + own]
             for n in range(last):
                 other = neighbours[own, n]
@@ -92,7 +103,8 @@ def _krige(
                 # A missing neighbour is put far from all others.
                 x[n, lane] = points[other, 0] if other >= 0 else 3.0 * (n + 1)
                 y[n, lane] = points[other, 1] if other >= 0 else 0.0
-        _correlate(x, y, correlation, factor)
+                z[n, lane] = points[other, 2] if other >= 0 else 0.0
+        _correlate(x, y, z, correlation, factor)
         _factorise(factor, inverse)
         _back_substitute(factor, inverse, weights)
         for lane in range(min(LANES, len(neighbours) - begin)):
@@ -103,12 +115,15 @@ def _krige(
 
 
 @compiled
-def _correlate(x: np.ndarray, y: np.ndarray, correlation: np.ndarray, matrix: np.ndarray) -> None:
+def _correlate(
+    x: np.ndarray, y: np.ndarray, z: np.ndarray, correlation: np.ndarray, matrix: np.ndarray
+) -> None:
     rows_per_root = (CORRELATION_ROWS - 1) / 1.01
     for i in range(len(x)):
         for j in range(i):
             for lane in range(LANES):
                 squared = (x[i, lane] - x[j, lane]) ** 2 + (y[i, lane] - y[j, lane]) ** 2
+                squared += (z[i, lane] - z[j, lane]) ** 2
                 matrix[i, j, lane] = np.sqrt(np.sqrt(np.float32(squared))) * rows_per_root
             for lane in range(LANES):
                 place = matrix[i, j, lane]

@@ -15,7 +15,7 @@ from plumewise.engines.mesh import Mesh
 from plumewise.engines.model import Model
 from plumewise.errors import EngineError
 from plumewise.geostatistics.latent import LatentField
-from plumewise.geostatistics.likelihood import field_likelihood
+from plumewise.geostatistics.likelihood import field_likelihood, weighted_draws
 from plumewise.geostatistics.simulation import FieldSimulator
 from plumewise.inference.sample_errors import (
     power_for_shared_misfit,
@@ -36,7 +36,6 @@ from plumewise.study.sources import Sources
 
 FIELD = len(FIELD_KEYS)  # values, which come first
 NUDGE = 1e-5
-GUIDE_DRAWS = 4000
 SCORES = np.linspace(-5.5, 5.5, 2201)
 NO_HEADS = Heads(np.empty((0, 2)), np.empty(0), 1.0)
 
@@ -156,10 +155,8 @@ class JointTarget:
         would start in an absurd aquifer. The fit makes up the difference.
         """
         parameters, guides = self.site.field.parameters, {}
-        drawn = parameters.from_priors(rng, GUIDE_DRAWS)
+        drawn, weights = weighted_draws(self.site.field, self.measured, rng)
         values = parameters.at(drawn)
-        fits = np.array([log_density(self.measured, each) for each in values])
-        weights = np.exp(fits - fits.max())
         for (name, prior), column in zip(parameters.priors.items(), drawn.T):
             centre = np.average(points := prior.to_scale(column), weights=weights)
             sd = np.sqrt(np.average((points - centre) ** 2, weights=weights))

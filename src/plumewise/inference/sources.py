@@ -24,8 +24,8 @@ FIT_DRAWS = 400
 def source_problem(
     sources: Sources, aquifer: Aquifer, emulator: Emulator, sampling: Sampling, results: Results
 ) -> Problem:
-    if isinstance(emulator, Surrogate):
-        limits = zip(sources.modelled.items(), emulator.domain)
+    if isinstance(surrogate := getattr(emulator, "inner", emulator), Surrogate):
+        limits = zip(sources.modelled.items(), surrogate.domain)
         sources = sources.replacing({name: prior.within(*ends) for (name, prior), ends in limits})
     likelihood = sample_likelihood(sources, emulator, sampling, results, aquifer)
     return Problem(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -50,8 +50,9 @@ def stored_measurements(path: Any, known: Measurements) -> Measurements:
 
 
 def stored_results(path: Any, given: Results | Noise) -> Results:
-    """A scenario's samples, with the grid error that was measured. An inferred error includes it."""
-    resolution = xr.load_dataset(str(path), engine="netcdf4")
+    """A scenario's samples with the measured grid error, unless an inferred error includes it."""
+    if (resolution := load(path)) is None:
+        return cast(Results, given)
     results = (
         given.results(resolution.reference_samples.values) if isinstance(given, Noise) else given
     )

@@ -1,15 +1,28 @@
-"""Reading a stored emulator of either kind."""
+"""Storing and reading an emulator of any kind."""
 
 from typing import Any
 
+import xarray as xr
+
+from plumewise.emulators.corrected import Corrected
 from plumewise.emulators.emulator import Emulator
 from plumewise.emulators.surrogate import Surrogate
 from plumewise.emulators.table import ResponseTable
-from plumewise.jobs.artifacts import open_lazily, unpack
+from plumewise.jobs.artifacts import pack, unpack
+
+OUTER = "corrected_"
 
 
 def stored_emulator(path: Any, carry_error: bool = True) -> Emulator:
-    if "response" in open_lazily(str(path)):
-        return unpack(ResponseTable, path)
-    surrogate = unpack(Surrogate, path)
-    return surrogate if carry_error else surrogate.without_error()
+    arrays = unpack(dict, path)
+    outer = {key: arrays.pop(OUTER + key) for key in Corrected._fields if OUTER + key in arrays}
+    inner: Any = ResponseTable(**arrays) if "response" in arrays else Surrogate(**arrays)
+    emulator = Corrected(inner, **outer) if outer else inner
+    if carry_error or "error" not in emulator._fields:
+        return emulator
+    return emulator._replace(error=0 * emulator.error)
+
+
+def pack_corrected(emulator: Any) -> xr.Dataset:
+    outer = {OUTER + key: value for key, value in emulator._asdict().items() if key != "inner"}
+    return pack(emulator.inner._asdict() | outer)

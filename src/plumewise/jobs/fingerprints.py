@@ -86,6 +86,8 @@ def _plain(value: Any) -> Any:
         if id(value) not in _array_digests:  # A large raster is given to every batch.
             _array_digests[id(value)] = value, f"{value.shape}{_digest(value.tobytes())}"
         return _array_digests[id(value)][1]
+    if isinstance(value, Path):
+        return None  # What counts of a file is given beside it, so that it may move.
     if isinstance(value, BaseModel):
         return value.model_dump(mode="json")
     return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}

@@ -6,19 +6,19 @@ from plumewise.batch import Batch
 from plumewise.jobs.ownership import RESULTS
 from plumewise.study.receptor import Watch
 from plumewise.study.sources import Sources
-from plumewise.study.study import Study
+from plumewise.study.study import CHECKING_RUNS, Study
 
 # Cells times realizations: enough work that a job's start-up does not dominate.
 BUILTIN_BATCH_CELLS = 750_000
 MODFLOW_BATCH_CELLS = 30_000
 MOST_BATCH_VALUES = 20_000_000
 BREAKTHROUGH_MOMENTS = 101
-VERIFYING_BATCH = "0-5"
+VERIFYING_BATCH = f"0-{CHECKING_RUNS - 1}"
 BASE = "shared"
 
 
 def batch_size(study: Study) -> int:
-    forecast, grid = study.file.forecast, study.aquifer.grid
+    forecast, grid = study.file.forecast, study.aquifer.cells
     if forecast and forecast.batch_size:
         return forecast.batch_size
     fitting = MOST_BATCH_VALUES // (grid.size * (len(study.forecast_times) + 2))
@@ -48,11 +48,11 @@ def ensemble_batches(study: Study, scenario: str) -> list[str]:
 
 def _runs_a_job(study: Study) -> int:
     cells = BUILTIN_BATCH_CELLS if study.engine.name == "builtin" else MODFLOW_BATCH_CELLS
-    return min(max(cells // solved_cells(study), 4), 500)
+    return min(max(cells // solved_cells(study), 1 if study.aquifer.model else 4), 500)
 
 
 def solved_cells(study: Study) -> int:
-    return study.aquifer.grid.size * (study.aquifer.refine or 1) ** 2
+    return study.aquifer.cells.size * (study.aquifer.refine or 1) ** 2
 
 
 def _batch_names(count: int, size: int, ends: dict[int, int]) -> list[str]:
@@ -87,19 +87,23 @@ def most_resolved_cells(study: Study) -> int:
 
 
 def watch(study: Study) -> Watch | None:
-    if not (places := [receptor.places for receptor in study.receptors.values()]):
+    if not (places := [receptor.points for receptor in study.receptors.values()]):
         return None
     moments = np.linspace(study.first_release, study.forecast_times[-1], BREAKTHROUGH_MOMENTS)
     # Nearly equal times would give MODFLOW a period too short to write.
     apart = np.abs(moments[:, None] - study.forecast_times).min(axis=1) > 1e-4 * np.ptp(moments)
     firsts = np.cumsum([0, *map(len, places)])[:-1]
-    return Watch(np.vstack(places), firsts, np.union1d(moments[apart], study.forecast_times))
+    return Watch(
+        np.vstack(places),
+        firsts,
+        np.union1d(moments[apart], study.forecast_times),
+        bool(study.sharing_sources),
+    )
 
 
-def sharing_sources(study: Study) -> tuple[str, ...]:
-    """Those whose plumes add up at a receptor, if there are several."""
-    held = any(placement.held for placement in study.aquifer.placements)
-    return study.sources.names if len(study.sources.names) > 1 and not held else ()
+def mapped_scenario(study: Study) -> str | None:
+    """In the user's own model, the reference run is of this scenario's best-fitting sources."""
+    return next(iter(study.scenarios)) if study.aquifer.model and study.sampling else None
 
 
 def drilling_receptor(study: Study) -> tuple[int, float | None] | None:

@@ -29,7 +29,7 @@ def _runs(study: Study, count: int, engine: str | None) -> Need:
     # Without `refine`, room is left for one refinement.
     cells = plan.solved_cells(study) * (1 if study.aquifer.refine else 4)
     seconds = cells**1.5 * (1e-7 if engine == "builtin" else 3e-5)
-    maps = 24 * count * study.aquifer.grid.size * (len(study.key_times) + 1)
+    maps = 24 * count * study.aquifer.cells.size * (len(study.key_times) + 1)
     return cells * BYTES_A_SOLVED_CELL + maps, count * seconds
 
 
@@ -64,7 +64,7 @@ def _training(study: Study) -> Need:
 
 
 def _reduction(study: Study) -> Need:
-    values = study.aquifer.grid.size * (len(study.key_times) + 1)
+    values = study.aquifer.cells.size * (len(study.key_times) + 1)
     return 2e8 + 300 * values, 1e-6 * values * study.realizations + 10 * len(study.scenarios)
 
 
@@ -81,7 +81,10 @@ NEEDS: dict[str, Callable[[Study], Need]] = {
     "resolution": lambda study: _runs(study, 120, study.engine.name),
     "joint": _joint,
     "refining": lambda study: tuple(
-        np.add(_runs(study, study.refining_runs, study.engine.name), _chains(study, 3))
+        np.add(
+            _runs(study, study.refining_runs + study.correcting_runs, study.engine.name),
+            _chains(study, 3),
+        )
     ),
     "table": _table,
     "training": _training,

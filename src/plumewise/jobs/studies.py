@@ -4,12 +4,21 @@ import functools
 from collections.abc import Iterable
 from pathlib import Path
 
-from plumewise.errors import StudyError
+from plumewise.errors import ModelInputError, StudyError
 from plumewise.jobs.ownership import RESULTS, earlier_owner
 from plumewise.study.load import load_study
 from plumewise.study.study import Study
 
-_read_once = functools.cache(load_study)  # The command line and the Snakefile both ask.
+
+@functools.cache  # The command line and the Snakefile both ask.
+def _read_once(path: str) -> Study:
+    try:
+        return load_study(path)
+    except ModelInputError as error:
+        from plumewise.engines.own.preparation import modflows_reason
+
+        reason = error.folder and modflows_reason(error.folder)
+        raise StudyError(f"{error}. {reason or 'Restore or correct it.'}") from None
 
 
 def load_studies(paths: list[str]) -> dict[str, Study]:

@@ -116,13 +116,13 @@ def _phrases(findings: Findings, scenario: str, phrases: dict[str, str]) -> list
 
 
 def _forecast(findings: Findings, forecast: xr.Dataset) -> list[str]:
-    units, grid, last = findings.study.units, findings.study.aquifer.grid, forecast.isel(time=-1)
+    units, grid, last = findings.study.units, findings.study.aquifer.cells, forecast.isel(time=-1)
 
     def spread(values: xr.DataArray, unit: str) -> str:
         low, middle, high = np.quantile(values, [0.05, 0.5, 0.95])
         return told(SimpleNamespace(q05=low, q50=middle, q95=high), unit)
 
-    x, y = grid.centres()[np.nanargmax(last.concentration_mean.values)]
+    x, y = grid.plan[np.nanargmax(last.concentration_mean.values) % len(grid.plan)]
     sentences = [
         f"{'On' if units.time_zero else 'At time'} {units.when(float(last.time))} the highest "
         f"concentration in any cell is {spread(last.peak, units.concentration)}, around "
@@ -133,7 +133,8 @@ def _forecast(findings: Findings, forecast: xr.Dataset) -> list[str]:
         area = spread(last.area_above, f"{units.length}²")
         sentences.append(f"The plume above {limit} then covers {area}.")
         if forecast.attrs["realizations"] > 1:
-            at_risk = float((last.concentration_exceedance >= 0.05).sum()) * grid.dx * grid.dy
+            likely = last.concentration_exceedance.values.reshape(grid.layers, -1) >= 0.05
+            at_risk = float(likely.any(axis=0) @ grid.areas)
             sentences.append(
                 f"The chance of passing it is 5% or more on {rounded(at_risk)} {units.length}²."
             )
@@ -198,10 +199,14 @@ def basis(findings: Findings) -> str:
     text += f" The ranges take {known} and the list of sources as known."
     if study.results and study.results.error_inferred:
         text += " Sources and receptors allow for the model's misfit; maps and areas do not."
+    elif study.aquifer.model:
+        text += " They leave out the error of the model's own grid."
     elif findings.resolution is not None:
         carried = findings.resolution.grid_error.values.any()
         text += f" The sources' ranges {'allow for' if carried else 'leave out'} grid error."
-    if errors := [each.attrs["grid_error"] for each in findings.forecasts.values()]:
+    if not study.aquifer.model and (
+        errors := [each.attrs["grid_error"] for each in findings.forecasts.values()]
+    ):
         size = (
             f", measured at {np.nanmax(errors):.1%} of the plume"
             if np.isfinite(errors).any()

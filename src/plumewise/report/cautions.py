@@ -23,7 +23,7 @@ def misfit(findings: Findings, scenario: str) -> str | None:
     check = findings.surrogate_checks.get(scenario)
     if posterior is not None and check is not None and check.local_error > MOST_LOCAL_ERROR:
         return (
-            "Do not rely on what follows: near this answer the surrogate misses the engine by "
+            "Do not rely on what follows: near this answer the emulator misses the engine by "
             f"{check.local_error:.1f} times the error allowed for. Narrow the priors, or raise "
             "emulator.training."
         )
@@ -110,7 +110,11 @@ def cautions(findings: Findings, scenario: str) -> list[str]:
                 "their 90% ranges when left out. Give the nugget a prior, or widen the variance's."
             )
     forecast = findings.forecasts.get(scenario)
-    if forecast is not None and "concentration_exceedance" in forecast:
+    if (
+        forecast is not None
+        and "concentration_exceedance" in forecast
+        and not findings.study.aquifer.model
+    ):
         chance = forecast.concentration_exceedance[-1].values.ravel()
         if (chance[findings.study.aquifer.held] >= 0.05).any():
             found.append("The plume reaches a fixed-head boundary. Areas leave out what passes it.")

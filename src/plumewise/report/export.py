@@ -15,6 +15,7 @@ from plumewise.analysis.collect import field_moments
 from plumewise.analysis.regions import SHARES, regions
 from plumewise.analysis.summary import LEAST_PRESENT_SHARE, given_presence
 from plumewise.storage import whole_file
+from plumewise.study.aquifer import Aquifer
 from plumewise.study.grid import Grid
 from plumewise.study.units import Units
 
@@ -29,34 +30,45 @@ Feature = tuple[Any, dict]
 
 def export_maps(
     folder: Path,
-    grid: Grid,
+    aquifer: Aquifer,
     units: Units,
     forecast: xr.Dataset | None,
     fields: xr.Dataset | None,
     posterior: xr.DataTree | None,
 ) -> None:
+    grid = aquifer.grid
     if forecast is not None:
         times = [units.when(time) for time in forecast.time.values]
         for name in filter(forecast.__contains__, RASTERS):
             bands = times if "time" in forecast[name].dims else [name]
-            _write_raster(folder / f"{name}.tif", grid, forecast[name].values, bands)
+            _write_layers(folder, name, aquifer, forecast[name].values, bands)
         if "concentration_exceedance" in forecast:
-            _write_features(folder / "plume.geojson", grid, _plumes(forecast, grid, times))
+            _write_features(folder / "plume.geojson", grid, _plumes(forecast, aquifer, times))
     if fields is not None:
         for name, values in zip(("ln_k_mean", "ln_k_sd"), field_moments(fields)):
-            _write_raster(folder / f"{name}.tif", grid, values, [name])
+            _write_layers(folder, name, aquifer, values, [name])
     if posterior is not None and (found := list(_source_regions(posterior))):
         _write_features(folder / "sources.geojson", grid, found)
 
 
-def _plumes(forecast: xr.Dataset, grid: Grid, times: list[str]) -> Iterator[Feature]:
-    """The outer cells reach to the grid's edge."""
+def _plumes(forecast: xr.Dataset, aquifer: Aquifer, times: list[str]) -> Iterator[Feature]:
+    """In the worst layer. The outer cells reach to the grid's edge."""
+    grid = aquifer.grid
     columns, rows = (np.r_[0, np.arange(count) + 0.5, count] for count in (grid.nx, grid.ny))
     x, y = np.moveaxis(grid.on_map(*np.meshgrid(columns, rows)), -1, 0)
     limit = float(forecast.attrs["concentration_threshold"])
     for time, chances in zip(times, forecast.concentration_exceedance.values):
         for chance in CHANCES if forecast.attrs["realizations"] > 1 else [0.5]:
-            shape = _above(x, y, np.pad(np.nan_to_num(chances), 1, "edge"), chance)
+            shape = _above(
+                x,
+                y,
+                np.pad(
+                    np.nan_to_num(aquifer.on_grid(chances)).max(axis=0).reshape(grid.shape),
+                    1,
+                    "edge",
+                ),
+                chance,
+            )
             yield shape, {"time": time, "threshold": limit, "least_probability": chance}
 
 
@@ -88,6 +100,15 @@ def _write_features(path: Path, grid: Grid, features: Iterator[Feature] | list[F
     ]
     with whole_file(path) as scratch:
         scratch.write_text(json.dumps({"type": "FeatureCollection", "features": listed}), "utf-8")
+
+
+def _write_layers(
+    folder: Path, name: str, aquifer: Aquifer, values: np.ndarray, bands: list[str]
+) -> None:
+    layers = np.stack([aquifer.on_grid(band) for band in values.reshape(len(bands), -1)], axis=1)
+    for number, layer in enumerate(layers, 1):
+        suffix = f"_layer{number}" * bool(aquifer.model)
+        _write_raster(folder / f"{name}{suffix}.tif", aquifer.grid, layer, bands)
 
 
 def _write_raster(path: Path, grid: Grid, values: np.ndarray, bands: list[str]) -> None:

@@ -14,7 +14,9 @@ CURVES = 300
 
 def field_pictures(findings: Findings) -> Iterator[Picture]:
     study, true = findings.study, findings.reference_field
-    for scenario, fields in findings.answered(findings.fields).items():
+    for scenario, fields in (
+        findings.answered(findings.fields).items() if not study.aquifer.model else ()
+    ):
         (mean, spread), count, symbol = field_moments(fields), len(fields.ln_k), study.units.symbol
         maps = {"true field": true.ln_k.values} if true is not None else {}
         maps |= {"one conditional field": fields.ln_k[0].values, "mean": mean}

@@ -91,7 +91,7 @@ class Findings:
     def left_out(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """By scenario: the mean and sd of each K measurement, predicted from the others."""
         field, data = self.study.field, self.measurements
-        if not field or len(data.ln_k) < LEAST_TO_CHECK:
+        if not field or self.study.aquifer.model or len(data.ln_k) < LEAST_TO_CHECK:
             return {}
         from plumewise.geostatistics.checks import leave_one_out  # gstools is slow to import.
 

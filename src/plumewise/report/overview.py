@@ -15,7 +15,11 @@ Rows = Iterator[tuple[str, str]]
 
 def overview(study: Study) -> list[tuple[str, str]]:
     parts = [_site, _conductivity]
-    parts += [_flow, _sources, _observations] if study.sources.names else []
+    parts += (
+        [_own_model if study.aquifer.model else _flow, _transport, _sources, _observations]
+        if study.sources.names
+        else []
+    )
     rows = [row for part in parts for row in part(study)]
     rows += [("Table", text) for text in study.tables_read]
     rows += [
@@ -33,6 +37,8 @@ def overview(study: Study) -> list[tuple[str, str]]:
 def _site(study: Study) -> Rows:
     aquifer, grid, units = study.aquifer, study.aquifer.grid, study.units
     yield "Units", f"{units.length}, {units.time}, {units.concentration}; mass in {units.mass}"
+    if aquifer.model:
+        return
     cells = [
         f"{grid.nx} by {grid.ny} cells of {grid.dx:g} by {grid.dy:g} {units.length}",
         f"{aquifer.active.sum():,} in the aquifer",
@@ -47,10 +53,19 @@ def _site(study: Study) -> Rows:
 def _conductivity(study: Study) -> Rows:
     unit, symbol = study.units.conductivity, study.units.symbol
     if study.k is not None:
+        known = "the model's" if study.aquifer.model else "known"
         uncertain = any(name.startswith("conductivity.") for name in study.sources.companions)
-        known = f"known, {_range(study.k[study.aquifer.active])} {unit}"
+        known = f"{known}, {_range(study.k[study.aquifer.active_cells])} {unit}"
         yield "K", "uncertain, as below" if uncertain else known
     if not study.field:
+        return
+    if study.aquifer.model:
+        count, covariance = (
+            len(study.measurements.ln_k) if study.measurements else 0,
+            study.field.covariance,
+        )
+        where = "in three dimensions" if covariance.vertical else "layer by layer"
+        yield "ln K", f"the model's, plus a random field {where}, measured in {count:,} cells"
         return
     text = f"a random field with {study.field.covariance.name} covariance"
     if study.measurements and len(ln_k := study.measurements.ln_k):
@@ -90,10 +105,39 @@ def _flow(study: Study) -> Rows:
                 f"the plane misses the levels by {trend.misfit:.2g} {units.length}"
             ),
         )
+
+
+def _own_model(study: Study) -> Rows:
+    model = study.aquifer.own
+    cells, (west, south, rotation) = model.cells, model.cells.placing
+    yield (
+        "Model",
+        (
+            f"{model.flow_name}, {'DIS' if len(cells.shape) == 3 else 'DISV'} of "
+            f"{' by '.join(map(str, cells.shape))}, {cells.active.sum():,} active, origin "
+            f"({west:.10g}, {south:.10g}), turned {rotation:g} degrees"
+        ),
+    )
+    flow = "steady, and extended over the study's times"
+    yield "Flow", flow if model.steady else f"transient, from {study.units.when(model.start)}"
+    for note in model.notes:
+        yield "Note", note
+    counts = study.run_counts()
+    yield (
+        "Runs",
+        f"{sum(counts.values()):,}: " + ", ".join(f"{n:,} {why}" for why, n in counts.items()),
+    )
+
+
+def _transport(study: Study) -> Rows:
+    aquifer, units = study.aquifer, study.units
+    if aquifer.model and aquifer.model.transport_name:
+        yield "Transport", f"the model's own, {aquifer.model.transport_name}"
+        return
     known = [
         f"{key} {getattr(aquifer, key):g} {units.of(name)}".strip()
         for name, key in TRANSPORT.items()
-        if name not in study.priors
+        if name not in study.priors and getattr(aquifer, key) is not None
     ]
     yield "Transport", ", ".join(known)
 
@@ -110,6 +154,8 @@ def _sources(study: Study) -> Rows:
             if isinstance(value, float) and np.isfinite(value) and (value or key in KEYS[:3])
         ]
         known += ["within its polygon"] * bool(section.within) + ["an area"] * bool(section.area)
+        known += [f"layer {section.layer}"] if section.layer else []
+        known += [f"screen {section.screen}"] if section.screen else []
         known += [f"radius {section.radius:g}"] if section.radius else []
         known += ["held at its concentration"] * (section.mass_rate is section.water_rate is None)
         known += [f"probability {section.probability:g}"] if section.probability else []
@@ -132,6 +178,8 @@ def _observations(study: Study) -> Rows:
         runs = study.file.emulator.training + study.file.emulator.testing
         trained = f"surrogate ({study.emulator}), from {runs:,} engine runs"
         trained += f" and up to {study.refining_runs:,} near the answer" * bool(study.refining_runs)
+        if (model := study.aquifer.model) and model.obstacle:
+            trained += f", as {model.obstacle}"
         emulator = "response table" if study.emulator == "table" else trained
         yield "Method", "the field and the sources together" if study.joint else emulator
     if heads := study.heads:

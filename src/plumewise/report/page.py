@@ -13,6 +13,7 @@ from plumewise.report import (
     decision_figures,
     field_figures,
     fit_figures,
+    layer_figures,
     method_figures,
     plume_figures,
     posterior_figures,
@@ -37,12 +38,17 @@ SECTIONS: dict[str, list] = {
     "Release history": [decision_figures.history_pictures],
     "Where the plume goes": [
         plume_figures.plume_pictures,
+        layer_figures.plume_pictures,
         tables.area_tables,
         tables.metric_tables,
     ],
     "Receptors": [receptor_figures.breakthrough_pictures, receptor_figures.receptor_tables],
     "Where to drill next": [decision_figures.drilling_parts],
-    "Conductivity": [field_figures.field_pictures, field_figures.check_pictures],
+    "Conductivity": [
+        field_figures.field_pictures,
+        layer_figures.field_pictures,
+        field_figures.check_pictures,
+    ],
     "Fit at each well": [
         fit_figures.misfit_maps,
         fit_figures.fit_pictures,

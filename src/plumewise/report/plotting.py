@@ -97,7 +97,7 @@ def mark_wells(ax: Axes, study: Study) -> None:
         ax.scatter(*study.sampling.places.T, 10, **style)
     ax.scatter(*study.aquifer.pump_places.T, 28, marker="v", **style)
     for receptor in study.receptors.values():
-        if len(receptor.places) == 1:
+        if not np.ptp(receptor.places, axis=0).any():
             ax.scatter(*receptor.places.T, 16, marker="D", **style)
         else:
             ax.scatter(*receptor.places.T, 0.6, PALETTE[2], zorder=3)

@@ -17,7 +17,7 @@ MOST_TIMES = 6
 
 def plume_pictures(findings: Findings) -> Iterator[Picture]:
     study, reference = findings.study, findings.reference
-    forecasts = findings.answered(findings.forecasts)
+    forecasts = {} if study.aquifer.model else findings.answered(findings.forecasts)
     if reference is not None and study.truth is not None:
         true = reference.isel(realization=0, time=_shown(reference))
         yield _plumes(study, "true-plume", "The true plume.", {"": true.concentration}, None)

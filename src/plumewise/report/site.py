@@ -12,7 +12,7 @@ from matplotlib.ticker import LogFormatter
 from plumewise.report import plotting
 from plumewise.report.findings import Findings
 from plumewise.report.plotting import BLUE, INK, PALETTE, RED, Picture
-from plumewise.study.aquifer import BED, CELL
+from plumewise.study.aquifer import BED, CELL, Aquifer
 from plumewise.study.releases import PLACEMENT
 from plumewise.study.study import Study
 
@@ -27,6 +27,12 @@ def site_map(
 ) -> Picture:
     figure, (ax,) = plotting.map_panels(study, 1, 1)
     aquifer, units = study.aquifer, study.units
+    if model := aquifer.model:
+        k, head = (each if each is None else _uppermost(aquifer, each) for each in (k, head))
+        for (kind, cells), colour in zip(model.boundaries.items(), [BLUE, *PALETTE[3:]]):
+            ax.scatter(
+                *model.cells.plan[cells].T, 14, colour, "v" if kind == "WEL" else "s", label=kind
+            )
     caption = "The aquifer, its boundaries, its sources and its wells."
     if not study.sources.names:
         caption = "The aquifer and its measurements."
@@ -50,7 +56,9 @@ def site_map(
         if len(centres[which]):
             ax.scatter(*centres[which].T, 14, colour, "s", label=name)
     if measured is not None and len(measured):
-        ax.scatter(*measured.T, 28, INK, "+", linewidths=1, label=f"{units.symbol} measurement")
+        ax.scatter(
+            *measured[:, :2].T, 28, INK, "+", linewidths=1, label=f"{units.symbol} measurement"
+        )
     if len(aquifer.pump_places):
         ax.scatter(*aquifer.pump_places.T, 45, BLUE, "v", label="pumping well")
         _name(ax, [well.name for well in study.file.aquifer.pumping], aquifer.pump_places)
@@ -60,7 +68,7 @@ def site_map(
     if study.heads:
         ax.scatter(*study.heads.places.T, 70, "none", edgecolors=BLUE, label="measured head")
     for receptor in study.receptors.values():
-        size, marker = (45, "D") if len(receptor.places) == 1 else (4, "o")
+        size, marker = (45, "D") if not np.ptp(receptor.places, axis=0).any() else (4, "o")
         ax.scatter(*receptor.places.T, size, PALETTE[2], marker, label="receptor")
     _name(
         ax, list(study.receptors), [r.places[len(r.places) // 4] for r in study.receptors.values()]
@@ -74,6 +82,11 @@ def site_pictures(findings: Findings) -> Iterator[Picture]:
     study, true = findings.study, findings.reference_field
     k = study.k if true is None else np.exp(true.ln_k.values)
     yield site_map(study, k, findings.head(), findings.measurements.places)
+
+
+def _uppermost(aquifer: Aquifer, values: np.ndarray) -> np.ndarray:
+    layers = aquifer.on_grid(np.where(aquifer.active_cells, values.ravel(), np.nan))
+    return layers[np.isfinite(layers).argmax(axis=0), np.arange(aquifer.grid.size)]
 
 
 def _sources(ax: Axes, study: Study) -> None:

@@ -148,7 +148,7 @@ def diagnostic_tables(findings: Findings) -> Iterator[Table]:
             name = f"Misfit over the stated error {findings.heading(scenario)}".strip()
             rows.append((name, f"{posterior['fit'].misfit:.2f}"))
     for scenario, check in findings.surrogate_checks.items():
-        name = f"Surrogate's error at the posterior, over the error {findings.heading(scenario)}"
+        name = f"Emulator's error at the posterior, over the error {findings.heading(scenario)}"
         rows.append((name.strip(), f"{check.local_error:.2f}"))
     if rows:
         yield as_table(pd.DataFrame(rows, columns=["check", "value"]), "Numerical checks.")

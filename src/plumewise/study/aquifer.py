@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from plumewise.study.grid import Grid
+from plumewise.study.modflow.cells import ModelCells
+from plumewise.study.modflow.model import OwnModel
 from plumewise.study.placement import Placement
 from plumewise.study.trend import Trend
 
@@ -15,6 +17,7 @@ TRANSPORT = {
     "aquifer.porosity": "porosity",
     "dispersivity.longitudinal": "longitudinal",
     "dispersivity.transverse": "transverse",
+    "dispersivity.vertical": "vertical",
     "aquifer.retardation": "retardation",
     "aquifer.decay": "decay",
     "aquifer.background": "background",
@@ -51,6 +54,7 @@ class Aquifer:
     porosity: float = 1.0
     longitudinal: float = 0.0
     transverse: float = 0.0
+    vertical: float | None = None
     retardation: float = 1.0
     decay: float = 0.0
     refine: int | None = None
@@ -61,6 +65,22 @@ class Aquifer:
     trend: Trend | None = None
     trend_cells: np.ndarray = field(default_factory=lambda: np.empty(0, int))
     placements: tuple[Placement, ...] = (Placement(),)  # that releases refer to
+    model: OwnModel | None = None  # Then `grid` is a raster of its plan.
+
+    @property
+    def own(self) -> OwnModel:
+        """The user's model, for code that is reached only with one."""
+        assert self.model
+        return self.model
+
+    @property
+    def cells(self) -> Grid | ModelCells:
+        """Those that results are given on."""
+        return self.model.cells if self.model else self.grid
+
+    @property
+    def active_cells(self) -> np.ndarray:
+        return self.model.cells.active.ravel() if self.model else self.active
 
     @property
     def steady(self) -> bool:
@@ -73,6 +93,15 @@ class Aquifer:
     @property
     def exchanging(self) -> np.ndarray:
         return np.bincount(self.periods[0].exchanges[:, CELL].astype(int), None, self.grid.size) > 0
+
+    def on_grid(self, values: np.ndarray) -> np.ndarray:
+        """One map of results, as (layer, cell of the grid)."""
+        values = values.reshape(self.cells.layers, -1)
+        return (
+            np.where(self.active, values[..., self.model.under_grid], np.nan)
+            if self.model
+            else values
+        )
 
     def saturated_thickness(self) -> float:
         """A typical one, from the boundaries' heads."""

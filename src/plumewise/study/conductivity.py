@@ -11,7 +11,7 @@ FIELD_KEYS = ("mean", "variance", "length", "nugget")
 
 @dataclass(frozen=True)
 class Measurements:
-    places: np.ndarray  # (measurement, 2)
+    places: np.ndarray  # (measurement, 2), or in a layered model as `ModelCells.in_space`
     ln_k: np.ndarray
     error: float = 0.0  # the sd of each
 
@@ -22,6 +22,7 @@ class Covariance:
     smoothness: float = 1.5
     ratio: float = 1.0
     angle: float = 0.0
+    vertical: float | None = None
 
 
 @dataclass(frozen=True)

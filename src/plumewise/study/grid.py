@@ -1,6 +1,7 @@
 """A rectangular grid, which may be turned. Cells count from its origin, along its rows first."""
 
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +19,17 @@ class Grid:
     dy: float
     rotation: float = 0.0  # degrees counter-clockwise about (west, south)
     crs: str | None = None
+
+    dims: ClassVar = ("y", "x")
+    layers: ClassVar = 1
+
+    @property
+    def areas(self) -> np.ndarray:
+        return np.full(self.size, self.dx * self.dy)
+
+    @property
+    def plan(self) -> np.ndarray:
+        return self.centres()
 
     @property
     def shape(self) -> tuple[int, int]:

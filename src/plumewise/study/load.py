@@ -8,10 +8,12 @@ import numpy as np
 from plumewise.errors import StudyError, at
 from plumewise.study.aquifer import Aquifer
 from plumewise.study.conductivity import Measurements, RandomField
-from plumewise.study.priors import Prior
+from plumewise.study.modflow.model import FIELD_SCORES
+from plumewise.study.priors import STANDARD_NORMAL, Prior
 from plumewise.study.reading import gis
 from plumewise.study.reading.aquifer import read_aquifer, transport_values, trend_priors
 from plumewise.study.reading.boundaries import check_every_part_is_held
+from plumewise.study.reading.budget import within_budget
 from plumewise.study.reading.cells import read_cells
 from plumewise.study.reading.choices import choose_emulator, choose_engine, needs_table
 from plumewise.study.reading.conductivity import (
@@ -25,6 +27,7 @@ from plumewise.study.reading.conversion import read_units
 from plumewise.study.reading.document import Document
 from plumewise.study.reading.levels import check_heads, read_heads
 from plumewise.study.reading.measured import Measured, read_measured
+from plumewise.study.reading.own_model import covering_times, read_own_model
 from plumewise.study.reading.receptors import read_receptors
 from plumewise.study.reading.samples import error_priors, planned_sampling, read_samples
 from plumewise.study.reading.scenarios import read_scenarios
@@ -47,7 +50,8 @@ def load_study(path: str | Path) -> Study:
     except StudyError as error:
         place = document.place(error.key)
         named = not error.key and place in str(error)
-        raise StudyError(str(error) if named else f"{place}: {error}") from None
+        error.args = (str(error) if named else f"{place}: {error}",)
+        raise error from None
 
 
 def build_study(file: StudyFile, path: Path) -> Study:
@@ -57,7 +61,12 @@ def build_study(file: StudyFile, path: Path) -> Study:
         with at("crs"):
             gis.check_crs(file.crs, units.length)
     measured = read_measured(file, folder)
-    if measured.k and holds_transmissivity(measured.k.table) and file.aquifer.top is None:
+    if (
+        measured.k
+        and holds_transmissivity(measured.k.table)
+        and not file.sources
+        and file.aquifer.top is None
+    ):
         units = replace(units, symbol="T")
     aquifer, heads = _aquifer(file, folder, measured, units)
     with at("aquifer", "conductivity"):
@@ -67,6 +76,8 @@ def build_study(file: StudyFile, path: Path) -> Study:
     if not needs_table(file):
         values |= trend_priors(aquifer.trend, JOINT_TREND_WIDENING if field and sampling else 1)
     companions = {name: value for name, value in values.items() if isinstance(value, Prior)}
+    if aquifer.model and field and sampling:
+        companions |= dict.fromkeys(FIELD_SCORES, STANDARD_NORMAL)
     sources, aquifer = read_sources(
         file.sources, aquifer, folder, companions | error_priors(results), bool(units.time_zero)
     )
@@ -79,8 +90,8 @@ def build_study(file: StudyFile, path: Path) -> Study:
         file=file,
         units=units,
         engine=engine,
-        emulator=choose_emulator(file, engine, sources, aquifer)
-        if sampling and not field
+        emulator=choose_emulator(file, engine, sources, aquifer, sampling)
+        if sampling and k is not None
         else "table",
         aquifer=aquifer,
         k=k,
@@ -95,12 +106,20 @@ def build_study(file: StudyFile, path: Path) -> Study:
         tables_read=measured.descriptions(),
     )
     check_study(study)
+    if aquifer.model:
+        last = max([*study.forecast_times, *(sampling.time if sampling else [])])
+        model = covering_times(aquifer.model, study.first_release, float(last), units)
+        return within_budget(replace(study, aquifer=replace(aquifer, model=model)))
     return study
 
 
 def _aquifer(
     file: StudyFile, folder: Path, measured: Measured, units: Units
 ) -> tuple[Aquifer, Heads | None]:
+    if file.aquifer.modflow6:
+        aquifer = read_own_model(file, folder, units)
+        check_sizes(file, aquifer.cells)
+        return aquifer, None
     grid, zones = read_cells(file.aquifer, folder, file.crs, measured.places())
     check_sizes(file, grid)
     heads, section = None, file.observations and file.observations.heads
@@ -120,12 +139,20 @@ def _conductivity(
     file: StudyFile, folder: Path, measured: Measured, aquifer: Aquifer, units: Units
 ) -> tuple[np.ndarray | None, dict, RandomField | None, Measurements | None]:
     section = file.aquifer.conductivity
+    k = aquifer.model.k if aquifer.model else None
+    if section is None:
+        return k, {}, None, None
     if not isinstance(section, FieldSection):
         return *read_known(section, folder, aquifer), None, None
-    data = None if file.synthetic else Measurements(np.empty((0, 2)), np.empty(0))
+    data = (
+        None
+        if file.synthetic
+        else Measurements(np.empty((0, 3 if aquifer.model else 2)), np.empty(0))
+    )
     if measured.k and section.measurements:
-        data = read_measurements(measured.k, section.measurements.error, aquifer, units)
-    return None, {}, read_field(section, aquifer, data), data
+        vertical = section.anisotropy.vertical if section.anisotropy else None
+        data = read_measurements(measured.k, section.measurements.error, aquifer, units, vertical)
+    return k, {}, read_field(section, aquifer, data), data
 
 
 def _samples(

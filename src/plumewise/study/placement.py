@@ -8,12 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from plumewise.study.modflow.cells import AT_WATER_TABLE
+
 
 @dataclass(frozen=True)
 class Placement:
     offsets: np.ndarray = field(default_factory=lambda: np.zeros((1, 2)))  # each an equal share
     search: np.ndarray = field(default_factory=lambda: np.empty((0, 4)))  # a polygon's edges
     held: bool = False  # Its cells keep its concentration.
+    depth: tuple[float, float, float] = AT_WATER_TABLE  # in a layered model
 
 
 def encloses(edges: np.ndarray, x: Any, y: Any) -> Any:

@@ -54,6 +54,7 @@ class Prior:
 
 
 Priors = dict[str, Prior]
+STANDARD_NORMAL = Prior(-NORMAL_REACH, NORMAL_REACH, sd=1)
 
 
 def span(value: float | Prior) -> tuple[float, float]:

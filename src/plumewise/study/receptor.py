@@ -7,14 +7,19 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Receptor:
-    places: np.ndarray  # (point, 2); the highest concentration among them counts
+    points: np.ndarray  # as a sample's; the highest concentration among them counts
     threshold: float | None
+
+    @property
+    def places(self) -> np.ndarray:
+        return self.points[:, :2]
 
 
 @dataclass(frozen=True)
 class Watch:
     """Where and when each run is followed for the receptors."""
 
-    places: np.ndarray  # (point, 2), receptor after receptor
+    points: np.ndarray  # receptor after receptor
     firsts: np.ndarray  # each receptor's first point
     moments: np.ndarray
+    by_source: bool  # Each source is also run alone.

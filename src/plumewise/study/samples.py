@@ -18,9 +18,18 @@ ERROR_PARAMETERS = ("error.sample", "error.well", "error.floor")
 @dataclass(frozen=True)
 class Sampling:
     wells: tuple[str, ...]
-    places: np.ndarray  # (well, 2)
+    points: np.ndarray  # (well, 2), or with a layer and a screen (well, 5)
     well: np.ndarray  # by sample
     time: np.ndarray
+
+    @property
+    def places(self) -> np.ndarray:
+        return self.points[:, :2]
+
+    def visits(self, steady: bool) -> tuple[np.ndarray, np.ndarray]:
+        """The well and the time that each backward run starts from, and each sample's run."""
+        times = np.full(len(self.time), self.time.max()) if steady else self.time
+        return np.unique(np.c_[self.well, times], axis=0, return_inverse=True)
 
 
 @dataclass(frozen=True)

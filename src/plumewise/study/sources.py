@@ -8,6 +8,7 @@ import numpy as np
 
 from plumewise.errors import StudyError
 from plumewise.study.aquifer import Aquifer
+from plumewise.study.modflow.model import FIELD_SCORES
 from plumewise.study.parameters import Parameters
 from plumewise.study.placement import encloses
 from plumewise.study.priors import Priors, quantiles, span
@@ -32,7 +33,7 @@ class Sources(Parameters):
     @property
     def modelled(self) -> Priors:
         """The priors of what an engine's run depends on."""
-        added_later = (*ERROR_PARAMETERS, "aquifer.background")
+        added_later = (*ERROR_PARAMETERS, *FIELD_SCORES, "aquifer.background")
         return {name: prior for name, prior in self.priors.items() if name not in added_later}
 
     @property

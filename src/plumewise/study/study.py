@@ -17,6 +17,8 @@ from plumewise.study.schema.study import StudyFile
 from plumewise.study.sources import Sources
 from plumewise.study.units import Units
 
+CORRECTING_RUNS, CHECKING_RUNS = 10, 6
+
 
 @dataclass(frozen=True)
 class Scenario:
@@ -68,11 +70,17 @@ class Study:
     @property
     def joint(self) -> bool:
         """Whether the field itself is inferred, from heads or samples."""
-        return bool(self.field and self.sources.names and (self.sampling or self.heads_inform))
+        informed = self.sources.names and (self.sampling or self.heads_inform)
+        return bool(self.field and informed and not self.aquifer.model)
+
+    @property
+    def perturbs(self) -> bool:
+        """Whether samples inform a field of departures from the K of the user's own model."""
+        return bool(self.aquifer.model and self.field and self.sampling)
 
     @property
     def infers_field(self) -> bool:
-        return bool(self.field and self.field.parameters.priors)
+        return bool(self.field and self.field.parameters.priors and not self.perturbs)
 
     @property
     def infers_sources(self) -> bool:
@@ -86,12 +94,48 @@ class Study:
     @property
     def refining_runs(self) -> int:
         settings = self.file.emulator
-        if self.emulator == "table" or not settings.carry_error:
+        if self.emulator == "table" or self.perturbs or not settings.carry_error:
             return 0
         usual = settings.training * 3 if self.engine.name == "builtin" else settings.training // 3
         return (
             usual * (len(self.scenarios) == 1) if settings.refining is None else settings.refining
         )
+
+    @property
+    def correcting_runs(self) -> int:
+        """Forward runs of the user's own model that correct its emulator."""
+        if self.perturbs:
+            return self.file.emulator.correcting
+        return CORRECTING_RUNS * bool(
+            self.aquifer.model and self.sampling and self.emulator == "table"
+        )
+
+    @property
+    def backward_runs(self) -> int:
+        """Of the user's own model."""
+        if not (self.aquifer.model and self.sampling and self.emulator == "table"):
+            return 0
+        return len(self.sampling.visits(self.aquifer.model.steady)[0])
+
+    def run_counts(self) -> dict[str, int]:
+        """Transport runs of the user's own model, by purpose."""
+        emulator, each = self.file.emulator, len(self.scenarios)
+        alone = bool(self.backward_runs and self.aquifer.model and self.aquifer.model.has_sources)
+        counts = {
+            "backward": self.backward_runs,
+            "to train a surrogate": (emulator.training + emulator.testing)
+            * (self.emulator != "table"),
+            "near the answer": each * (self.refining_runs + self.correcting_runs + alone),
+            "to check it": each * CHECKING_RUNS * self.is_checked,
+            "for the forecast": each * self.realizations * (1 + len(self.sharing_sources)),
+            "for the maps": 1,
+        }
+        return {purpose: count for purpose, count in counts.items() if count}
+
+    @property
+    def is_checked(self) -> bool:
+        """Whether the engine is run at the answer, to check what stood in for it."""
+        return bool(self.emulator != "table" or self.correcting_runs) and not self.perturbs
 
     @property
     def comparisons(self) -> list[tuple[str, str]]:
@@ -107,7 +151,9 @@ class Study:
         return [
             (name, control)
             for name, control in pairs
-            if sampled and not (self.joint or self.refining_runs) and name != control
+            if sampled
+            and not (self.joint or self.refining_runs or self.correcting_runs)
+            and name != control
         ]
 
     @property
@@ -122,6 +168,15 @@ class Study:
         if not isinstance(section, FieldSection):
             return 0
         return self.realizations if self.sources.names else section.realizations
+
+    @property
+    def sharing_sources(self) -> tuple[str, ...]:
+        """The sources, if there are several and their plumes add up at receptors."""
+        model, held = self.aquifer.model, any(each.held for each in self.aquifer.placements)
+        adding = not (held or (model and (model.has_sources or model.obstacle)))
+        return (
+            self.sources.names if len(self.sources.names) > 1 and self.receptors and adding else ()
+        )
 
     @property
     def mass_time(self) -> float | None:
@@ -156,7 +211,7 @@ class Study:
 
     def sampled_priors(self, scenario: str) -> Priors:
         chosen = self.scenarios[scenario]
-        field = chosen.field.parameters.priors if chosen.field else {}
+        field = chosen.field.parameters.priors if chosen.field and not self.perturbs else {}
         return field | (chosen.sources.priors if self.sampling else {})
 
     def reference_releases(self) -> np.ndarray:

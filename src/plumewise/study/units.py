@@ -48,6 +48,7 @@ class Units:
             "k": self.conductivity,
             "longitudinal": self.length,
             "transverse": self.length,
+            "vertical": self.length,
             "decay": f"per {self.time}",
             "background": self.concentration,
             "floor": self.concentration,

@@ -22,7 +22,9 @@ def transport_values(section: AquiferSection, grid: Grid) -> dict[str, float | P
     for name, key in TRANSPORT.items():
         nested = name.startswith("dispersivity")
         owner, place = section.dispersivity if nested else section, name.split(".")[not nested :]
-        if (written := getattr(owner, key, None)) is not None:
+        if (written := getattr(owner, key, None)) is not None and (
+            section.modflow6 or key != "vertical"
+        ):
             values[name] = read_value(written, possible_range(name, grid), ("aquifer", *place))
     return values
 
@@ -47,7 +49,7 @@ def read_aquifer(
         bottom=section.bottom or 0.0,
         confined=section.confined,
         pump_places=np.array([(well.x, well.y) for well in section.pumping]).reshape(-1, 2),
-        refine=section.grid.refine,
+        refine=section.grid.refine if section.grid else None,
         specific_storage=section.storage.specific_storage if section.storage else 0.0,
         specific_yield=(section.storage and section.storage.specific_yield) or 0.0,
         zones=zones if section.zones else {},

@@ -24,6 +24,7 @@ def read_cells(
         outline = section.outline and gis.read_polygon(section.outline, folder, crs)
     with at("aquifer", "grid"):
         covered = shapely.get_coordinates(outline) if outline else _with_margin(places)
+        assert section.grid
         grid = _grid(section.grid, crs, covered)
     inside = np.ones(grid.size, bool)
     if outline and not (inside := shapely.contains_xy(outline, grid.centres())).any():

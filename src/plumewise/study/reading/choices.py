@@ -9,11 +9,12 @@ from plumewise.study.schema.settings import EngineSection
 from plumewise.study.schema.study import StudyFile
 from plumewise.study.sources import Sources
 
+MOST_BACKWARD_RUNS = 330  # Past this many, the runs that train a surrogate are fewer.
 PROGRAMS = {"flow_program": ("mf2005",), "transport_program": ("mt3dms", "mt3dusgs")}
 
 
 def choose_engine(file: StudyFile, folder: Path) -> EngineSection:
-    transient = bool(file.aquifer.periods)
+    transient = bool(file.aquifer.periods or file.aquifer.modflow6)
     settled: dict[str, str] = {"name": file.engine.name or ("mf6" if transient else "builtin")}
     used = {"engine": settled["name"], "cross_check": file.cross_check}
     if file.cross_check == settled["name"]:
@@ -38,11 +39,13 @@ def needs_table(file: StudyFile) -> bool:
 
 
 def choose_emulator(
-    file: StudyFile, engine: EngineSection, sources: Sources, aquifer: Aquifer
+    file: StudyFile, engine: EngineSection, sources: Sources, aquifer: Aquifer, sampling: Sampling
 ) -> str:
     obstacle = None
-    if engine.name != "builtin":
-        obstacle = "it needs the built-in engine"
+    if aquifer.model and aquifer.model.obstacle:
+        obstacle = aquifer.model.obstacle
+    elif engine.name != "builtin" and not aquifer.model:
+        obstacle = "it needs the built-in engine, or your own model"
     elif sources.alter_flow():
         obstacle = "a source of uncertain place or water_rate changes the flow"
     elif sources.vary_aquifer:
@@ -56,7 +59,10 @@ def choose_emulator(
             f"a history or a probability needs a response table: {obstacle or 'remove `emulator`'}",
             "sources",
         )
-    name = file.emulator.name or ("auto" if obstacle else "table")
+    dear = aquifer.model and len(sampling.visits(aquifer.model.steady)[0]) > MOST_BACKWARD_RUNS
+    name = file.emulator.name or (
+        "auto" if obstacle or (dear and not sources.has_extras) else "table"
+    )
     if name == "table" and obstacle:
         raise StudyError(f"a response table is not valid, as {obstacle}: use auto", "emulator")
     if name != "table" and file.emulator.compare:

@@ -11,6 +11,7 @@ from plumewise.study.conductivity import FIELD_KEYS, Covariance, Measurements, R
 from plumewise.study.parameters import Parameters
 from plumewise.study.priors import Prior
 from plumewise.study.reading.cells import zone_name
+from plumewise.study.reading.depths import cells_of, table_points
 from plumewise.study.reading.headers import name_and_unit
 from plumewise.study.reading.rasters import place_in_raster, read_raster
 from plumewise.study.reading.tables import Table, read_table
@@ -41,12 +42,16 @@ def holds_transmissivity(table: Table) -> bool:
     return name in ("t", "transmissivity") or "2/" in unit or "²/" in unit or unit == "gpd/ft"
 
 
-def read_measurements(placed: Placed, error: float, aquifer: Aquifer, units: Units) -> Measurements:
+def read_measurements(
+    placed: Placed, error: float, aquifer: Aquifer, units: Units, vertical: float | None = None
+) -> Measurements:
     table, transmissive = placed.table, holds_transmissivity(placed.table)
     k = table.values("k") * table.measure("k", f"{units.length}{'²' * transmissive}/{units.time}")
     for row in np.flatnonzero(k <= 0):
         cell = table.columns["k"][row]
         raise table.fault(row, f"K is {cell}: it must be a number above 0, not a logarithm")
+    if aquifer.model:
+        return _departures(placed, k, transmissive, error, aquifer, vertical)
     if transmissive and units.symbol == "K":
         k /= (thickness := aquifer.saturated_thickness())
         table.notes.append(f"transmissivity divided by a thickness of {thickness:.4g}")
@@ -70,8 +75,32 @@ def read_measurements(placed: Placed, error: float, aquifer: Aquifer, units: Uni
     return Measurements(places, np.log(np.bincount(which, at_points) / np.bincount(which)), error)
 
 
+def _departures(
+    placed: Placed,
+    k: np.ndarray,
+    transmissive: bool,
+    error: float,
+    aquifer: Aquifer,
+    vertical: float | None,
+) -> Measurements:
+    """From the ln K of the user's own model, cell by cell."""
+    assert aquifer.model
+    table, model = placed.table, aquifer.model
+    if transmissive:
+        raise StudyError(f"{table.name} holds transmissivities, and a layered model needs K")
+    for row in np.flatnonzero(~aquifer.holds(*placed.places.T)):
+        raise table.fault(row, aquifer.outside("the measurement", *placed.places[row]))
+    cells, which = np.unique(cells_of(table_points(placed, aquifer), aquifer), return_inverse=True)
+    if len(cells) > limits.MEASUREMENTS:
+        raise StudyError(f"{table.name}: more than the limit of {limits.MEASUREMENTS:,} places")
+    ln_k = np.bincount(which, np.log(k)) / np.bincount(which)
+    return Measurements(model.cells.in_space(vertical)[cells], ln_k - np.log(model.k[cells]), error)
+
+
 def read_field(section: FieldSection, aquifer: Aquifer, data: Measurements | None) -> RandomField:
     values, defaults = {}, _default_priors(section, data)
+    if aquifer.model:  # It was calibrated, so its K is right on average.
+        defaults |= {"mean": 0.0, "nugget": 0.0}
     for key in FIELD_KEYS:
         if (written := getattr(section, key)) is not None:
             values[key] = read_value(written, possible_range(key, aquifer.grid), (*KEY, key))
@@ -94,7 +123,9 @@ def _default_priors(section: FieldSection, data: Measurements | None) -> dict[st
     if data is None or len(data.ln_k) < LEAST_FOR_DEFAULTS:
         return {"nugget": 0.0}
     mean, spread = float(data.ln_k.mean()), max(float(data.ln_k.var(ddof=1)), 0.1)
-    extent, reach = float(np.hypot(*np.ptp(data.places, axis=0))), 3 + 3 * spread**0.5
+    if not (extent := float(np.hypot(*np.ptp(data.places[:, :2], axis=0)))):
+        return {"nugget": 0.0}
+    reach = 3 + 3 * spread**0.5
     return {
         "mean": Prior(mean - reach, mean + reach),
         "variance": Prior(spread / 30, 10 * spread, log=True),

@@ -5,6 +5,7 @@ import numpy as np
 from plumewise.errors import StudyError
 from plumewise.study import limits
 from plumewise.study.grid import Grid
+from plumewise.study.modflow.cells import ModelCells
 from plumewise.study.priors import span
 from plumewise.study.reading.conversion import factor
 from plumewise.study.samples import ERROR_PARAMETERS
@@ -24,10 +25,12 @@ def check_sections(file: StudyFile) -> None:
     sampled = (file.observations and file.observations.table) or (synthetic and synthetic.wells)
     field = conductivity if isinstance(conductivity, FieldSection) else None
     trend = any(boundary.head == "trend" for boundary in file.aquifer.fixed_heads)
-    if not file.sources:
+    if file.aquifer.modflow6:
+        _check_own_model(file)
+    elif not file.sources:
         _check_fields_alone(file, field)
         return
-    for key in ("top", "porosity", "dispersivity"):
+    for key in ("top", "porosity", "dispersivity") if not file.aquifer.modflow6 else ():
         if getattr(file.aquifer, key) is None:
             raise StudyError("this is missing: add it", "aquifer", key)
     if _is_joint(file):
@@ -58,7 +61,32 @@ def _is_joint(file: StudyFile) -> bool:
     seen, synthetic = file.observations, file.synthetic
     trend = any(boundary.head == "trend" for boundary in file.aquifer.fixed_heads)
     informed = (seen and (seen.table or not trend)) or (synthetic and synthetic.wells)
-    return isinstance(file.aquifer.conductivity, FieldSection) and bool(informed)
+    return (
+        isinstance(file.aquifer.conductivity, FieldSection)
+        and bool(informed)
+        and not file.aquifer.modflow6
+    )
+
+
+def _check_own_model(file: StudyFile) -> None:
+    refused = {
+        ("engine",): file.engine.name not in (None, "mf6"),
+        ("cross_check",): file.cross_check,
+        ("drilling",): file.drilling,
+        ("synthetic",): file.synthetic,
+        ("emulator", "compare"): file.emulator.compare,
+        ("observations", "heads"): file.observations and file.observations.heads,
+    }
+    for key in (key for key, given in refused.items() if given):
+        raise StudyError("this cannot be used with your own model: remove it", *key)
+    if not isinstance(file.aquifer.conductivity, FieldSection | None):
+        message = "the model has its own K: remove this, or give a random field of departures"
+        raise StudyError(message, "aquifer", "conductivity")
+    if not file.sources:
+        raise StudyError("add a source", "sources")
+    for index in (n for n, source in enumerate(file.sources) if source.mass_rate is None):
+        message = "in your own model a source needs a mass_rate: put any water in the model itself"
+        raise StudyError(message, "sources", index)
 
 
 def _check_fields_alone(file: StudyFile, field: FieldSection | None) -> None:
@@ -68,17 +96,21 @@ def _check_fields_alone(file: StudyFile, field: FieldSection | None) -> None:
         raise StudyError(f"add a source: {why}", "sources")
 
 
-def check_sizes(file: StudyFile, grid: Grid) -> None:
+def check_sizes(file: StudyFile, grid: Grid | ModelCells) -> None:
     synthetic, field = file.synthetic, isinstance(file.aquifer.conductivity, FieldSection)
-    if _is_joint(file) and grid.size * (file.aquifer.grid.refine or 1) ** 2 > limits.JOINT_CELLS:
+    if (
+        _is_joint(file)
+        and grid.size * ((file.aquifer.grid and file.aquifer.grid.refine) or 1) ** 2
+        > limits.JOINT_CELLS
+    ):
         message = f"the limit is {limits.JOINT_CELLS:,} cells {WHEN_JOINT}: use larger ones"
         raise StudyError(message, "aquifer", "grid")
-    if file.forecast and grid.nx * grid.ny * len(file.forecast.times) > limits.FORECAST_VALUES:
+    if file.forecast and grid.size * len(file.forecast.times) > limits.FORECAST_VALUES:
         raise StudyError(
             f"cells x times is past the limit of {limits.FORECAST_VALUES:,}: ask for fewer times",
             *("forecast", "times"),
         )
-    if synthetic and field:
+    if synthetic and field and isinstance(grid, Grid):
         columns, rows = synthetic.conductivity_lattice
         if columns > grid.nx or rows > grid.ny or columns * rows > limits.MEASUREMENTS:
             raise StudyError(
@@ -115,7 +147,7 @@ def _check_drilling(file: StudyFile, drilling: DrillingSection, sampled: bool) -
 def check_study(study: Study) -> None:
     if study.truth is not None:
         _check_truth(study, study.truth)
-    if study.field and study.units.symbol == "K":
+    if study.field and study.units.symbol == "K" and not study.aquifer.model:
         lowest = span(study.field.parameters.values["conductivity.mean"])[0]
         if np.exp(lowest) * factor(study.units.conductivity, "m/d") > HIGHEST_K:
             raise StudyError(

@@ -13,6 +13,11 @@ SPELLINGS = {
     ],
     "x": ["xcoord(inate)?|(utm)?east(ing)?(utm)?|utmx|xutm", "lon(g|gitude)?"],
     "y": ["ycoord(inate)?|(utm)?north(ing)?(utm)?|utmy|yutm", "lat(itude)?"],
+    "layer": ["modellayer|lay"],
+    "screen_top": ["(topofscreen|topscreen|screentop|tos)(elev(ation)?)?"],
+    "screen_bottom": [
+        "(bottomofscreen|bottomscreen|screenbot(tom)?|screenbase|bos)(elev(ation)?)?"
+    ],
     "z": ["zcoord|depth|elev(ation)?"],
     "time": ["t|days?"],
     "date": [

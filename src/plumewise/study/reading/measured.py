@@ -30,7 +30,10 @@ class Measured:
 
 
 def read_measured(file: StudyFile, folder: Path) -> Measured:
-    measured, surveyor = Measured(), Surveyor(file.units.length, file.crs)
+    measured, surveyor = (
+        Measured(),
+        Surveyor(file.units.length, file.crs, bool(file.aquifer.modflow6)),
+    )
     conductivity, observations = file.aquifer.conductivity, file.observations
     if file.wells:
         with at("wells"):

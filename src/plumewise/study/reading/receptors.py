@@ -6,7 +6,9 @@ import numpy as np
 
 from plumewise.errors import StudyError, at
 from plumewise.study.aquifer import Aquifer
+from plumewise.study.modflow.cells import AT_WATER_TABLE
 from plumewise.study.reading import gis
+from plumewise.study.reading.depths import depth_fault, written_depth
 from plumewise.study.receptor import Receptor
 from plumewise.study.schema.study import ForecastSection
 
@@ -23,6 +25,25 @@ def read_receptors(
                 places = gis.along(lines, grid, min(grid.dx, grid.dy) / 2)[0]
             if not (inside := aquifer.holds(*places.T)).any():
                 raise StudyError(aquifer.outside(f"receptor {name}", *places[0]))
+            points = _in_depth(places[inside], written_depth(section, aquifer), aquifer)
         threshold = section.threshold or (forecast and forecast.threshold) or None
-        receptors[name] = Receptor(places[inside], threshold)
+        receptors[name] = Receptor(points, threshold)
     return receptors
+
+
+def _in_depth(places: np.ndarray, depth: tuple[float, ...], aquifer: Aquifer) -> np.ndarray:
+    """With no layer and no screen, a receptor lies in every layer, and the worst counts."""
+    if aquifer.model is None:
+        return places
+    every = [(layer + 1, np.nan, np.nan) for layer in range(aquifer.model.cells.layers)]
+    points = np.array(
+        [
+            (*place, *each)
+            for place in places
+            for each in (every if depth is AT_WATER_TABLE else [depth])
+        ]
+    )
+    faults = [depth_fault(point, aquifer) for point in points]
+    if all(faults):
+        raise StudyError(str(faults[0]))
+    return points[[not fault for fault in faults]]

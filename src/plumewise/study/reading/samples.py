@@ -1,5 +1,6 @@
 """The table of samples, or the plan of a synthetic study."""
 
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from plumewise.errors import StudyError
 from plumewise.study.aquifer import Aquifer
 from plumewise.study.priors import Prior, Priors
+from plumewise.study.reading.depths import table_points
 from plumewise.study.reading.results import concentrations, one_analyte, times, usable
 from plumewise.study.reading.tables import Table, read_table
 from plumewise.study.reading.wells import PLACE_COLUMNS, Placed, check_one_place_a_well
@@ -43,7 +45,8 @@ def read_samples(
     for row in np.flatnonzero(~aquifer.holds(*places.T)):
         raise table.fault(row, aquifer.outside(f"well {names[row]}", *places[row]))
     check_one_place_a_well(placed, 0.01 * min(aquifer.grid.dx, aquifer.grid.dy))
-    wells, first, well = np.unique(names, return_index=True, return_inverse=True)
+    points = table_points(placed, aquifer)
+    wells, first, well = np.unique(_by_level(names, points), return_index=True, return_inverse=True)
     time, relative, absolute = times(table, units), 0.0, 0.0
     if error:
         relative = error.relative
@@ -53,9 +56,18 @@ def read_samples(
     # One order, so that sorting the file changes no result.
     order = np.lexsort((below, concentration, time, well))
     return (
-        Sampling(tuple(map(str, wells)), places[first], well[order], time[order]),
+        Sampling(tuple(map(str, wells)), points[first], well[order], time[order]),
         Results(concentration[order], below[order], relative, float(absolute)),
     )
+
+
+def _by_level(names: list[str], points: np.ndarray) -> list[str]:
+    """A well that is sampled at several levels counts as one at each."""
+    if points.shape[1] == 2:
+        return names
+    levels = [f"layer {n:g}" if n else f"{top:g} to {bottom:g}" for n, top, bottom in points[:, 2:]]
+    counts = Counter(name for name, _ in set(zip(names, levels)))
+    return [f"{name}, {level}" if counts[name] > 1 else name for name, level in zip(names, levels)]
 
 
 def error_priors(results: Results | None) -> Priors:

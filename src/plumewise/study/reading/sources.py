@@ -10,8 +10,9 @@ import shapely
 from plumewise.errors import StudyError, at
 from plumewise.study.aquifer import Aquifer
 from plumewise.study.placement import Placement
-from plumewise.study.priors import NORMAL_REACH, Prior, Priors, span
+from plumewise.study.priors import STANDARD_NORMAL, Prior, Priors, span
 from plumewise.study.reading import gis
+from plumewise.study.reading.depths import depth_fault, written_depth
 from plumewise.study.reading.values import possible_range, read_value
 from plumewise.study.releases import KEYS, PLACEMENT
 from plumewise.study.schema.sources import SourceSection
@@ -35,8 +36,10 @@ def read_sources(
                 raise StudyError("the study has dates, so give its `start`, as a date or a prior")
             placement, place = _place(section, aquifer, folder)
             own = place | _numbers(section, aquifer, index, place)
+            if aquifer.model:
+                _check_depth(placement, own, aquifer)
         # Sources that are placed alike share a number, and so count as alike.
-        kind = repr((section.within, section.area, section.radius, placement.held))
+        kind = repr((section.within, section.area, section.radius, placement.held, placement.depth))
         placements.setdefault(kind, placement)
         own["placement"] = float(list(placements).index(kind))
         values |= {f"{section.name}.{key}": own[key] for key in KEYS}
@@ -45,6 +48,16 @@ def read_sources(
     names = tuple(section.name for section in sections)
     aquifer = replace(aquifer, placements=tuple(placements.values()))
     return Sources(values | companions, names, tuple(companions)), aquifer
+
+
+def _check_depth(placement: Placement, values: dict, aquifer: Aquifer) -> None:
+    """Somewhere that the source may be, the model must have its layer or its screen."""
+    x, y = np.meshgrid(*(np.linspace(*span(values[axis]), 5) for axis in "xy"))
+    faults = [
+        depth_fault(np.r_[place, placement.depth], aquifer) for place in np.c_[x.ravel(), y.ravel()]
+    ]
+    if all(faults):
+        raise StudyError(str(faults[0]))
 
 
 def _numbers(section: SourceSection, aquifer: Aquifer, index: int, place: dict) -> dict:
@@ -70,7 +83,8 @@ def _numbers(section: SourceSection, aquifer: Aquifer, index: int, place: dict) 
 def _place(section: SourceSection, aquifer: Aquifer, folder: Path) -> tuple[Placement, dict]:
     """With the x and y that the source's polygon implies."""
     grid, place = aquifer.grid, {}
-    placement = Placement(held=section.concentration is not None and section.water_rate is None)
+    held = section.concentration is not None and section.water_rate is None
+    placement = Placement(held=held, depth=written_depth(section, aquifer))
     if section.area:
         points = _filled(gis.read_polygon(section.area, folder, grid.crs), aquifer)
         if (inside := aquifer.holds(*points.T)).mean() < 0.9:
@@ -113,8 +127,7 @@ def _extras(section: SourceSection, values: dict[str, float | Prior]) -> Priors:
     if section.history:
         window = span(values[f"{name}.end"])[1] - span(values[f"{name}.start"])[0]
         extras["smoothness"] = Prior(window / section.history.steps / 2, 10 * window, log=True)
-        score = Prior(-NORMAL_REACH, NORMAL_REACH, sd=1)
-        extras |= {f"shape_{step + 1}": score for step in range(section.history.steps)}
+        extras |= {f"shape_{step + 1}": STANDARD_NORMAL for step in range(section.history.steps)}
     if section.probability:
         extras["present"] = Prior(section.probability - 1, section.probability)
     return {f"{name}.{key}": prior for key, prior in extras.items()}

@@ -22,7 +22,7 @@ A_UNIT = re.compile(r"[nuµμmk]?g/(l|m3)|pp[mb]|(c?m|ft)[2²]?/(s|d|day)", re.I
 NO_VALUE = re.compile(
     r"|-+|n/?[asm]|n\.[asm]\.|#n/a|nan|null|dry|not (sampled|analy[sz]ed|measured)", re.IGNORECASE
 )
-TEXT_COLUMNS = ("well", "date", "unit", "coordinate_unit", "analyte", "flag", "detected")
+TEXT_COLUMNS = ("well", "date", "unit", "coordinate_unit", "analyte", "flag", "detected", "layer")
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from plumewise.errors import StudyError
+from plumewise.study.modflow.cells import AT_WATER_TABLE
 from plumewise.study.reading import gis
 from plumewise.study.reading.headers import name_and_unit
 from plumewise.study.reading.tables import Table, failing_where, read_table
 from plumewise.study.schema.base import TableSection
 
-PLACE_COLUMNS = ["x", "y", "coordinate_unit"]
+DEPTH_COLUMNS = ["layer", "screen_top", "screen_bottom"]
+PLACE_COLUMNS = ["x", "y", "coordinate_unit", *DEPTH_COLUMNS]
 BLANK = re.compile(r"(.*[\W_])?((trip|field|equipment|method)?[\W_]*blank|rinsate)([\W_].*)?", re.I)
 DUPLICATE = re.compile(r"[\W_]+dup(licate)?\W*$", re.IGNORECASE)
 
@@ -21,6 +23,7 @@ DUPLICATE = re.compile(r"[\W_]+dup(licate)?\W*$", re.IGNORECASE)
 class Placed:
     table: Table
     places: np.ndarray  # (row, 2)
+    depths: np.ndarray  # (row, DEPTH_COLUMNS): 0 for no layer, and NaN for no screen
 
 
 @dataclass
@@ -29,11 +32,12 @@ class Surveyor:
 
     length: str
     crs: str | None
+    layered: bool
     wells: Placed | None = None
     left_out: frozenset[str] = frozenset()
 
     def read_wells(self, folder: Path, section: TableSection) -> Placed:
-        whole = read_table(folder, section, ["well", "x", "y"], ["coordinate_unit"])
+        whole = read_table(folder, section, ["well", "x", "y"], PLACE_COLUMNS[2:])
         self.wells = self.place(whole)
         table = self.wells.table
         self.left_out = frozenset(
@@ -53,7 +57,7 @@ class Surveyor:
         if "well" in table.columns:
             table = self._wanted_wells(table)
         if "x" in table.columns and "y" in table.columns:
-            return Placed(table, self._coordinates(table))
+            return Placed(table, self._coordinates(table), self._depths(table))
         if self.wells is None or "well" not in table.columns:
             lacking = "well" if self.wells else "y" if "x" in table.columns else "x"
             raise StudyError(
@@ -62,7 +66,28 @@ class Surveyor:
             )
         rows = self._rows_of_wells(table, self.wells.table)
         table.columns["well"] = [self.wells.table.columns["well"][row] for row in rows]
-        return Placed(table, self.wells.places[rows])
+        own = self._depths(table)
+        depths = np.where(np.nan_to_num(own).any(axis=1)[:, None], own, self.wells.depths[rows])
+        return Placed(table, self.wells.places[rows], depths)
+
+    def _depths(self, table: Table) -> np.ndarray:
+        depths = np.tile(AT_WATER_TABLE, (len(table.lines), 1))
+        for column, name in enumerate(DEPTH_COLUMNS) if self.layered else ():
+            if name in table.columns:
+                cells = table.columns[name]
+                values = table.values(name, [cell or "0" for cell in cells])
+                values *= (
+                    table.factors(name, [table.header_unit(name)], self.length) if column else 1
+                )
+                depths[:, column] = np.where(np.array(cells) != "", values, depths[:, column])
+        for row in np.flatnonzero(depths[:, 1] < depths[:, 2]):
+            raise table.fault(
+                row, "the screen's top is below its bottom: give elevations, not depths"
+            )
+        if "z" in table.columns and self.layered:
+            unplaced = (depths[:, 0] == 0) & np.isnan(depths[:, 1])
+            depths[unplaced, 1:] = table.numbers("z", self.length)[unplaced, None]
+        return depths
 
     def _wanted_wells(self, table: Table) -> Table:
         names = table.columns["well"] = [DUPLICATE.sub("", n) for n in table.columns["well"]]

@@ -15,6 +15,9 @@ from plumewise.study.schema.boundaries import (
 )
 from plumewise.study.schema.conductivity import Conductivity
 
+FLOW_KEYS = {"grid", "outline", "top", "bottom", "confined", "zones", "periods", "storage"}
+FLOW_KEYS |= {"fixed_heads", "general_heads", "rivers", "pumping", "recharge"}
+
 
 class GridSection(Section):
     """Without `nx` and `ny`, the grid covers the outline, or else the wells with a margin."""
@@ -61,6 +64,8 @@ class DispersivitySection(Section):
     """Along the flow."""
     transverse: Uncertain
     """Across the flow."""
+    vertical: Uncertain | None = None
+    """Across it upward, in a layered model. Left out, a tenth of `transverse`."""
 
 
 class StorageSection(Section):
@@ -73,7 +78,15 @@ class StorageSection(Section):
 class AquiferSection(Section):
     """A study with no sources needs only `grid` and `conductivity`."""
 
-    grid: GridSection
+    modflow6: str | None = None
+    """The folder of [your own model](own-model.md), in place of the grid, the flow and K."""
+    transport_model: str | None = None
+    """Which of its transport models to use, where it has several."""
+    start: float | None = None
+    """When it starts. Left out: 0, or with dates its `START_DATE_TIME`."""
+    runs: Count | None = None
+    """The most transport runs to make with it."""
+    grid: GridSection | None = None
     """The cells that results are reported on."""
     outline: ShapeSection | None = None
     """A polygon. Cells whose centres lie outside it are outside the aquifer."""
@@ -109,11 +122,20 @@ class AquiferSection(Section):
     """For transient flow: when each period starts. Flow is steady until the second."""
     storage: StorageSection | None = None
     """Needed with `periods`."""
-    conductivity: Conductivity
-    """A number or a prior, `{raster: FILE}`, `{by_zone: {...}}`, or a random field."""
+    conductivity: Conductivity | None = None
+    """A number or a prior, `{raster: FILE}`, `{by_zone: {...}}`, or a random field. With
+    `modflow6`, a random field of departures from the model's ln K."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        given, with_a_model = self.model_fields_set, {"transport_model", "start", "runs"}
+        for key in sorted(given & FLOW_KEYS) if self.modflow6 else ():
+            raise ValueError(f"the model of `modflow6` sets {key}: remove it")
+        for key in sorted(given & with_a_model) if not self.modflow6 else ():
+            raise ValueError(f"{key} goes with `modflow6`: remove it")
+        for key in ("grid", "conductivity") if not self.modflow6 else ():
+            if getattr(self, key) is None:
+                raise ValueError(f"{key} is missing: add it")
         if (self.top is None) != (self.bottom is None):
             raise ValueError("give both top and bottom")
         if self.top is not None and self.bottom is not None and self.top <= self.bottom:

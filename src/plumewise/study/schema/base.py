@@ -110,6 +110,19 @@ Uncertain = Annotated[
 ]
 
 
+class DepthKeys(Section):
+    layer: Count | None = None
+    """In [your own model](own-model.md), counted from 1."""
+    screen: Pair | None = None
+    """In place of `layer`: the elevations of its top and bottom."""
+
+    @model_validator(mode="after")
+    def _check_depth(self) -> Self:
+        if self.layer and self.screen:
+            raise ValueError("give layer or screen, not both")
+        return self
+
+
 class TableSection(Section):
     """A table of the user's. It may be written as its file name alone."""
 

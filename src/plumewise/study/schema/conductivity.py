@@ -33,10 +33,12 @@ class MeasurementsSection(TableSection):
 
 
 class AnisotropySection(Section):
-    ratio: Annotated[float, Field(ge=1, le=100)]
+    ratio: Annotated[float, Field(ge=1, le=100)] = 1
     """`length` over the correlation length across it."""
     angle: float = 0
     """Of the longer axis, in degrees counter-clockwise from east."""
+    vertical: Annotated[float, Field(ge=1, le=1000)] | None = None
+    """In your own model: `length` over the vertical one. Left out, layers are independent."""
 
 
 class FieldSection(Section):

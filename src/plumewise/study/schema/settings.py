@@ -80,12 +80,15 @@ class EmulatorSection(NamedSection):
     compare: SurrogateName | None = None
     """Sample on this surrogate too, and report how far it moves each posterior."""
     training: Annotated[int, Field(ge=20, le=5000)] = 500
-    """Engine runs that surrogates learn from."""
+    """Engine runs that surrogates learn from.
+    Your own model has [other defaults](own-model.md#runs)."""
     testing: Annotated[int, Field(ge=10, le=5000)] = 200
     """Further runs that measure their error."""
     refining: Annotated[int, Field(ge=0, le=20_000)] | None = None
     """The most runs that retrain the surrogate near the posterior. Left out: three times
     `training` on the built-in engine, a third of it on others, and 0 with several scenarios."""
+    correcting: Annotated[int, Field(ge=40, le=2000)] = 120
+    """In your own model with a random field: the runs that show how the field moves the samples."""
     batch_size: Count | None = None
     """Runs a job. Left out, it follows from the grid and the engine."""
     carry_error: bool = True

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from plumewise.study.schema.base import Positive, Section, ShapeSection, Uncertain
+from plumewise.study.schema.base import DepthKeys, Positive, Section, ShapeSection, Uncertain
 
 
 class HistorySection(Section):
@@ -15,7 +15,7 @@ class HistorySection(Section):
     """Equal stretches of time, each with its own rate."""
 
 
-class SourceSection(Section):
+class SourceSection(DepthKeys):
     """A release. Its place, times, rates and concentration may be priors."""
 
     name: Annotated[str, Field(max_length=80)]

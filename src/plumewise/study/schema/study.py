@@ -9,6 +9,7 @@ from plumewise.study import limits
 from plumewise.study.schema.aquifer import AquiferSection
 from plumewise.study.schema.base import (
     Count,
+    DepthKeys,
     FolderName,
     Pair,
     Positive,
@@ -50,7 +51,7 @@ class DrillingSection(Section):
     """Learn whether this receptor ever passes the threshold. Left out, learn of the sources."""
 
 
-class ReceptorSection(Section):
+class ReceptorSection(DepthKeys):
     """It may be written as its point alone."""
 
     point: Pair | None = None

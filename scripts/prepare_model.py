@@ -1,0 +1,15 @@
+from pathlib import Path
+
+from plumewise.engines.own.preparation import prepare
+from plumewise.jobs.context import running
+
+with running(snakemake) as job:
+    given = job.given
+    prepare(
+        given.aquifer,
+        given.engine,
+        Path(job.output[0]),
+        job.failures,
+        given.backward,
+        given.perturbed,
+    )

@@ -1,0 +1,250 @@
+"""Copying a user's model, and solving its flow once.
+
+The prepared folder holds `flow` with its results, `forward` and `backward` transport inputs, the
+`reversed` flow that backward runs read, and `state.npz`.
+"""
+
+import contextlib
+import re
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+import flopy
+import numpy as np
+
+from plumewise.engines.external import run_program, scratch_folder
+from plumewise.engines.mf6_install import find_mf6
+from plumewise.engines.own import inputs
+from plumewise.engines.own.conductivity import keep_arrays
+from plumewise.engines.schedule import TRAVEL_PER_STEP
+from plumewise.errors import EngineError, PlumewiseError
+from plumewise.study.aquifer import Aquifer
+from plumewise.study.modflow import files, packages
+from plumewise.study.modflow.files import Copy, ModelFiles
+from plumewise.study.schema.settings import EngineSection
+
+LEAST_STEPS, MOST_STEPS = 100, 2000
+FLOW_RESULTS = ("flow.hds", "flow.cbc")
+DROPPED_OPTIONS = re.compile(r"LIST|PRINT_.*|SAVE_FLOWS|NETCDF_.*", re.IGNORECASE)
+
+
+def prepare(
+    aquifer: Aquifer,
+    settings: EngineSection,
+    folder: Path,
+    failures: Path,
+    backward: bool = False,
+    perturbed: bool = False,
+) -> None:
+    model = aquifer.own
+    models = [m for each in files.simulation_folders(model.folder) for m in files.read_models(each)]
+    flow, transport = packages.choose_models(models, model.transport_name)
+    unit = [
+        f"TIME_UNITS {word}"
+        for word in files.options(files.read(flow.timing)).get("TIME_UNITS", [])
+    ]
+    with scratch_folder(failures) as scratch:
+        solver = _copy_flow(
+            flow, copy := _copy_into(scratch / "flow"), saved="LAST" if model.coupled else "ALL"
+        )
+        solved = {"GWF6": (flow.name, solver)}
+        if model.coupled:
+            solved["GWT6"] = _copy_transport(transport, flow, copy, linked=False)
+            inputs.write_loads(
+                copy.folder,
+                model.cells,
+                np.flatnonzero(model.cells.active)[:1],
+                np.array([0, 1e30]),
+                np.zeros((2, 1)),
+            )
+            inputs.write_output(
+                copy.folder,
+                model.cells,
+                np.flatnonzero(model.cells.active)[:1],
+                model.periods,
+                np.empty(0, int),
+            )
+        inputs.write_simulation(copy.folder, solved)
+        periods = model.periods
+        flow_periods = _flow_periods(aquifer, periods)
+        state = _solve(aquifer, copy.folder, flow_periods, unit, settings)
+        if not (model.transport_name and (model.has_sources or not model.steady)):
+            periods = _with_enough_steps(aquifer, state["speed"], settings)
+            if (_flow_periods(aquifer, periods) != flow_periods).any():
+                state = _solve(
+                    aquifer, copy.folder, _flow_periods(aquifer, periods), unit, settings
+                )
+        for name in ("forward", "backward")[: 1 + backward] if not model.coupled else ():
+            copy = _copy_into(scratch / name)
+            chosen = _copy_transport(transport, flow, copy, linked=True, clean=name == "backward")
+            inputs.write_simulation(copy.folder, {"GWT6": chosen})
+        if perturbed:
+            keep_arrays(scratch / "flow", flow.name)
+        if backward:
+            _reverse(scratch / "flow", scratch / "reversed")
+        np.savez(scratch / "state.npz", periods=periods, unit=np.array(unit, str), **state)
+        shutil.copytree(scratch, folder, dirs_exist_ok=True)
+
+
+def run_flow(folder: Path, timeout: float) -> None:
+    try:
+        run_program([find_mf6()], folder, timeout, "normal termination")
+    except EngineError as error:
+        raise EngineError(f"the model's flow cannot be solved. {error}") from None
+
+
+def saved_heads(aquifer: Aquifer, folder: Path) -> np.ndarray:
+    """(saved step, cell), in the study's unit. A dry cell's head is its bottom."""
+    model = aquifer.own
+    with flopy.utils.HeadFile(folder / "flow.hds") as file:
+        every = max(1, len(file.times) // 20)
+        heads = np.array([file.get_data(totim=t).ravel() for t in file.times[::-every][::-1]])
+    return np.where(np.abs(heads) < 1e20, heads * model.length, model.cells.bottom.ravel())
+
+
+def modflows_reason(folder: Path) -> str | None:
+    """What MODFLOW itself says of a model that cannot be read, from a copy."""
+    with tempfile.TemporaryDirectory(prefix="plumewise-") as name:
+        try:
+            for number, each in enumerate(files.simulation_folders(folder)):
+                for model in (m for m in files.read_models(each) if m.kind == "GWF6"):
+                    solver = _copy_flow(model, copy := _copy_into(Path(name, str(number))), "LAST")
+                    inputs.write_simulation(copy.folder, {"GWF6": (model.name, solver)})
+                    with contextlib.suppress(OSError):
+                        shutil.copyfile(model.timing, copy.folder / "run.tdis")
+                    run_program(
+                        [find_mf6(), "--mode", "validate"], copy.folder, 60, "normal termination"
+                    )
+        except EngineError as error:
+            return str(error)
+        except PlumewiseError:
+            pass
+    return None
+
+
+def _copy_into(folder: Path) -> Copy:
+    folder.mkdir()
+    return Copy(folder)
+
+
+def _kept_options(model: ModelFiles) -> list[str]:
+    return [" ".join(row) for row in model.options if not DROPPED_OPTIONS.fullmatch(row[0])]
+
+
+def _copy_flow(flow: ModelFiles, copy: Copy, saved: str) -> str:
+    """Returns its solver's file."""
+    listed = [f"{p.kind} {copy.add(p.path, flow.folder)} {p.name}" for p in flow.packages]
+    for package in flow.of_kind("NPF6"):
+        if (path := copy.folder / copy.names[package.path]).exists():
+            inputs.add_options(path, "SAVE_SPECIFIC_DISCHARGE", "SAVE_SATURATION")
+    inputs.write(
+        copy.folder / "gwf6.nam",
+        ("OPTIONS", [*_kept_options(flow), "SAVE_FLOWS"]),
+        ("PACKAGES", [*listed, "OC6 flow.oc"]),
+    )
+    inputs.write(
+        copy.folder / "flow.oc",
+        ("OPTIONS", ["HEAD FILEOUT flow.hds", "BUDGET FILEOUT flow.cbc"]),
+        ("PERIOD 1", [f"SAVE HEAD {saved}", f"SAVE BUDGET {saved}"]),
+    )
+    return copy.add(flow.solver or flow.folder / "its-solver", flow.folder)
+
+
+def _copy_transport(
+    transport: ModelFiles | None, flow: ModelFiles, copy: Copy, linked: bool, clean: bool = False
+) -> tuple[str, str]:
+    """The user's, or else one on the flow's grid. Returns its name and its solver's file.
+
+    A `clean` one has no solute of its own, and a `linked` one reads its flow from files.
+    """
+    own = ["SRC6 run.src plumewise", "OC6 run.oc", "OBS6 run.obs"] + ["FMI6 run.fmi"] * linked
+    if transport is None:
+        origin, kept, clean = flow, flow.of_kind(*packages.GRIDS), True
+        own += ["ADV6 run.adv", "DSP6 run.dsp", "MST6 run.mst"]
+    else:
+        dropped = ("IC6", "SSM6", "SRC6") if clean else ()
+        origin, kept = transport, [p for p in transport.packages if p.kind not in dropped]
+    if clean:
+        own += ["IC6 run.ic", "SSM6 run.ssm"]
+        inputs.write(copy.folder / "run.ic", inputs.constants({"STRT": 0}))
+        inputs.write(copy.folder / "run.ssm", ("SOURCES", []))
+        inputs.write_solver(copy.folder)
+    listed = [f"{p.kind} {copy.add(p.path, origin.folder)} {p.name}" for p in kept]
+    options = _kept_options(transport) if transport else []
+    inputs.write(copy.folder / "gwt6.nam", ("OPTIONS", options), ("PACKAGES", listed + own))
+    results = [
+        f"{kind} FILEIN ../flow/{name}"
+        for kind, name in zip(("GWFHEAD", "GWFBUDGET"), FLOW_RESULTS)
+    ]
+    inputs.write(
+        copy.folder / "run.fmi",
+        ("OPTIONS", ["FLOW_IMBALANCE_CORRECTION"]),
+        ("PACKAGEDATA", results),
+    )
+    if clean or transport is None or transport.solver is None:
+        return "plume", "run.ims"
+    return transport.name, copy.add(transport.solver, transport.folder)
+
+
+def _flow_periods(aquifer: Aquifer, periods: np.ndarray) -> np.ndarray:
+    """Transport may split a period whose flow has one step, and must follow the steps of others."""
+    model = aquifer.own
+    if model.coupled:
+        return periods
+    if model.steady:
+        return np.array([[periods[:, 0].sum(), 1, 1]])
+    return np.where(
+        model.flow_steps[: len(periods), None] == 1, periods * (1, 0, 0) + (0, 1, 1), periods
+    )
+
+
+def _solve(
+    aquifer: Aquifer, folder: Path, periods: np.ndarray, unit: list[str], settings: EngineSection
+) -> dict:
+    model = aquifer.own
+    inputs.write_timing(folder, periods, model.time, unit)
+    began = time.monotonic()
+    run_flow(folder, settings.timeout)
+    with flopy.utils.CellBudgetFile(folder / "flow.cbc", precision="double") as file:
+        flux = file.get_data(text="DATA-SPDIS", totim=file.times[-1])[0]
+        faces = np.abs(file.get_data(text="FLOW-JA-FACE", totim=file.times[-1])[0])
+    heads = saved_heads(aquifer, folder)
+    return {
+        "seconds": time.monotonic() - began,
+        "head": heads[-1],
+        "usual_head": heads.mean(axis=0),
+        "speed": np.quantile(np.hypot(flux["qx"], flux["qy"]), 0.9) * model.length / model.time,
+        "through_a_cell": np.quantile(faces, 0.75) or faces.max() or 1.0,
+    }
+
+
+def _with_enough_steps(aquifer: Aquifer, flux: float, settings: EngineSection) -> np.ndarray:
+    model = aquifer.own
+    periods, duration = model.periods.copy(), np.ptp(model.span)
+    step = settings.time_step
+    if step is None:
+        reach = TRAVEL_PER_STEP * max(aquifer.longitudinal, np.median(model.cells.areas) ** 0.5)
+        pace = (
+            flux / (aquifer.porosity * aquifer.retardation * reach)
+            + aquifer.decay / TRAVEL_PER_STEP
+        )
+        step = duration / np.clip(
+            pace * duration * (not model.transport_name), LEAST_STEPS, MOST_STEPS
+        )
+    if model.steady:
+        periods[:, 1] = np.minimum(periods[:, 1], MOST_STEPS)
+    # Periods that end before any release can start need no more steps than they have.
+    parts = np.ceil(periods[:, 0] / periods[:, 1] / step - 1e-9).clip(1)
+    parts[model.start + periods[:, 0].cumsum() <= model.span[0]] = 1
+    growth = np.where(periods[:, 1] > 1, periods[:, 2] ** (1 / parts), 1)
+    return np.c_[periods[:, 0], periods[:, 1] * parts, growth]
+
+
+def _reverse(flow: Path, folder: Path) -> None:
+    folder.mkdir()
+    with flopy.utils.HeadFile(flow / "flow.hds") as heads:
+        heads.reverse(folder / "flow.hds")
+    with flopy.utils.CellBudgetFile(flow / "flow.cbc", precision="double") as budget:
+        budget.reverse(folder / "flow.cbc")

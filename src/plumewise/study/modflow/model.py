@@ -1,0 +1,34 @@
+"""What a study knows of a user's model without running it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from plumewise.study.modflow.cells import ModelCells
+
+FIELD_SCORES = [f"field.shape_{n + 1}" for n in range(12)]
+
+
+@dataclass(frozen=True)
+class OwnModel:
+    folder: Path
+    digest: str  # of every input file
+    flow_name: str
+    transport_name: str | None  # None where transport is built from the study
+    cells: ModelCells
+    under_grid: np.ndarray  # the plan cell under each cell of the aquifer's grid
+    k: np.ndarray  # by cell
+    length: float  # the model's units, in the study's
+    time: float
+    span: tuple[float, float]  # the times that runs must cover
+    start: float  # of its first period
+    periods: np.ndarray  # (period, 3): length in the study's unit, steps, multiplier
+    flow_steps: np.ndarray  # by period, where transport has its own
+    steady: bool
+    may_start_earlier: bool  # Its first period is steady, and nothing counts time from it.
+    coupled: bool  # Flow and transport must be solved together.
+    has_sources: bool  # Its transport has solute of its own.
+    obstacle: str | None  # to backward runs
+    boundaries: dict[str, np.ndarray]  # plan cells, by package type
+    notes: tuple[str, ...]

@@ -1,0 +1,86 @@
+rule prepare_model:
+    """A copy of the user's model, with its flow solved and reversed."""
+    input:
+        stamp=STAMP,
+    output:
+        directory("results/{study}/shared/model"),
+    log:
+        "results/{study}/logs/prepare_model.log",
+    conda:
+        "../../envs/modflow.yaml"
+    threads: 1
+    resources:
+        **sized("runs"),
+    params:
+        **given(
+            "prepare_model",
+            **MODEL,
+            backward=lambda s, w: bool(s.backward_runs),
+            perturbed=lambda s, w: bool(s.field),
+        ),
+    script:
+        "../../scripts/prepare_model.py"
+
+
+rule backward_run:
+    """From one well, or in transient flow from one sample."""
+    input:
+        model=rules.prepare_model.output,
+    output:
+        "results/{study}/shared/emulators/{domain}/backward-{visit,\\d+}.nc",
+    log:
+        "results/{study}/logs/backward_run-{domain}-{visit}.log",
+    conda:
+        "../../envs/modflow.yaml"
+    threads: 1
+    resources:
+        **sized("runs"),
+    params:
+        **given("backward_run", **MODEL, **SAMPLING, **SPANS),
+    script:
+        "../../scripts/backward_run.py"
+
+
+rule join_responses:
+    """The backward runs as one response table."""
+    input:
+        by_study(lambda s, w: expand(rules.backward_run.output, **w, visit=range(s.backward_runs))),
+    output:
+        "results/{study}/shared/emulators/{domain}/backward-table.nc",
+    log:
+        "results/{study}/logs/join_responses-{domain}.log",
+    conda:
+        "../../envs/modflow.yaml"
+    threads: 1
+    resources:
+        **sized("table"),
+    params:
+        **given("join_responses", **AQUIFER, **SAMPLING, **SPANS),
+    script:
+        "../../scripts/join_responses.py"
+
+
+rule correct_emulator:
+    """Forward runs near a scenario's posterior, and the emulator moved to agree with them."""
+    input:
+        model=rules.prepare_model.output,
+        emulator=by_study(lambda s, w: shared_emulator(s, w.scenario)),
+    output:
+        emulator="results/{study}/{scenario}/batches/corrected.nc",
+        members="results/{study}/{scenario}/batches/members.nc",
+    log:
+        "results/{study}/logs/correct_emulator-{scenario}.log",
+    conda:
+        "../../envs/modflow.yaml"
+    threads: 1
+    resources:
+        **sized("refining"),
+    params:
+        **given(
+            "correct_emulator",
+            **(SOURCE_PROBLEM | MODEL | FIELD),
+            count=lambda s, w: s.correcting_runs,
+            on_table=lambda s, w: s.emulator == "table",
+        ),
+    script:
+        "../../scripts/correct_emulator.py"
