@@ -36,6 +36,12 @@ LABS = {name: LAB.format(*pair) for name, pair in DATES.items()} | {
     "MW2,TCE,2021-03-25,9:00,,U,1,2,mg/L\nMW2,PCE,2021-03-25,9:00,7,,1,2,mg/L\n"
     "Trip Blank,TCE,2021-03-25,9:00,ND,,1,2,mg/L\nMW2,TCE,2021-04-25,,NS,,,,\n"
     "MW2,TCE,2021-05-25,,90,R,,,mg/L\n",
+    "units row": "Well,Analyte,Date,Result,Sample Type,Lab Qual,Validator Qual\n"
+    ",,,ug/L,,,\nMW-01,TCE,2021-03-04,-500,N,,\nMW-01,TCE,2021-03-04,4000 J,FD,,\n"
+    "MW-02,TCE,2021-03-25,2000,N,B,U\nMW-02,TCE,2021-03-25,9000,MS,,\nMW-02,TCE,2021-03-25,9,N,,R\n",
+    "limit in its own unit": "Well,Analyte,Date,Result,Units,ND,RL,RL Units\n"
+    "MW-01,TCE,2021-03-04,-0.5,mg/L,FALSE,,\nMW-01,TCE,2021-03-04,4,mg/L,FALSE,,\n"
+    "MW-02,TCE,2021-03-25,0,mg/L,TRUE,2000,ug/L\n",
     "detect flag": "sys_loc_code,chemical_name,sample_date,result_value,detect_flag\n"
     "MW-01,TCE,2021-03-04,-0.5,Y\nMW-01,TCE,2021-03-04,4,Y\nMW-02,TCE,2021-03-25,2,N\n",
     "wide": "Well,Date (dd/mm/yyyy),PCE (mg/L),TCE (mg/L)\nMW-01,04/03/2021,1,-0.5\n"
@@ -115,13 +121,24 @@ def test_an_open_order_of_day_and_month_is_asked_for(tmp_path):
         (LABS["iso"], {"forecast.times": ["03/04/2022"]}, "a date such as 2021-03-25"),
         (LABS["iso"], {"sources.0.start": None}, "give its `start`"),
         (LABS["serial"], {"sources.0.start": 0, "forecast.times": [9]}, "44259 is a date"),
+        ("All results in ug/L\n" + LABS["iso"], {}, "mentions ug/L in a title"),
+        (LABS["iso"], {"crs": "EPSG:3857", "aquifer.grid.origin": [0, 6e6]}, "distorts distances"),
+        (LABS["iso"], {"forecast.receptors": {"fence": {"line": [[150, 9], [300, 9]]}}}, "63% of"),
+        (
+            LABS["iso"],
+            {"aquifer.outline": [[0, 0], [200, -9], [205, 125], [15, 130]]},
+            "as a `line`",
+        ),
+        (LABS["iso"], {"observations.heads": "depths.csv"}, "seems to hold depths to water"),
         (LABS["iso"], {"crs": "EPSG:4326"}, "this is in degrees"),
         (LABS["iso"], {"crs": "EPSG:2263"}, "but units.length is m"),
         (LABS["iso"], {"aquifer.outline": "wells.csv"}, "must be one of"),
     ],
 )
 def test_what_cannot_be_read_safely_is_refused(lab, changes, message, tmp_path):
-    assert message in refusal(dated(tmp_path, lab, changes))
+    (tmp_path / "depths.csv").write_text("Well,Water level,TOC\nMW-01,3.3,24.6\n")
+    trend = {"aquifer.fixed_heads.0.head": "trend"} if "observations.heads" in changes else {}
+    assert message in refusal(dated(tmp_path, lab, changes, trend))
 
 
 def test_levels_in_the_lab_table_give_the_trend(tmp_path):

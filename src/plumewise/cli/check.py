@@ -11,6 +11,7 @@ from rich.table import Table
 from plumewise.engines.builtin.flow import solve_flow
 from plumewise.engines.simulator import Simulator
 from plumewise.jobs.studies import RESULTS, load_studies
+from plumewise.report.cautions import head_cautions
 from plumewise.report.overview import overview
 from plumewise.report.plotting import STYLE
 from plumewise.report.site import site_map
@@ -29,6 +30,11 @@ def check(path: str) -> int:
     elif study.k is not None:
         model = Simulator(study.aquifer).model(study.k, study.reference_releases(), 1)
         head = solve_flow(model, study.aquifer.periods[0]).head
+    if head is not None:
+        rows.append(
+            ("Solved heads", f"{np.nanmin(head):.5g} to {np.nanmax(head):.5g} {study.units.length}")
+        )
+        rows += [("Caution", text) for text in head_cautions(study.aquifer, head)]
     table = Table.grid(padding=(0, 2))
     for row in rows:
         table.add_row(*row)

@@ -6,7 +6,7 @@ from scipy.special import bdtr
 
 from plumewise.engines.simulator import MOST_UNDERSHOOT
 from plumewise.report.findings import Findings
-from plumewise.study.aquifer import TREND
+from plumewise.study.aquifer import TREND, Aquifer
 from plumewise.study.samples import ERROR_PARAMETERS
 
 LEAST_P_VALUE = 1e-3
@@ -123,12 +123,8 @@ def cautions(findings: Findings, scenario: str) -> list[str]:
             f"{forecast.attrs['realizations']} realizations are too few for the forecast's ranges "
             f"and chances, which come out too narrow. Use at least {LEAST_REALIZATIONS}."
         )
-    aquifer, head = findings.study.aquifer, findings.head()
-    if head is not None and not aquifer.confined and np.nanmax(head) > aquifer.top:
-        found.append(
-            f"The water table rises to {np.nanmax(head):.5g}, above the aquifer's top "
-            f"({aquifer.top:g}), where it is treated as confined. Check the recharge, K and top."
-        )
+    if (head := findings.head()) is not None:
+        found += head_cautions(findings.study.aquifer, head)
     runs = [findings.resolution, forecast]
     undershoot = max((float(run.undershoot) for run in runs if run is not None), default=0)
     if undershoot > MOST_UNDERSHOOT:
@@ -137,6 +133,28 @@ def cautions(findings: Findings, scenario: str) -> list[str]:
             "of the peak were cut off. Use smaller cells, or leave `refine` out."
         )
     return found
+
+
+def head_cautions(aquifer: Aquifer, head: np.ndarray) -> list[str]:
+    if aquifer.model:
+        return []
+    lowest, highest, levels = np.nanmin(head), np.nanmax(head), aquifer.periods[0].levels()
+    if not aquifer.confined and highest > aquifer.top:
+        return [
+            f"The water table rises to {highest:.5g}, above the aquifer's top "
+            f"({aquifer.top:g}), where it is treated as confined. Check the recharge, K and top."
+        ]
+    if lowest < aquifer.bottom < levels.min():
+        return [
+            f"The head falls to {lowest:.4g}, below the aquifer's base ({aquifer.bottom:g}). No "
+            "such aquifer could give that much water: check the pumping, its unit, and K."
+        ]
+    if highest - levels.max() > aquifer.top - aquifer.bottom + np.ptp(levels):
+        return [
+            f"The head rises to {highest:.4g}, far above every boundary's. Check the recharge, "
+            "which is a length per unit of time, any injection, and K."
+        ]
+    return []
 
 
 def _pressed_against_polygons(findings: Findings, scenario: str) -> list[str]:

@@ -29,7 +29,10 @@ def overview(study: Study) -> list[tuple[str, str]]:
     ]
     if study.realizations:
         rows.append(
-            ("Forecast", f"{study.realizations:,} runs, {_times(study, study.forecast_times)}")
+            (
+                "Forecast",
+                f"{_count(study.realizations, 'run')}, {_times(study, study.forecast_times)}",
+            )
         )
     return [*rows, ("Scenarios", ", ".join(study.scenarios))]
 
@@ -168,7 +171,7 @@ def _sources(study: Study) -> Rows:
 def _observations(study: Study) -> Rows:
     units = study.units
     if sampling := study.sampling:
-        text = f"{len(sampling.time):,} from {len(sampling.wells):,} wells"
+        text = f"{len(sampling.time):,} from {_count(len(sampling.wells), 'well')}"
         text += f", {_times(study, sampling.time)}"
         if results := study.results:
             text += f", {_range(results.concentration)} {units.concentration}"
@@ -184,6 +187,10 @@ def _observations(study: Study) -> Rows:
         yield "Method", "the field and the sources together" if study.joint else emulator
     if heads := study.heads:
         yield "Heads", f"at {len(heads.head):,} wells, {_range(heads.head, 5)} {units.length}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _times(study: Study, times: np.ndarray) -> str:

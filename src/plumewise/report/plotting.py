@@ -55,7 +55,7 @@ def map_panels(study: Study, count: int, columns: int) -> tuple[Figure, list[Axe
     figure.set_layout_engine("compressed")
     for place, ax in enumerate(axes):
         ax.set(xlim=xs, ylim=ys, aspect="equal")
-        ax.locator_params(nbins=(4 if columns > 1 else 8) - (np.abs(xs).max() > 1e5))
+        ax.locator_params(nbins=(4 if columns > 1 else 8) - (np.abs(xs).max() > 1e5), prune="upper")
         ax.tick_params(labelleft=place % columns == 0, labelbottom=place + columns >= count)
         if place % columns == 0:
             ax.set_ylabel(f"y ({study.units.length})")

@@ -69,6 +69,9 @@ def build_study(file: StudyFile, path: Path) -> Study:
     ):
         units = replace(units, symbol="T")
     aquifer, heads = _aquifer(file, folder, measured, units)
+    if file.crs:
+        with at("crs"):
+            gis.check_scale(aquifer.grid)
     with at("aquifer", "conductivity"):
         k, values, field, measurements = _conductivity(file, folder, measured, aquifer, units)
     sampling, results = _samples(file, measured, aquifer, units)
@@ -149,9 +152,8 @@ def _conductivity(
         if file.synthetic
         else Measurements(np.empty((0, 3 if aquifer.model else 2)), np.empty(0))
     )
-    if measured.k and section.measurements:
-        vertical = section.anisotropy.vertical if section.anisotropy else None
-        data = read_measurements(measured.k, section.measurements.error, aquifer, units, vertical)
+    if measured.k:
+        data = read_measurements(measured.k, section, aquifer, units)
     return k, {}, read_field(section, aquifer, data), data
 
 

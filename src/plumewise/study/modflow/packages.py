@@ -55,7 +55,7 @@ def choose_models(
     for package in flow.of_kind(*DENSITY):
         words = {word.upper() for row in rows(read(package.path), "PACKAGEDATA") for word in row}
         others = [
-            model.name for model in models if model is not transport and model.name.upper() in names
+            model.name for model in models if model is not transport and model.name.upper() in words
         ]
         if others or not transport:
             raise StudyError(f"{package.kind} must depend on the study's transport model alone")

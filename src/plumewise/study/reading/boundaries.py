@@ -21,6 +21,7 @@ from plumewise.study.schema.boundaries import (
 )
 
 POINTS_A_CELL = 20
+LEAST_SIDE = 0.75
 
 
 class Course(NamedTuple):
@@ -36,15 +37,20 @@ class Course(NamedTuple):
 
 def with_stresses(aquifer: Aquifer, section: AquiferSection, folder: Path) -> Aquifer:
     periods, on_trend = _read_periods(section, aquifer.grid.size), np.zeros(aquifer.grid.size, bool)
+    drawn = bool(section.outline or (section.zones and section.zones.polygons))
     for index, boundary in enumerate(section.fixed_heads):
         with at("aquifer", "fixed_heads", index):
             course = _course(boundary, aquifer, folder)
+            if drawn:
+                _check_side_is_covered(boundary, course, aquifer)
             on_trend[course.cells] = boundary.head == "trend"
             for stresses, head in zip(periods, _by_period(boundary.head, len(periods))):
                 stresses.fixed_head[course.cells] = _heads(head, course, aquifer)
     for key in ("general_heads", "rivers"):
         for index, leaky in enumerate(getattr(section, key)):
             with at("aquifer", key, index):
+                if drawn:
+                    _check_side_is_covered(leaky, _course(leaky, aquifer, folder), aquifer)
                 rows = _exchanges(leaky, aquifer, folder, len(periods))
             periods = [
                 replace(p, exchanges=np.vstack([p.exchanges, r])) for p, r in zip(periods, rows)
@@ -74,6 +80,18 @@ def check_every_part_is_held(aquifer: Aquifer) -> None:
             "head: connect them by a cell side, use smaller cells, or make them zone 0",
             *("aquifer", "zones"),
         )
+
+
+def _check_side_is_covered(section: BoundarySection, course: Course, aquifer: Aquifer) -> None:
+    """An outline that is askew touches the grid's edge at a corner only."""
+    if section.side not in (None, "all"):
+        across = int(section.side in ("west", "east"))
+        whole = aquifer.active.reshape(aquifer.grid.shape).any(axis=across).sum()
+        if len(course.cells) < LEAST_SIDE * whole:
+            raise StudyError(
+                f"the aquifer meets the grid's {section.side} edge in only {len(course.cells)} of "
+                f"{whole} cells: draw the boundary as a `line`, or turn the grid"
+            )
 
 
 def _heads(written: Any, course: Course, aquifer: Aquifer) -> np.ndarray:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from plumewise.errors import StudyError
 from plumewise.study.aquifer import Aquifer
+from plumewise.study.samples import Sampling
 from plumewise.study.schema.settings import EngineSection
 from plumewise.study.schema.study import StudyFile
 from plumewise.study.sources import Sources

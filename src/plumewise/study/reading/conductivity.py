@@ -11,6 +11,7 @@ from plumewise.study.conductivity import FIELD_KEYS, Covariance, Measurements, R
 from plumewise.study.parameters import Parameters
 from plumewise.study.priors import Prior
 from plumewise.study.reading.cells import zone_name
+from plumewise.study.reading.conversion import factor
 from plumewise.study.reading.depths import cells_of, table_points
 from plumewise.study.reading.headers import name_and_unit
 from plumewise.study.reading.rasters import place_in_raster, read_raster
@@ -28,6 +29,7 @@ from plumewise.study.units import Units
 
 KEY = ("aquifer", "conductivity")
 LEAST_FOR_DEFAULTS = 3
+LEAST_USUAL_K = 0.02  # m/d
 
 
 def measurement_table(section: MeasurementsSection, folder: Path) -> Table:
@@ -43,13 +45,26 @@ def holds_transmissivity(table: Table) -> bool:
 
 
 def read_measurements(
-    placed: Placed, error: float, aquifer: Aquifer, units: Units, vertical: float | None = None
+    placed: Placed, section: FieldSection, aquifer: Aquifer, units: Units
 ) -> Measurements:
+    error = section.measurements.error if section.measurements else 0.0
+    vertical = section.anisotropy.vertical if section.anisotropy else None
+    by_default = section.mean is None  # A stated mean is checked against the values.
     table, transmissive = placed.table, holds_transmissivity(placed.table)
     k = table.values("k") * table.measure("k", f"{units.length}{'²' * transmissive}/{units.time}")
     for row in np.flatnonzero(k <= 0):
         cell = table.columns["k"][row]
         raise table.fault(row, f"K is {cell}: it must be a number above 0, not a logarithm")
+    unnamed = not (table.section.unit or table.header_unit("k") or any(table.cells("unit")))
+    if (
+        unnamed
+        and by_default
+        and np.median(k) * factor(f"{units.length}/{units.time}", "m/d") < LEAST_USUAL_K
+    ):
+        raise StudyError(
+            f"{table.name} names no unit, and its K is very low for {units.conductivity}: "
+            "say which beside the table's name, as in `unit: m/s`"
+        )
     if aquifer.model:
         return _departures(placed, k, transmissive, error, aquifer, vertical)
     if transmissive and units.symbol == "K":
@@ -142,7 +157,13 @@ def read_known(
     k, values = np.ones(grid.size), {}
     if isinstance(section, RasterSection):
         k = read_raster(folder / section.raster, grid, average_logs=True)
-        for cell in np.flatnonzero(~(k > 0) & aquifer.active):
+        for cell in np.flatnonzero(np.isnan(k) & aquifer.active):
+            x, y = grid.centres()[cell]
+            raise StudyError(
+                f"{folder / section.raster} has no K above 0 at ({x:.10g}, {y:.10g}): "
+                "extend it, or narrow the aquifer with an outline"
+            )
+        for cell in np.flatnonzero((k <= 0) & aquifer.active):
             raise StudyError(
                 f"{folder / section.raster}, {place_in_raster(grid, cell)} of the grid: K is "
                 f"{k[cell]:g}: it must be above 0; cells outside the aquifer belong in zone 0"

@@ -16,6 +16,7 @@ from plumewise.study.reading.text import check_size
 from plumewise.study.schema.base import ShapeSection
 
 VECTOR_FILES = (".geojson", ".json", ".shp", ".gpkg")
+EARTH_RADIUS, MOST_STRETCH = 6_371_000, 0.02
 RASTER_DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".asc": "AAIGrid"}
 
 
@@ -44,6 +45,17 @@ def check_crs(name: str, length: str) -> None:
         unit, metres = crs.linear_units_factor
     if not np.isclose(metres, factor(length, "m"), rtol=1e-4):
         raise StudyError(f"its unit is the {unit}, but units.length is {length}: change one")
+
+
+def check_scale(grid: Grid) -> None:
+    """Some systems, such as Web Mercator, stretch distances."""
+    with gis_libraries(f"the CRS {grid.crs}") as rasterio:
+        metres = rasterio.CRS.from_user_input(grid.crs).linear_units_factor[1]
+    places = grid.corners().mean(axis=0) + np.array([(0, 0), (100, 0), (0, 100)])
+    east, north = np.radians(transformed(places, str(grid.crs), "EPSG:4326")).T
+    true = EARTH_RADIUS * np.hypot((east[1:] - east[0]) * np.cos(north[0]), north[1:] - north[0])
+    if (stretch := np.abs(100 * metres / true - 1).max()) > MOST_STRETCH:
+        raise StudyError(f"it distorts distances here by {stretch:.0%}: use the site's UTM zone")
 
 
 def transformed(places: np.ndarray, source: str, target: str) -> np.ndarray:
@@ -108,6 +120,9 @@ def sample_raster(path: Path, grid: Grid, average_logs: bool) -> np.ndarray:
         if raster.width * raster.height > limits.RASTER_CELLS or raster.count > 1:
             raise StudyError(f"{path} must have one band of at most {limits.RASTER_CELLS:,} cells")
         values = raster.read(1, masked=True, out_dtype="f8").filled(np.nan)
+        values = np.where(
+            np.abs(values) < 1e30, values * raster.scales[0] + raster.offsets[0], np.nan
+        )
         if average_logs:
             values = np.log(np.where(values > 0, values, np.nan))
         local = raster.crs or grid.crs or "EPSG:3857"  # With one system, any will do.

@@ -35,6 +35,11 @@ SPELLINGS = {
         "(analyte|constituent|param|parameter|compound|chemical|substance|determinand)(name)?"
     ],
     "flag": ["(lab|data|result|interpreted)?(q|quals?|qualifiers?|flags?)|prefix"],
+    "censored": ["nd|nondetect(flag)?|censor(ed|ing)?|isnd|belowlimit"],
+    "limit_unit": ["(rl|m?dl|pql|lo[dqr]|(report(ing)?|detection)?limit)units?"],
+    "sample_type": ["sampletypecode|qc(type|code)|samplepurpose"],
+    "matrix": ["(sample)?matrix(code)?|medium|media"],
+    "reportable": ["reportableresult"],
     "detected": ["detect(flag|ion)?"],
     "limit": [
         "rl|pql|lo[qr]|(report(ing)?|quantitation)(detection)?limit",

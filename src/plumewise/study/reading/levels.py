@@ -1,10 +1,13 @@
 """Measured water levels, as one average a well."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 
+from plumewise.errors import StudyError
 from plumewise.study.aquifer import Aquifer
+from plumewise.study.reading.delimited import number
 from plumewise.study.reading.results import one_analyte
 from plumewise.study.reading.tables import Table, read_table
 from plumewise.study.reading.wells import PLACE_COLUMNS, Placed
@@ -12,6 +15,10 @@ from plumewise.study.samples import Heads
 from plumewise.study.schema.observations import HeadsSection, ObservationsSection
 from plumewise.study.units import Units
 
+OPTIONAL = [*PLACE_COLUMNS, "well", "time", "date", "unit", "analyte"]
+A_DEPTH = re.compile(r"\b(m?bgl|m?bgs|m?b?toc|dtw|depth|below)\b", re.IGNORECASE)
+A_DATUM = re.compile(r"toc|casing|ground|surface|reference", re.IGNORECASE)
+FAR_OUT = 8  # times the range of the middle levels
 LEAST_ERROR = 0.02  # of the range of the levels: no flow model fits better
 SWEEPS = 50
 
@@ -21,13 +28,12 @@ def head_table(section: HeadsSection, samples: ObservationsSection, folder: Path
         renamed = {
             {"concentration": "head"}.get(key, key): header
             for key, header in samples.columns.items()
-            if key not in ("flag", "detected", "limit")
+            if key == "concentration" or key in OPTIONAL
         }
         shared = {"table": samples.table, "sheet": section.sheet or samples.sheet}
         shared |= {"crs": section.crs or samples.crs}
         section = section.model_copy(update=shared | {"columns": renamed | section.columns})
-    optional = [*PLACE_COLUMNS, "well", "time", "date", "unit", "analyte"]
-    table = one_analyte(read_table(folder, section, ["head"], optional), section.analyte)
+    table = one_analyte(read_table(folder, section, ["head"], OPTIONAL), section.analyte)
     return table.with_values("head")
 
 
@@ -37,7 +43,18 @@ def read_heads(placed: Placed, error: float | None, units: Units) -> Heads:
         table.columns["unit"] = [
             units.length if cell.casefold() == "level" else cell for cell in table.columns["unit"]
         ]
+    _check_for_depths(table)
     levels = table.values("head") * table.measure("head", units.length)
+    low, middle, high = np.quantile(levels, [0.15, 0.5, 0.85], method="nearest")
+    for row in (
+        np.flatnonzero(np.abs(levels - middle) > FAR_OUT * (high - low) + 1)
+        if len(levels) > 4
+        else ()
+    ):
+        raise table.fault(
+            row,
+            "this level is far from all others: correct it, or drop the row",
+        )
     places, well = np.unique(placed.places, axis=0, return_inverse=True)
     visits = list(map(str, zip(table.cells("date"), table.cells("time"))))
     head, scatter = _averages(levels, well, np.unique(visits, return_inverse=True)[1])
@@ -62,6 +79,20 @@ def check_heads(placed: Placed, heads: Heads, aquifer: Aquifer) -> None:
             (placed.places == heads.places[well]).all(axis=1).argmax(),
             f"the head {heads.head[well]:g} is far from the boundaries' "
             f"({held.min():g} to {held.max():g}): give elevations on their datum, not depths",
+        )
+
+
+def _check_for_depths(table: Table) -> None:
+    header = table.headers["head"]
+    sign = A_DEPTH.search(" ".join([header, *set(table.cells("unit"))]).replace("_", " "))
+    for datum, cells in table.unused.items() if "head" not in table.section.columns else ():
+        heights = [value for cell in cells if (value := number(cell, table.mark)) is not None]
+        if A_DATUM.search(datum) and heights and not re.search("(?i)elev|head", header):
+            sign = sign or np.median(table.values("head")) < np.median(heights) / 2
+    if sign:
+        raise StudyError(
+            f"{table.name}: {header!r} seems to hold depths to water. Subtract each from its "
+            "casing's elevation, and call the column `head`"
         )
 
 

@@ -12,6 +12,8 @@ from plumewise.study.reading.depths import depth_fault, written_depth
 from plumewise.study.receptor import Receptor
 from plumewise.study.schema.study import ForecastSection
 
+LEAST_INSIDE = 0.98
+
 
 def read_receptors(
     forecast: ForecastSection | None, aquifer: Aquifer, folder: Path
@@ -22,7 +24,13 @@ def read_receptors(
             places = np.array([section.point], float)
             if section.line:
                 lines = gis.read_lines(section.line, folder, grid.crs)
-                places = gis.along(lines, grid, min(grid.dx, grid.dy) / 2)[0]
+                places, _, lengths = gis.along(lines, grid, min(grid.dx, grid.dy) / 2)
+                share = lengths[aquifer.holds(*places.T)].sum() / sum(line.length for line in lines)
+                if share < LEAST_INSIDE and not section.clip:
+                    raise StudyError(
+                        f"{1 - share:.0%} of this line lies outside the aquifer, where no plume is "
+                        "seen: extend the aquifer, or add `clip: true` if that part cannot matter"
+                    )
             if not (inside := aquifer.holds(*places.T)).any():
                 raise StudyError(aquifer.outside(f"receptor {name}", *places[0]))
             points = _in_depth(places[inside], written_depth(section, aquifer), aquifer)

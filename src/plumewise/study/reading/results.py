@@ -1,13 +1,14 @@
 """A lab's results: one analyte, its non-detects, and when each sample was taken."""
 
 import re
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
 
 from plumewise.errors import StudyError
 from plumewise.study.reading import dates, delimited
-from plumewise.study.reading.tables import NO_VALUE, Table
+from plumewise.study.reading.tables import NO_VALUE, Table, failing_where
 from plumewise.study.units import Units
 
 NON_DETECT_FLAGS = {"<", "u", "uj", "nd"}
@@ -15,6 +16,11 @@ DETECT_FLAGS = {"", "=", "j", "j+", "j-", "d", "e", "b"}
 REJECTED_FLAGS = {"r", "omit"}
 NOT_DETECTED = re.compile(r"nd|n\.d\.|bdl|bql|u|not detected|<\s*(m?dl|rl|lo[dqr]|pql)", re.I)
 NO, YES = {"n", "no", "false", "0"}, {"y", "yes", "true", "1"}
+FLAG_HEADER = re.compile(r"qual|flag", re.IGNORECASE)
+TRAILING_FLAG = re.compile(r"(.*\d)\s*\(?([A-Za-z]{1,3}[+-]?)\)?")
+QUALITY_CONTROL = re.compile(
+    r"[eflmrt]b|msd?|sd|lcsd?|bsd?|.*(blank|spike|rinsate).*", re.IGNORECASE
+)
 MISSING_CODES = (-99, -999, -9999, -99999)
 
 
@@ -39,10 +45,46 @@ def one_analyte(table: Table, wanted: str | None) -> Table:
 
 
 def usable(table: Table) -> Table:
-    """Without rejected results, and without rows that have none."""
-    table = table.without((f.casefold() in REJECTED_FLAGS for f in table.cells("flag")), "rejected")
+    """Without rejected results, quality controls, and rows that have no result."""
+    table = _with_all_flags(table)
+    rejected = [REJECTED_FLAGS & set(flags.casefold().split()) for flags in table.columns["flag"]]
+    table = table.without(rejected, "rejected")
+    table = table.without(
+        (cell.casefold() in NO for cell in table.cells("reportable")), "not reportable"
+    )
+    table = table.without(
+        map(QUALITY_CONTROL.fullmatch, table.cells("sample_type")), "of quality controls"
+    )
+    kinds = {
+        cell.casefold(): cell
+        for cell, out in zip(table.cells("matrix"), failing_where(table))
+        if cell and not out
+    }
+    if len(kinds) > 1:
+        raise StudyError(
+            f"{table.name} has samples of {', '.join(kinds.values())}: choose groundwater with "
+            f"`where: {{{table.headers['matrix']}: ...}}`"
+        )
     empty = [bool(NO_VALUE.fullmatch(cell)) for cell in table.columns["concentration"]]
     return table.without(empty & ~_flagged(table), "with no value")
+
+
+def _with_all_flags(table: Table) -> Table:
+    """From every column of qualifiers, and from after the number, as in `120 J`."""
+    further = [h for h in table.unused if "flag" in table.columns and FLAG_HEADER.search(h)]
+    further = [h for h in further if not {c.casefold() for c in table.unused[h]} <= {"", *NO, *YES}]
+    split = [TRAILING_FLAG.fullmatch(cell) for cell in table.columns["concentration"]]
+    values = [m[1] if m else cell for m, cell in zip(split, table.columns["concentration"])]
+    columns = [
+        table.cells("flag"),
+        [m[2] if m else "" for m in split],
+        *map(table.unused.__getitem__, further),
+    ]
+    flags = [" ".join(filter(None, row)) for row in zip(*columns)]
+    unused = {header: cells for header, cells in table.unused.items() if header not in further}
+    return replace(
+        table, columns=table.columns | {"flag": flags, "concentration": values}, unused=unused
+    )
 
 
 def concentrations(table: Table, units: Units) -> tuple[np.ndarray, np.ndarray]:
@@ -58,8 +100,10 @@ def concentrations(table: Table, units: Units) -> tuple[np.ndarray, np.ndarray]:
         limits = [
             delimited.bare(c) if on and not NO_VALUE.fullmatch(c) else "0" for c, on in wanted
         ]
-        if unit := table.header_unit("limit"):
-            factors = table.factors("limit", [unit], units.concentration)
+        own = [cell or table.header_unit("limit") for cell in table.cells("limit_unit")]
+        factors = np.where(
+            np.array(own) != "", table.factors("limit", own, units.concentration), factors
+        )
         # Some labs write 0, or half the limit, as a non-detect's result.
         stated = [not delimited.CENSORED.match(cell) for cell in cells] | worded
         limit = table.values("limit", limits) * factors * stated
@@ -131,14 +175,13 @@ def _days(table: Table, name: str, zero: date) -> np.ndarray:
 
 
 def _flagged(table: Table) -> np.ndarray:
-    said = "flag" in table.columns or "detected" in table.columns
-    for header, cells in table.unused.items() if not said else ():
+    for header, cells in table.unused.items():
         words = {cell.casefold() for cell in cells}
-        if words & NON_DETECT_FLAGS:
+        if words & NON_DETECT_FLAGS and not any(table.columns["flag"]):
             raise table.unclaimed(header, "flag", "non-detect flags")
         if "detect" in header.casefold() and words & {"n", "no", "y", "yes", "true", "false"}:
             raise table.unclaimed(header, "detected", "N for a non-detect")
-    below = np.zeros(len(table.lines), bool)
+    below, censoring = np.zeros(len(table.lines), bool), table.cells("censored")
     for row, (flag, detected) in enumerate(zip(table.cells("flag"), table.cells("detected"))):
         # Labs join flags, as in "U, B" or "JD".
         flags = set(re.findall(r"nd|j[+-]|[^\s,;/*]", flag.casefold()))
@@ -148,5 +191,9 @@ def _flagged(table: Table) -> np.ndarray:
             )
         if detected.casefold() not in {"", *NO, *YES}:
             raise table.fault(row, f"{table.headers['detected']} is {detected!r}: write Y or N")
-        below[row] = bool(flags & NON_DETECT_FLAGS) or detected.casefold() in NO
+        if (censored := censoring[row].casefold()) not in {"", *NO, *YES, *NON_DETECT_FLAGS}:
+            raise table.fault(row, f"{table.headers['censored']} is {censored!r}: write Y or N")
+        below[row] = (
+            bool(flags & NON_DETECT_FLAGS) or detected.casefold() in NO or censored not in {"", *NO}
+        )
     return below

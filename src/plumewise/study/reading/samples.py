@@ -18,6 +18,7 @@ from plumewise.study.schema.study import SyntheticSection
 from plumewise.study.units import Units
 
 OPTIONAL = [*PLACE_COLUMNS, "time", "date", "unit", "analyte", "flag", "detected", "limit"]
+OPTIONAL += ["censored", "limit_unit", "sample_type", "matrix", "reportable"]
 
 
 def sample_table(section: ObservationsSection, folder: Path) -> Table:

@@ -2,6 +2,7 @@
 
 import datetime
 import itertools
+import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterator
@@ -16,6 +17,7 @@ from plumewise.study.reading.text import check_size, read_text
 
 WORKBOOKS = (".xlsx", ".xlsm")
 MOST_COLUMNS, MOST_LINES = 500, 1_048_576
+SHOWN_AS_NON_DETECT = re.compile(r'(?<!\[)<|"\s*(U|ND)\s*"|\\U')
 
 Rows = Iterator[tuple[int, list[str]]]
 
@@ -59,14 +61,17 @@ def _workbook(path: Path) -> Any:
 
 def _rows(sheet: Any) -> Rows:
     sheet.reset_dimensions()  # Some programs write the wrong ones.
-    for line, row in enumerate(itertools.islice(sheet.values, MOST_LINES), 1):
-        if any(cells := [_text(value) for value in row[:MOST_COLUMNS]]):
+    for line, row in enumerate(itertools.islice(sheet.rows, MOST_LINES), 1):
+        if any(cells := [_text(cell) for cell in row[:MOST_COLUMNS]]):
             yield line, cells
 
 
-def _text(value: object) -> str:
+def _text(cell: Any) -> str:
+    value = cell.value
     if isinstance(value, datetime.date):
         return value.isoformat()
     if isinstance(value, int | float) and not isinstance(value, bool):
+        if SHOWN_AS_NON_DETECT.search(cell.number_format):
+            return f"<{value:e}"
         return delimited.Stored(repr(value))
     return "" if value is None else " ".join(str(value).translate(delimited.TYPOGRAPHY).split())

@@ -19,10 +19,24 @@ from plumewise.study.schema.base import TableSection
 
 HEADER_WITHIN_ROWS = 50
 A_UNIT = re.compile(r"[nuµμmk]?g/(l|m3)|pp[mb]|(c?m|ft)[2²]?/(s|d|day)", re.IGNORECASE)
+IN_A_UNITS_ROW = re.compile(
+    rf"[(\[]?(|-|k?m|ft|d|[dmy/.-]{{6,10}}|{A_UNIT.pattern})[)\]]?", re.IGNORECASE
+)
 NO_VALUE = re.compile(
     r"|-+|n/?[asm]|n\.[asm]\.|#n/a|nan|null|dry|not (sampled|analy[sz]ed|measured)", re.IGNORECASE
 )
-TEXT_COLUMNS = ("well", "date", "unit", "coordinate_unit", "analyte", "flag", "detected", "layer")
+NUMERIC_COLUMNS = (
+    "x",
+    "y",
+    "z",
+    "time",
+    "k",
+    "head",
+    "concentration",
+    "limit",
+    "screen_top",
+    "screen_bottom",
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +48,7 @@ class Table:
     headers: dict[str, str]
     unused: dict[str, list[str]]  # by header
     mark: str
+    remarks: str  # what stands above the header, and in rows with one cell
     notes: list[str] = field(default_factory=list)  # what was converted or left out
 
     def description(self) -> str:
@@ -82,7 +97,8 @@ class Table:
         if None in values:
             row = values.index(None)
             cell = self.columns[name][row]
-            raise self.fault(row, f"{name} is {cell!r}, not a number: write one, or drop the row")
+            mend = "write the diluted result" if cell.startswith(">") else "write one"
+            raise self.fault(row, f"{name} is {cell!r}, not a number: {mend}")
         return np.array(values)
 
     def numbers(self, name: str, unit: str, otherwise: str = "") -> np.ndarray:
@@ -96,6 +112,8 @@ class Table:
             if not said and any(map(A_UNIT.fullmatch, others)):
                 raise self.unclaimed(header, "unit", "units")
         in_file = [cell or self.header_unit(name) for cell in self.cells("unit")]
+        if not (any(in_file) or stated):
+            self._check_remarks(name, unit)
         if any(in_file) and not all(in_file) and not stated:
             raise self.fault(in_file.index(""), "this row has no unit, and others do: fill it in")
         factors = self.factors(name, [found or stated or "" for found in in_file], unit)
@@ -106,6 +124,19 @@ class Table:
         ):
             raise self.fault(0, f"the file says {in_file[0]} and the study {stated}: correct one")
         return factors
+
+    def _check_remarks(self, name: str, unit: str) -> None:
+        self.notes.append(f"{name} names no unit, and is taken to be in {unit}")
+        for match in re.finditer(rf"(?<!\w)({A_UNIT.pattern})(?!\w)", self.remarks, re.IGNORECASE):
+            try:
+                other = not np.isclose(factor(match[0], unit), 1)
+            except StudyError:
+                continue  # It is of something else.
+            if other:
+                raise StudyError(
+                    f"{self.name} mentions {match[0]} in a title or a note, and its {name} has no "
+                    "unit: say which with `unit:` beside the table's name"
+                )
 
     def factors(self, name: str, units: list[str], target: str) -> np.ndarray:
         found = {}
@@ -132,6 +163,13 @@ def read_table(
     rows = list(itertools.islice(body, limits.TABLE_ROWS + 1))
     if not 0 < len(rows) <= limits.TABLE_ROWS:
         raise StudyError(f"{name} must have 1 to {limits.TABLE_ROWS:,} rows below its header")
+    above = itertools.takewhile(lambda row: row[0] < line, sheet.rows())
+    remarks = [cells for _, cells in (*above, *(r for r in rows if sum(map(bool, r[1])) == 1))]
+    if len(rows) > 1 and all(IN_A_UNITS_ROW.fullmatch(cell) for cell in rows[0][1]):
+        units = [cell.strip("()[]-") for cell in rows.pop(0)[1]]
+        header = [
+            f"{h} ({u})" if u else h for h, u in itertools.zip_longest(header, units[: len(header)])
+        ]
     width = max(place for place, cell in enumerate(header) if cell) + 1
     for line, cells in rows if sheet.separator else ():
         if any(cells[len(header) :]) or (sheet.separator == " " and len(cells) < width):
@@ -144,13 +182,22 @@ def read_table(
     ]
     columns = {key: by_place[place] for key, place in places.items()}
     unused = {h: by_place[i] for i, h in enumerate(header) if h and i not in places.values()}
-    numeric = (cell for key in columns if key not in TEXT_COLUMNS for cell in columns[key])
+    numeric = (cell for key in columns if key in NUMERIC_COLUMNS for cell in columns[key])
     try:
         mark = delimited.decimal_mark(list(map(delimited.bare, numeric)), sheet.separator)
     except StudyError as error:
         raise StudyError(f"{name}: {error}") from None
     headers = {key: header[place] for key, place in places.items()}
-    return Table(name, section, [line for line, _ in rows], columns, headers, unused, mark)
+    return Table(
+        name,
+        section,
+        [line for line, _ in rows],
+        columns,
+        headers,
+        unused,
+        mark,
+        " ".join(itertools.chain(*remarks)),
+    )
 
 
 def failing_where(table: Table) -> np.ndarray:

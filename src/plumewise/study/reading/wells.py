@@ -104,6 +104,10 @@ class Surveyor:
         found = {}
         for name in dict.fromkeys(names := table.columns["well"]):
             alike = [name] if name in exact else [n for n in exact if _loosely(n) == _loosely(name)]
+            if not name:
+                raise table.fault(
+                    names.index(name), "the well has no name: fill it in, also in merged cells"
+                )
             if len(alike) != 1:
                 raise table.fault(
                     names.index(name),

@@ -58,6 +58,8 @@ class ReceptorSection(DepthKeys):
     """Such as a supply well."""
     line: ShapeSection | None = None
     """Such as a property line, or a polygon's edge. Its highest concentration counts."""
+    clip: bool = False
+    """Accept a line that lies partly outside the aquifer, and follow only the rest."""
     threshold: Positive | None = None
     """Left out, the forecast's."""
 
