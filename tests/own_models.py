@@ -114,10 +114,10 @@ def build(folder, disv=False, transient=False, transport=False, metre=1.0, day=1
     return folder
 
 
-def planted_samples(folder, scratch, source, release, wells, times):
-    """Samples from a source put into the model's own transport, all in the model's units.
+def planted_plume(folder, scratch, source, release):
+    """The grid, the times and the concentrations with a source put into the model's transport.
 
-    `source` and `wells` are (layer, plan cell), and `release` is its start, end and rate.
+    `source` is (layer, plan cell), and `release` is its start, end and rate, in the model's units.
     """
     shutil.copytree(folder, scratch)
     for name in sorted(scratch.rglob("mfsim.nam")):  # Flow comes before transport.
@@ -130,7 +130,7 @@ def planted_samples(folder, scratch, source, release, wells, times):
             )
             series = [(0.0, 0.0), (start, rate), (end, 0.0), (1e20, 0.0)]
             loads.ts.initialize(
-                "planted.ts",
+                filename="planted.ts",
                 timeseries=series,
                 time_series_namerecord="rate",
                 interpolation_methodrecord="stepwise",
@@ -143,7 +143,10 @@ def planted_samples(folder, scratch, source, release, wells, times):
             simulation.write_simulation(silent=True)
         subprocess.run([find_mf6()], cwd=name.parent, check=True, capture_output=True)
     with flopy.utils.HeadFile(next(scratch.rglob("planted.ucn")), text="concentration") as file:
-        saved, ends = file.get_alldata().reshape(len(file.times), grid.nlay, -1), file.times
+        return grid, file.times, file.get_alldata().reshape(len(file.times), grid.nlay, -1)
+
+
+def sampled(grid, ends, saved, wells, times):
     x, y = np.ravel(grid.xcellcenters), np.ravel(grid.ycellcenters)
     rows = [
         (
@@ -158,4 +161,8 @@ def planted_samples(folder, scratch, source, release, wells, times):
         for time in times
     ]
     columns = ["well", "x", "y", "layer", "time", "concentration"]
-    return pd.DataFrame(rows, columns=columns), (float(x[source[1]]), float(y[source[1]]))
+    return pd.DataFrame(rows, columns=columns)
+
+
+def centre(grid, cell):
+    return float(np.ravel(grid.xcellcenters)[cell]), float(np.ravel(grid.ycellcenters)[cell])

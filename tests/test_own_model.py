@@ -14,14 +14,14 @@ from plumewise.engines.own.simulator import OwnSimulator
 from plumewise.errors import EngineError, StudyError
 from plumewise.jobs.studies import load_studies
 from plumewise.study.load import load_study
-from tests.own_models import COLUMNS, TRANSPORT, build, planted_samples
+from tests.own_models import COLUMNS, TRANSPORT, build, centre, planted_plume, sampled
 from tests.studies import jobs_run, plumewise, write
 from tests.test_reading import refusal
 
 SOURCE, RELEASE = (0, 6 * COLUMNS + 4), (130.0, 500.0, 2000.0)
 WELLS = [(0, 6 * COLUMNS + 9), (1, 4 * COLUMNS + 11), (0, 8 * COLUMNS + 13)]
 TIMES = [400.0, 650.0, 900.0]
-FREUNDLICH = {"sorption": "freundlich", "bulk_density": 1.0, "distcoef": 0.3, "sp2": 0.7}
+LANGMUIR = {"sorption": "langmuir", "bulk_density": 1.0, "distcoef": 0.02, "sp2": 10}
 
 
 def planted(folder, *changes, own=None, **kind):
@@ -32,7 +32,8 @@ def planted(folder, *changes, own=None, **kind):
         **(own or {}),
         **{k: v for k, v in kind.items() if k in ("disv", "transient")},
     )
-    samples, (x, y) = planted_samples(whole, folder / "planted", SOURCE, RELEASE, WELLS, TIMES)
+    plume = planted_plume(whole, folder / "planted", SOURCE, RELEASE)
+    samples, (x, y) = sampled(*plume, WELLS, TIMES), centre(plume[0], SOURCE[1])
     samples.to_csv(folder / "samples.csv", index=False)
     build(folder / "model", transport=own is not None, **(own or {}), **kind)
     source = {
@@ -74,7 +75,7 @@ def tiny_study(folder, *changes, **kind):
         {"disv": True},
         {"transient": True},
         {"metre": 1 / 0.3048, "day": 24},
-        {"own": FREUNDLICH},
+        {"own": LANGMUIR},
         {"own": {"strt": 30.0}},
     ],
     ids=["dis", "disv", "transient", "feet and hours", "nonlinear", "own solute"],
@@ -84,7 +85,7 @@ def test_forward_runs_are_modflows_own(kind, tmp_path):
     s, simulator = simulator_of(path)
     found = simulator.samples(s.k, s.sources.releases(truth), s.sampling)
     np.testing.assert_allclose(found, s.results.concentration, rtol=0.01, atol=0.02)
-    assert s.emulator == ("auto" if kind.get("own") is FREUNDLICH else "table")
+    assert s.emulator == ("auto" if kind.get("own") is LANGMUIR else "table")
 
 
 @pytest.mark.parametrize("kind", [{"disv": True}, {"transient": True}], ids=["disv", "transient"])
@@ -151,7 +152,8 @@ def test_another_k_is_that_of_a_model_written_with_it(tmp_path):
     npf = other / "model/site.npf"
     head, rest = npf.read_text().split("\n  k ")
     npf.write_text(head + "\n  k " + rest.replace("FACTOR  1.0", "FACTOR  2.0"))
-    exact = simulator_of(path)[1].maps(2 * s.k, s.reference_releases(), s.key_times)
+    written, own = simulator_of(path)
+    exact = own.maps(written.k, s.reference_releases(), s.key_times)
     np.testing.assert_allclose(doubled.head, exact.head, atol=1e-4)
     assert np.nanmax(np.abs(doubled.head - simulator.state["head"])) > 0.01
 

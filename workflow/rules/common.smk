@@ -98,8 +98,8 @@ def shared_emulator(study, scenario, surrogate=False):
 def emulator_of(study, scenario):
     """The one that a scenario is sampled on."""
     if study.correcting_runs or study.refining_runs:
-        rule = rules.correct_emulator if study.correcting_runs else rules.refine_surrogate
-        return rule.output[0].format(study=study.name, scenario=scenario)
+        maker = rules.correct_emulator if study.correcting_runs else rules.refine_surrogate
+        return maker.output[0].format(study=study.name, scenario=scenario)
     return shared_emulator(study, scenario)
 
 

@@ -31,7 +31,11 @@ def site_map(
         k, head = (each if each is None else _uppermost(aquifer, each) for each in (k, head))
         for (kind, cells), colour in zip(model.boundaries.items(), [BLUE, *PALETTE[3:]]):
             ax.scatter(
-                *model.cells.plan[cells].T, 14, colour, "v" if kind == "WEL" else "s", label=kind
+                *model.cells.plan[cells].T,
+                14,
+                colour,
+                marker="v" if kind == "WEL" else "s",
+                label=kind,
             )
     caption = "The aquifer, its boundaries, its sources and its wells."
     if not study.sources.names:
@@ -54,13 +58,18 @@ def site_map(
     }
     for (name, which), colour in zip(boundaries.items(), (BLUE, PALETTE[5], PALETTE[3])):
         if len(centres[which]):
-            ax.scatter(*centres[which].T, 14, colour, "s", label=name)
+            ax.scatter(*centres[which].T, 14, colour, marker="s", label=name)
     if measured is not None and len(measured):
         ax.scatter(
-            *measured[:, :2].T, 28, INK, "+", linewidths=1, label=f"{units.symbol} measurement"
+            *measured[:, :2].T,
+            28,
+            INK,
+            marker="+",
+            linewidths=1,
+            label=f"{units.symbol} measurement",
         )
     if len(aquifer.pump_places):
-        ax.scatter(*aquifer.pump_places.T, 45, BLUE, "v", label="pumping well")
+        ax.scatter(*aquifer.pump_places.T, 45, BLUE, marker="v", label="pumping well")
         _name(ax, [well.name for well in study.file.aquifer.pumping], aquifer.pump_places)
     if study.sampling:
         ax.scatter(*study.sampling.places.T, 30, "white", edgecolors=INK, label="sampled well")
@@ -69,7 +78,7 @@ def site_map(
         ax.scatter(*study.heads.places.T, 70, "none", edgecolors=BLUE, label="measured head")
     for receptor in study.receptors.values():
         size, marker = (45, "D") if not np.ptp(receptor.places, axis=0).any() else (4, "o")
-        ax.scatter(*receptor.places.T, size, PALETTE[2], marker, label="receptor")
+        ax.scatter(*receptor.places.T, size, PALETTE[2], marker=marker, label="receptor")
     _name(
         ax, list(study.receptors), [r.places[len(r.places) // 4] for r in study.receptors.values()]
     )
@@ -104,7 +113,7 @@ def _sources(ax: Axes, study: Study) -> None:
             ax.add_patch(Rectangle((west, south), *size, fill=False, ec=RED, label="search area"))
         else:
             ax.scatter(*(placement.offsets + corner).T, 2, RED, alpha=0.3)
-            ax.scatter(west, south, 110, RED, "*", label="source")
+            ax.scatter(west, south, 110, RED, marker="*", label="source")
         named.append(corner)
     _name(ax, list(study.sources.names), named)
 

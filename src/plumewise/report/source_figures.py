@@ -35,7 +35,7 @@ def source_maps(findings: Findings) -> Iterator[Picture]:
                 colors=list(REGIONS.values()),
             )
             if study.truth:
-                ax.scatter(*(study.truth[key] for key in keys), 60, INK, "+", linewidths=1)
+                ax.scatter(*(study.truth[key] for key in keys), 60, INK, marker="+", linewidths=1)
             if not close:
                 xs, ys = (span(study.scenarios[scenario].sources.values[key]) for key in keys)
                 edges = study.aquifer.placements[

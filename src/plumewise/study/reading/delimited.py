@@ -17,7 +17,7 @@ GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}([, ']\d{3})+(\.\d*)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}([. ']\d{3})+(,\d*)?"),
 }
-CENSORED = re.compile(r"(?:nd|n\.d\.|bdl)?\s*(?:<=?|≤)\s*", re.IGNORECASE)
+CENSORED = re.compile(r"(?:nd|n\.d\.|bdl)?\s*(?:<=?|≤)\s*|nd\s*\(", re.IGNORECASE)
 TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "\u202f": " ", "’": "'"})
 
 
@@ -40,6 +40,8 @@ def rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
 
 def bare(cell: str) -> str:
     """Without the sign of a non-detect."""
+    if bracketed := re.fullmatch(r"(?i)nd\s*\(<?(.*)\)", cell):
+        return bracketed[1]
     return cell[sign.end() :] if (sign := CENSORED.match(cell)) else cell
 
 

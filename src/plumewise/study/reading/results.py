@@ -47,7 +47,10 @@ def one_analyte(table: Table, wanted: str | None) -> Table:
 def usable(table: Table) -> Table:
     """Without rejected results, quality controls, and rows that have no result."""
     table = _with_all_flags(table)
-    rejected = [REJECTED_FLAGS & set(flags.casefold().split()) for flags in table.columns["flag"]]
+    rejected = [
+        REJECTED_FLAGS & set(re.findall(r"\w+", flags.casefold()))
+        for flags in table.columns["flag"]
+    ]
     table = table.without(rejected, "rejected")
     table = table.without(
         (cell.casefold() in NO for cell in table.cells("reportable")), "not reportable"

@@ -202,7 +202,7 @@ def read_table(
 
 def failing_where(table: Table) -> np.ndarray:
     """The rows that the study's `where` does not ask for."""
-    by_header = table.unused | {table.headers[key]: cells for key, cells in table.columns.items()}
+    by_header = table.unused | {header: table.columns[key] for key, header in table.headers.items()}
     by_header = {header.casefold(): cells for header, cells in by_header.items()}
     failing = np.zeros(len(table.lines), bool)
     for header, wanted in table.section.where.items():
