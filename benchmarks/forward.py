@@ -1,44 +1,68 @@
-"""One heterogeneous P03 run, flow included. Error is against 2 m cells, beyond 30 m, at 300 d."""
+"""One heterogeneous P03 run, flow included. Error is against finer cells, beyond 30 m, at 300 d."""
 
 import shutil
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.timing import Row, median_seconds
+from benchmarks.sites import forecast_site, true_field
+from benchmarks.timing import Row, median_seconds, timed
 from plumewise.engines.simulator import Simulator, make_engine
-from plumewise.study.load import load_study
 from plumewise.study.schema.settings import EngineSection
+from plumewise.study.study import Study
 
-CASE = Path(__file__).parents[1] / "tests/cases/plume-moderate"
-
-
-def measure(engine: EngineSection, repeats: int) -> tuple[float, float]:
-    study = load_study(CASE / "study.yaml")
-    releases, times = study.reference_releases(), study.forecast_times
-
-    def run() -> np.ndarray:
-        simulator = Simulator(study.aquifer, make_engine(engine, Path("results/failed-runs")))
-        return simulator.maps(study.k, releases, times).concentration[-1]
-
-    fine = np.loadtxt(CASE / "fine_300.csv", delimiter=",")[::-1].ravel()
-    far = np.hypot(*(study.aquifer.grid.centres() - releases[0, :2]).T) > 30
-    error = np.linalg.norm((run() - fine)[far]) / np.linalg.norm(fine[far])
-    return median_seconds(run, repeats), error
+MF6 = "MODFLOW 6 through flopy (UTVD, XT3D, 5 d steps)"
+MT3DMS = "MODFLOW-2005 + MT3DMS through flopy (TVD, default steps)"
+LARGE = {"aquifer.grid": {"nx": 460, "ny": 310, "dx": 1, "dy": 1}}
 
 
-def rows() -> Iterator[Row]:
-    seconds, error = measure(EngineSection(), 500)
-    peer_seconds, peer_error = measure(EngineSection(name="mf6", time_step=5), 7)
-    peer = "MODFLOW 6 through flopy (UTVD, XT3D, 5 d steps)"
-    yield Row("forward-mf6", 500, seconds, peer, peer_seconds, error, peer_error)
+def peers() -> dict[str, EngineSection | None]:
+    programs = {"flow_program": shutil.which("mf2005"), "transport_program": shutil.which("mt3dms")}
+    mt3dms = EngineSection(name="mt3dms", time_step=1e9, **programs)
+    return {
+        MF6: EngineSection(name="mf6", time_step=5),
+        MT3DMS: mt3dms if all(programs.values()) else None,
+    }
 
-    peer = "MODFLOW-2005 + MT3DMS through flopy (TVD, default steps)"
-    flow, transport = shutil.which("mf2005"), shutil.which("mt3dms")
-    if not (flow and transport):
-        yield Row("forward-mt3dms", 40, seconds, peer, None, error)
-        return
-    programs = {"flow_program": flow, "transport_program": transport}
-    peer_seconds, peer_error = measure(EngineSection(name="mt3dms", time_step=1e9, **programs), 15)
-    yield Row("forward-mt3dms", 40, seconds, peer, peer_seconds, error, peer_error)
+
+def plume(study: Study, k: np.ndarray, engine: EngineSection, refine: int = 1) -> np.ndarray:
+    simulator = Simulator(
+        replace(study.aquifer, refine=refine), make_engine(engine, Path("results/failed-runs"))
+    )
+    return simulator.maps(
+        k, study.sources.releases(np.empty(0)), study.forecast_times
+    ).concentration[-1]
+
+
+def measure(
+    study: Study, k: np.ndarray, fine: np.ndarray, engine: EngineSection | None, repeats: int
+) -> tuple:
+    if engine is None:
+        return None, None
+    seconds, found = timed(lambda: plume(study, k, engine))
+    far = np.hypot(*(study.aquifer.grid.centres() - study.reference_releases()[0, :2]).T) > 30
+    error = np.linalg.norm((found - fine)[far]) / np.linalg.norm(fine[far])
+    return median_seconds(lambda: plume(study, k, engine), repeats) if repeats else seconds, error
+
+
+def rows(folder: Path, rng: np.random.Generator) -> Iterator[Row]:
+    k = np.exp(true_field(study := forecast_site(folder, rng), rng))
+    fine = plume(study, k, EngineSection(), 7)
+    for name, target, (peer, engine) in zip(
+        ("forward-mf6", "forward-mt3dms"), (500, 40), peers().items()
+    ):
+        (seconds, error), theirs = (
+            measure(study, k, fine, *each) for each in ((EngineSection(), 500), (engine, 9))
+        )
+        yield Row(name, target, seconds, peer, theirs[0], error, theirs[1])
+
+    k = np.exp(true_field(study := forecast_site(folder, rng, 20, LARGE), rng))
+    fine = plume(study, k, EngineSection(), 2)
+    seconds, error = measure(study, k, fine, EngineSection(), 0)
+    theirs = {
+        peer: measure(study, k, fine, engine, 0) for peer, engine in peers().items() if engine
+    }
+    peer = min(theirs, key=lambda name: theirs[name][0])
+    yield Row("forward-large", 10, seconds, peer, theirs[peer][0], error, theirs[peer][1])

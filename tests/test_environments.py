@@ -41,7 +41,11 @@ def test_an_environment_lists_all_that_its_script_imports(rule, conda):
         uses = dict.fromkeys(["modflow", "core", "geostatistics"], modules)
     for environment, paths in uses.items():
         # Those modules are imported only when a MODFLOW engine is made.
-        paths = [p for p in paths if environment == "modflow" or p.name not in MODFLOW_ONLY]
+        paths = [
+            p
+            for p in paths
+            if environment == "modflow" or not (p.name in MODFLOW_ONLY or p.parent.name == "own")
+        ]
         # A study with a random field gets that environment in place of the core one.
         if conda == "engine_environment" and environment != "geostatistics":
             paths = [p for p in paths if p.parent.name != "geostatistics"]

@@ -188,3 +188,23 @@ def test_modflow_gives_its_own_reasons(tmp_path):
     shutil.rmtree(tmp_path / "model/arrays")
     with pytest.raises(StudyError, match=r"(?i)cannot read .*arrays.*mf6 failed.*(open|exist)"):
         load_studies([str(path)])
+
+
+def test_a_random_field_widens_the_answer_and_keeps_to_its_measurement(tmp_path):
+    field = {"measurements": "k.csv", "variance": 0.2, "length": 50, "anisotropy": {"vertical": 10}}
+    changes = {"aquifer.conductivity": field, "aquifer.runs": 48, "engine": {"time_step": 30}}
+    path, truth = planted(
+        tmp_path, changes, {"forecast": {"times": [900], "threshold": 5, "realizations": 4}}
+    )
+    (tmp_path / "k.csv").write_text("x,y,layer,k\n1000,400,2,30\n")
+    plumewise(tmp_path, "run", "study.yaml")
+    summary = pd.read_csv(tmp_path / "results/own/summary.csv")[:4]
+    assert (np.abs(summary["mean"] - truth) < 2.5 * summary.sd).all()
+    assert summary.sd[1] > 2
+    aquifer, ln_k = (
+        load_study(path).aquifer,
+        xr.load_dataset(tmp_path / "results/own/base/fields.nc").ln_k,
+    )
+    measured = aquifer.own.under_grid[aquifer.grid.cell_at(1000, 400)]
+    np.testing.assert_allclose(np.exp(ln_k[:, 1].values.reshape(4, -1)[:, measured]), 30, rtol=0.01)
+    assert ln_k.std("realization").mean() > 0.2

@@ -27,6 +27,10 @@ SMALL = {
 }
 # The examples and the transient study below run these.
 NOT_BUNDLED = {
+    "prepare_model",
+    "backward_run",
+    "join_responses",
+    "correct_emulator",
     "refine_surrogate",
     "export_maps",
     "verify_surrogate",

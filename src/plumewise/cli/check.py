@@ -17,7 +17,7 @@ from plumewise.report.plotting import STYLE
 from plumewise.report.site import site_map
 from plumewise.study.study import Study
 
-SECONDS_A_CELL_STEP = 3e-6  # of MODFLOW 6 transport, on one core of a current machine
+SECONDS_A_CELL_STEP = 5e-6  # of MODFLOW 6 transport, on one core of a current machine
 
 
 def check(path: str) -> int:

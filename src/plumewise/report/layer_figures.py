@@ -145,12 +145,13 @@ def _section(
     column = model.under_grid[study.aquifer.grid.cell_at(*line.T)]
     way, inside = np.hypot(*(line - line[0]).T), study.aquifer.holds(*line.T)
     figure, (ax,) = plotting.panels(1, 1, 2.8)
-    edges = np.c_[way, way + way[1]].ravel()
+    edges, heads = np.c_[way, way + way[1]].ravel(), head.reshape(cells.layers, -1)[:, column]
     for layer, own in enumerate(values.reshape(cells.layers, -1)):
         top, bottom = cells.top[layer, column], cells.bottom[layer, column]
+        wet_top = np.where(cells.convertible[layer, column], np.fmin(top, heads[layer]), top)
         shown = np.where(inside, own[column], np.nan).repeat(2)[None, :-1]
         image = ax.pcolormesh(
-            np.tile(edges, (2, 1)), np.array([bottom, top]).repeat(2, axis=1), shown, **style
+            np.tile(edges, (2, 1)), np.array([bottom, wet_top]).repeat(2, axis=1), shown, **style
         )
         for surface in (top, bottom) if cells.layers < 30 else ():
             ax.plot(
@@ -159,7 +160,6 @@ def _section(
                 color=MUTED,
                 lw=0.5,
             )
-    heads = head.reshape(cells.layers, -1)[:, column]
     uppermost = heads[np.isfinite(heads).argmax(axis=0), np.arange(len(column))]
     limits = ax.get_ylim()
     ax.plot(way, np.where(inside, uppermost, np.nan), color=BLUE, lw=1)
