@@ -1,5 +1,5 @@
 # How the prior on ln K's mean, variance and length changes a plume forecast.
-# The site is MT3DMS test problem P03. docs/methods.md gives the choices that the paper leaves open.
+# The site is MT3DMS test problem P03. docs/papers.md gives the choices that the paper leaves open.
 name: prior-influence
 seed: 1
 cross_check: mf6

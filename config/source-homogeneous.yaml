@@ -1,5 +1,5 @@
 # How observation error changes what can be learnt of a source: Case 1, a uniform aquifer.
-# docs/methods.md gives the choices that the paper leaves open.
+# docs/papers.md gives the choices that the paper leaves open.
 name: source-homogeneous
 seed: 1
 cross_check: mf6

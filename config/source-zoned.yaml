@@ -1,5 +1,5 @@
 # How observation error changes what can be learnt of a source: Case 2, an irregular aquifer of
-# three zones. The outline, zones and wells are this project's own; see docs/methods.md.
+# three zones. The outline, zones and wells are this project's own; see docs/papers.md.
 name: source-zoned
 seed: 1
 cross_check: mf6

@@ -10,7 +10,7 @@ def test_the_documented_example_runs(tmp_path, monkeypatch):
     plumewise(tmp_path, "new", "site")
     monkeypatch.chdir(tmp_path)
     names = {}
-    exec(re.search(r"(?s)```python\n(.*?)```", (ROOT / "docs/python.md").read_text())[1], names)
+    exec(re.search(r"(?s)```python\n(.*?)```", (ROOT / "docs/results.md").read_text())[1], names)
     assert names["plume"].concentration.sum() * 25 * 3 == pytest.approx(1500 * 370, rel=1e-3)
     assert names["results"].table().parameter.tolist() == list(names["study"].priors)
     assert 0 < names["chance"].mean() < 1

@@ -1,4 +1,4 @@
-"""A quick form of docs/calibration.md."""
+"""A quick form of the calibration in docs/verification.md."""
 
 import pytest
 from scipy.stats import binomtest, kstest

@@ -1,4 +1,4 @@
-"""The table of docs/calibration.md: python -m docs.make.calibration [TRUTHS]"""
+"""A table of docs/verification.md: python -m docs.make.calibration [TRUTHS]"""
 
 import sys
 from collections.abc import Callable
@@ -82,4 +82,4 @@ if __name__ == "__main__":
             | {"Uniform ranks, p": f"{kstest(rank, 'uniform').pvalue:.2f}"}
             for name, rank in found.items()
         ]
-    put("calibration.md", "coverage", pd.DataFrame(rows))
+    put("verification.md", "calibration", pd.DataFrame(rows))

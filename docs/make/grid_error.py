@@ -1,4 +1,4 @@
-"""The table of docs/grid-error.md: python -m docs.make.grid_error [TRUTHS]"""
+"""A table of docs/verification.md: python -m docs.make.grid_error [TRUTHS]"""
 
 import sys
 from dataclasses import replace
@@ -70,4 +70,4 @@ if __name__ == "__main__":
             f"`{name}`": f"{rank.between(0.05, 0.95).mean():.0%}" for name, rank in found.items()
         }
         rows.append({"Setting": title} | facts | held)
-    put("grid-error.md", "coverage", pd.DataFrame(rows))
+    put("verification.md", "grid-error", pd.DataFrame(rows))

@@ -1,4 +1,4 @@
-"""The tables of docs/joint.md and docs/drilling.md: python -m docs.make.joint [SITES]"""
+"""Three tables of docs/verification.md: python -m docs.make.joint [SITES]"""
 
 import sys
 import time
@@ -186,8 +186,8 @@ def main(sites: int) -> None:
         lambda w: f", {float(f'{w:.3g}'):g}"
     )
     put(
-        "joint.md",
-        "coverage",
+        "verification.md",
+        "joint",
         cells.unstack(sort=False).reset_index(names="Held, and median width"),
     )
     costs = pd.DataFrame(costs)
@@ -203,7 +203,7 @@ def main(sites: int) -> None:
         f"Worst R-hat and least ESS, median of {PCN_SITES} sites": ours,
         "The same for plain pCN, given the same CPU time": pcn,
     }
-    put("joint.md", "cost", pd.DataFrame(lines.items(), columns=["Measure", "Value"]))
+    put("verification.md", "cost", pd.DataFrame(lines.items(), columns=["Measure", "Value"]))
     drilled = pd.DataFrame(drilled)
     gains = drilled.rsub(drilled["No new well"], axis=0)
     table = pd.DataFrame(
@@ -213,7 +213,7 @@ def main(sites: int) -> None:
             "Its standard error": gains.sem(),
         }
     )
-    put("drilling.md", "errors", table.reset_index(names="Mean over the sites"))
+    put("verification.md", "errors", table.reset_index(names="Mean over the sites"))
 
 
 if __name__ == "__main__":

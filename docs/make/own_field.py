@@ -65,4 +65,4 @@ if __name__ == "__main__":
                 {"Variance": variance, "Runs": runs} | held.mean().map("{:.0%}".format).to_dict()
             )
             print(rows[-1], flush=True)
-    put("own-model.md", "field", pd.DataFrame(rows))
+    put("verification.md", "field", pd.DataFrame(rows))

@@ -119,7 +119,7 @@ def main(part: str, models: str = "", *names: str) -> None:
             else:
                 rows.append(against_a_surrogate(name, Path(folder)))
         print(rows[-1], flush=True)
-    put("own-model.md", part, pd.DataFrame(rows))
+    put("verification.md", part, pd.DataFrame(rows))
 
 
 if __name__ == "__main__":

@@ -73,7 +73,7 @@ def trial(seed: int, variance: float, length: float, wells: int, count: int) -> 
     return pd.DataFrame(rows).T.astype(float)
 
 
-def main(sites: int = 50, first_seed: int = 1000) -> None:
+def main(sites: int = 50, first_seed: int = 2000) -> None:
     rows = []
     with Pool(2) as pool:
         for kind in KINDS:
@@ -86,7 +86,7 @@ def main(sites: int = 50, first_seed: int = 1000) -> None:
                     | {"Width": f"{found.width.mean():.0%}"}
                 )
                 print(*rows[-1].values(), flush=True)
-    put("unknown-error.md", "coverage", pd.DataFrame(rows))
+    put("verification.md", "unknown-error", pd.DataFrame(rows))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Plumewise from Python. docs/python.md shows its use."""
+"""Plumewise from Python. docs/results.md shows its use."""
 
 import subprocess
 import sys
