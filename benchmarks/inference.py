@@ -11,6 +11,7 @@ from benchmarks import peers
 from benchmarks.sites import forecast_site, source_site
 from benchmarks.timing import Row, median_seconds, sized, timed
 from docs.make.joint import AQUIFER, CAP, plain_pcn, true_site
+from plumewise.densities import log_densities
 from plumewise.emulators.table import build_table
 from plumewise.engines.mesh import split
 from plumewise.engines.simulator import Simulator
@@ -21,7 +22,6 @@ from plumewise.inference.joint import joint_posterior, run_island
 from plumewise.inference.joint_target import JointTarget
 from plumewise.inference.posterior import draws_of
 from plumewise.inference.sources import source_problem
-from plumewise.inference.target import log_densities
 from plumewise.study.schema.settings import SamplerSection
 from plumewise.study.study import Study
 

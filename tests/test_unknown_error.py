@@ -9,8 +9,8 @@ from scipy.integrate import quad
 from scipy.stats import t as student
 
 from docs.make.unknown_error import trial
+from plumewise.densities import log_density
 from plumewise.inference.sample_errors import sample_errors
-from plumewise.inference.target import log_density
 from plumewise.study.samples import Results, Sampling
 from tests.analytic import wilson_miller
 from tests.studies import plumewise, write

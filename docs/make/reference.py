@@ -12,7 +12,7 @@ from plumewise.study.schema.study import StudyFile
 PAGE = Path(__file__).parents[1] / "study-reference.md"
 INTRO = """# Study reference
 
-Every key of a study file. Paths are relative to the file. [Tables](inputs.md#tables) describes the files
+Every key of a study file. Paths are relative to the file. [Inputs](inputs.md) describes the files
 that it names. This page is made from the schema by `python -m docs.make.reference`.
 """
 

@@ -13,8 +13,9 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
 
+from plumewise.densities import log_densities
 from plumewise.inference.infer import Problem
-from plumewise.inference.target import log_densities, to_points
+from plumewise.inference.target import to_points
 from plumewise.study.priors import Prior, Priors
 
 MOST_DRAWS = 10_000

@@ -15,6 +15,7 @@ from plumewise.report.cautions import head_cautions
 from plumewise.report.overview import overview
 from plumewise.report.plotting import STYLE
 from plumewise.report.site import site_map
+from plumewise.study.budget import run_counts
 from plumewise.study.study import Study
 
 SECONDS_A_CELL_STEP = 5e-6  # of MODFLOW 6 transport, on one core of a current machine
@@ -62,7 +63,7 @@ def _try_own_model(study: Study) -> tuple[np.ndarray, str]:
         steps, state, own = len(simulator.edges) - 1, simulator.state, simulator.own
     each = SECONDS_A_CELL_STEP * steps * own.cells.active.sum() * (not own.coupled) + 0.3
     each += float(state["seconds"]) * bool(own.coupled or study.field)
-    minutes = each * sum(study.run_counts().values()) / 60
+    minutes = each * sum(run_counts(study).values()) / 60
     total = f"{minutes / 60:.1f} hours" if minutes > 120 else f"{max(minutes, 1):.0f} min"
     return np.where(
         simulator.weights.wet.ravel(), state["head"], np.nan

@@ -56,11 +56,10 @@ def backward_response(
 def joined_table(
     aquifer: Aquifer, spans: np.ndarray, sampling: Sampling, responses: list
 ) -> ResponseTable:
-    assert aquifer.model
     (grid, slot), time = lattice(aquifer, spans), sampling.time.astype(float)
     pace, run = (
         table_lags(spans, sampling, FIRST_LAG_COUNT)[1],
-        sampling.visits(aquifer.model.steady)[1],
+        sampling.visits(aquifer.own.steady)[1],
     )
     return ResponseTable(
         np.array(responses), slot.reshape(-1, *grid.shape), grid.frame, pace, run, time, 0 * time

@@ -17,6 +17,7 @@ from scipy.linalg import cholesky, eigh, solve_triangular
 from scipy.spatial.distance import pdist, squareform
 
 from plumewise.compiled import compiled, method
+from plumewise.densities import log_densities
 from plumewise.geostatistics.covariance import covariance_model, jitter, stretched
 from plumewise.progress import Progress
 from plumewise.study.conductivity import Measurements, RandomField
@@ -121,14 +122,6 @@ def weighted_draws(
 ) -> tuple[np.ndarray, np.ndarray]:
     """(draw, uncertain parameter) from the priors, and their weights: a rough posterior."""
     drawn = field.parameters.from_priors(rng, ROUGH_DRAWS)
-    fits = _fits(likelihood, field.parameters.at(drawn))
+    fits = log_densities(likelihood, field.parameters.at(drawn))
     weights = np.exp(fits - fits.max())
     return drawn, weights / weights.sum()
-
-
-@compiled
-def _fits(likelihood: FieldLikelihood, values: np.ndarray) -> np.ndarray:
-    fits = np.empty(len(values))
-    for row in range(len(values)):
-        fits[row] = likelihood.log_density(values[row])
-    return fits

@@ -6,17 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
+from plumewise.densities import Likelihood, log_densities
 from plumewise.inference import diagnostics
 from plumewise.inference.checkpoint import Checkpoint
 from plumewise.inference.sampling import Chains, run_chains
-from plumewise.inference.target import (
-    Likelihood,
-    Target,
-    log_densities,
-    make_target,
-    to_points,
-    to_values,
-)
+from plumewise.inference.target import Target, make_target, to_points, to_values
 from plumewise.inference.tempering import tempered
 from plumewise.study.parameters import Parameters
 from plumewise.study.schema.settings import SamplerSection

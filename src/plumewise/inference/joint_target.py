@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
+from plumewise.densities import log_density
 from plumewise.engines.builtin.gradient import FlowRun, TransportRun
 from plumewise.engines.mesh import Mesh
 from plumewise.engines.model import Model
@@ -23,7 +24,6 @@ from plumewise.inference.sample_errors import (
     slopes,
     spreads,
 )
-from plumewise.inference.target import log_density
 from plumewise.seeds import generator
 from plumewise.study.aquifer import TRANSPORT, TREND, Aquifer
 from plumewise.study.conductivity import FIELD_KEYS, Measurements, RandomField

@@ -1,18 +1,15 @@
 """What a sampler sees: a log-density over a box. Points are on each prior's sampling scale."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
-from plumewise.compiled import compiled, method
+from plumewise.compiled import method
+from plumewise.densities import Likelihood
 from plumewise.study.parameters import Parameters
 from plumewise.study.priors import Priors
 
 STRETCHES = 25  # A sampler is tuned this often in a round, and keeps its steps in as many parts.
-
-
-class Likelihood(Protocol):
-    def log_density(self, values: np.ndarray) -> float: ...
 
 
 class Target(NamedTuple):
@@ -56,17 +53,3 @@ def to_points(priors: Priors, values: np.ndarray) -> np.ndarray:
 
 def to_values(priors: Priors, points: np.ndarray) -> np.ndarray:
     return np.stack([p.from_scale(points[..., i]) for i, p in enumerate(priors.values())], axis=-1)
-
-
-@compiled
-def log_densities(target: Target, points: np.ndarray) -> np.ndarray:
-    densities = np.empty(len(points))
-    for i in range(len(points)):
-        densities[i] = target.log_density(points[i])
-    return densities
-
-
-@compiled
-def log_density(likelihood: Likelihood, values: np.ndarray) -> float:
-    """For Python, which would run the method uncompiled."""
-    return likelihood.log_density(values)

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plumewise.inference.target import Target, log_densities
+from plumewise.densities import log_densities
+from plumewise.inference.target import Target
 from plumewise.study.schema.settings import SamplerSection
 
 STEPS, KEPT_SHARE = 6000, 0.6

@@ -15,7 +15,7 @@ def _read_once(path: str) -> Study:
     try:
         return load_study(path)
     except ModelInputError as error:
-        from plumewise.engines.own.preparation import modflows_reason
+        from plumewise.engines.own.copying import modflows_reason
 
         reason = error.folder and modflows_reason(error.folder)
         raise StudyError(f"{error}. {reason or 'Restore or correct it.'}") from None

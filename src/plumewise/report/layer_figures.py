@@ -103,8 +103,7 @@ def _plume(
 
 def _by_layer(study: Study, values: np.ndarray, label: str, style: dict) -> tuple[Any, list]:
     """Of many layers, those with the highest values are shown."""
-    assert study.aquifer.model
-    cells = study.aquifer.model.cells
+    cells = study.aquifer.own.cells
     values = values.reshape(cells.layers, -1)
     shown = np.sort(
         np.argsort(-np.abs(np.nan_to_num(values)).max(axis=1), kind="stable")[:MOST_LAYERS]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from plumewise.study.aquifer import BED, TRANSPORT
+from plumewise.study.budget import run_counts
 from plumewise.study.priors import Prior, span
 from plumewise.study.releases import KEYS, PLACEMENT
 from plumewise.study.sources import is_shape
@@ -125,7 +126,7 @@ def _own_model(study: Study) -> Rows:
     yield "Flow", flow if model.steady else f"transient, from {study.units.when(model.start)}"
     for note in model.notes:
         yield "Note", note
-    counts = study.run_counts()
+    counts = run_counts(study)
     yield (
         "Runs",
         f"{sum(counts.values()):,}: " + ", ".join(f"{n:,} {why}" for why, n in counts.items()),

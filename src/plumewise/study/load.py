@@ -7,13 +7,14 @@ import numpy as np
 
 from plumewise.errors import StudyError, at
 from plumewise.study.aquifer import Aquifer
+from plumewise.study.budget import within_budget
 from plumewise.study.conductivity import Measurements, RandomField
 from plumewise.study.modflow.model import FIELD_SCORES
+from plumewise.study.modflow.timing import covering_times
 from plumewise.study.priors import STANDARD_NORMAL, Prior
 from plumewise.study.reading import gis
 from plumewise.study.reading.aquifer import read_aquifer, transport_values, trend_priors
 from plumewise.study.reading.boundaries import check_every_part_is_held
-from plumewise.study.reading.budget import within_budget
 from plumewise.study.reading.cells import read_cells
 from plumewise.study.reading.choices import choose_emulator, choose_engine, needs_table
 from plumewise.study.reading.conductivity import (
@@ -22,12 +23,13 @@ from plumewise.study.reading.conductivity import (
     read_known,
     read_measurements,
 )
-from plumewise.study.reading.consistency import check_sections, check_sizes, check_study
+from plumewise.study.reading.consistency import check_sections, check_sizes
 from plumewise.study.reading.conversion import read_units
 from plumewise.study.reading.document import Document
 from plumewise.study.reading.levels import check_heads, read_heads
 from plumewise.study.reading.measured import Measured, read_measured
-from plumewise.study.reading.own_model import covering_times, read_own_model
+from plumewise.study.reading.own_model import read_own_model
+from plumewise.study.reading.plausibility import check_study
 from plumewise.study.reading.receptors import read_receptors
 from plumewise.study.reading.samples import error_priors, planned_sampling, read_samples
 from plumewise.study.reading.scenarios import read_scenarios

@@ -117,21 +117,6 @@ class Study:
             return 0
         return len(self.sampling.visits(self.aquifer.model.steady)[0])
 
-    def run_counts(self) -> dict[str, int]:
-        """Transport runs of the user's own model, by purpose."""
-        emulator, each = self.file.emulator, len(self.scenarios)
-        alone = bool(self.backward_runs and self.aquifer.model and self.aquifer.model.has_sources)
-        counts = {
-            "backward": self.backward_runs,
-            "to train a surrogate": (emulator.training + emulator.testing)
-            * (self.emulator != "table"),
-            "near the answer": each * (self.refining_runs + self.correcting_runs + alone),
-            "to check it": each * CHECKING_RUNS * self.is_checked,
-            "for the forecast": each * self.realizations * (1 + len(self.sharing_sources)),
-            "for the maps": 1,
-        }
-        return {purpose: count for purpose, count in counts.items() if count}
-
     @property
     def is_checked(self) -> bool:
         """Whether the engine is run at the answer, to check what stood in for it."""

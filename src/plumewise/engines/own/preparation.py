@@ -4,10 +4,7 @@ The prepared folder holds `flow` with its results, `forward` and `backward` tran
 `reversed` flow that backward runs read, and `state.npz`.
 """
 
-import contextlib
-import re
 import shutil
-import tempfile
 import time
 from pathlib import Path
 
@@ -18,16 +15,15 @@ from plumewise.engines.external import run_program, scratch_folder
 from plumewise.engines.mf6_install import find_mf6
 from plumewise.engines.own import inputs
 from plumewise.engines.own.conductivity import keep_arrays
+from plumewise.engines.own.copying import copy_flow, copy_into, copy_transport
 from plumewise.engines.schedule import TRAVEL_PER_STEP
-from plumewise.errors import EngineError, PlumewiseError
+from plumewise.errors import EngineError
 from plumewise.study.aquifer import Aquifer
 from plumewise.study.modflow import files, packages
-from plumewise.study.modflow.files import Copy, ModelFiles
+from plumewise.study.modflow.model import OwnModel
 from plumewise.study.schema.settings import EngineSection
 
 LEAST_STEPS, MOST_STEPS = 100, 2000
-FLOW_RESULTS = ("flow.hds", "flow.cbc")
-DROPPED_OPTIONS = re.compile(r"LIST|PRINT_.*|SAVE_FLOWS|NETCDF_.*", re.IGNORECASE)
 
 
 def prepare(
@@ -46,26 +42,13 @@ def prepare(
         for word in files.options(files.read(flow.timing)).get("TIME_UNITS", [])
     ]
     with scratch_folder(failures) as scratch:
-        solver = _copy_flow(
-            flow, copy := _copy_into(scratch / "flow"), saved="LAST" if model.coupled else "ALL"
+        solver = copy_flow(
+            flow, copy := copy_into(scratch / "flow"), saved="LAST" if model.coupled else "ALL"
         )
         solved = {"GWF6": (flow.name, solver)}
         if model.coupled:
-            solved["GWT6"] = _copy_transport(transport, flow, copy, linked=False)
-            inputs.write_loads(
-                copy.folder,
-                model.cells,
-                np.flatnonzero(model.cells.active)[:1],
-                np.array([0, 1e30]),
-                np.zeros((2, 1)),
-            )
-            inputs.write_output(
-                copy.folder,
-                model.cells,
-                np.flatnonzero(model.cells.active)[:1],
-                model.periods,
-                np.empty(0, int),
-            )
+            solved["GWT6"] = copy_transport(transport, flow, copy, linked=False)
+            _add_no_source(copy.folder, model)
         inputs.write_simulation(copy.folder, solved)
         periods = model.periods
         flow_periods = _flow_periods(aquifer, periods)
@@ -77,8 +60,8 @@ def prepare(
                     aquifer, copy.folder, _flow_periods(aquifer, periods), unit, settings
                 )
         for name in ("forward", "backward")[: 1 + backward] if not model.coupled else ():
-            copy = _copy_into(scratch / name)
-            chosen = _copy_transport(transport, flow, copy, linked=True, clean=name == "backward")
+            copy = copy_into(scratch / name)
+            chosen = copy_transport(transport, flow, copy, linked=True, clean=name == "backward")
             inputs.write_simulation(copy.folder, {"GWT6": chosen})
         if perturbed:
             keep_arrays(scratch / "flow", flow.name)
@@ -104,88 +87,10 @@ def saved_heads(aquifer: Aquifer, folder: Path) -> np.ndarray:
     return np.where(np.abs(heads) < 1e20, heads * model.length, model.cells.bottom.ravel())
 
 
-def modflows_reason(folder: Path) -> str | None:
-    """What MODFLOW itself says of a model that cannot be read, from a copy."""
-    with tempfile.TemporaryDirectory(prefix="plumewise-") as name:
-        try:
-            for number, each in enumerate(files.simulation_folders(folder)):
-                for model in (m for m in files.read_models(each) if m.kind == "GWF6"):
-                    solver = _copy_flow(model, copy := _copy_into(Path(name, str(number))), "LAST")
-                    inputs.write_simulation(copy.folder, {"GWF6": (model.name, solver)})
-                    with contextlib.suppress(OSError):
-                        shutil.copyfile(model.timing, copy.folder / "run.tdis")
-                    run_program(
-                        [find_mf6(), "--mode", "validate"], copy.folder, 60, "normal termination"
-                    )
-        except EngineError as error:
-            return str(error)
-        except PlumewiseError:
-            pass
-    return None
-
-
-def _copy_into(folder: Path) -> Copy:
-    folder.mkdir()
-    return Copy(folder)
-
-
-def _kept_options(model: ModelFiles) -> list[str]:
-    return [" ".join(row) for row in model.options if not DROPPED_OPTIONS.fullmatch(row[0])]
-
-
-def _copy_flow(flow: ModelFiles, copy: Copy, saved: str) -> str:
-    """Returns its solver's file."""
-    listed = [f"{p.kind} {copy.add(p.path, flow.folder)} {p.name}" for p in flow.packages]
-    for package in flow.of_kind("NPF6"):
-        if (path := copy.folder / copy.names[package.path]).exists():
-            inputs.add_options(path, "SAVE_SPECIFIC_DISCHARGE", "SAVE_SATURATION")
-    inputs.write(
-        copy.folder / "gwf6.nam",
-        ("OPTIONS", [*_kept_options(flow), "SAVE_FLOWS"]),
-        ("PACKAGES", [*listed, "OC6 flow.oc"]),
-    )
-    inputs.write(
-        copy.folder / "flow.oc",
-        ("OPTIONS", ["HEAD FILEOUT flow.hds", "BUDGET FILEOUT flow.cbc"]),
-        ("PERIOD 1", [f"SAVE HEAD {saved}", f"SAVE BUDGET {saved}"]),
-    )
-    return copy.add(flow.solver or flow.folder / "its-solver", flow.folder)
-
-
-def _copy_transport(
-    transport: ModelFiles | None, flow: ModelFiles, copy: Copy, linked: bool, clean: bool = False
-) -> tuple[str, str]:
-    """The user's, or else one on the flow's grid. Returns its name and its solver's file.
-
-    A `clean` one has no solute of its own, and a `linked` one reads its flow from files.
-    """
-    own = ["SRC6 run.src plumewise", "OC6 run.oc", "OBS6 run.obs"] + ["FMI6 run.fmi"] * linked
-    if transport is None:
-        origin, kept, clean = flow, flow.of_kind(*packages.GRIDS), True
-        own += ["ADV6 run.adv", "DSP6 run.dsp", "MST6 run.mst"]
-    else:
-        dropped = ("IC6", "SSM6", "SRC6") if clean else ()
-        origin, kept = transport, [p for p in transport.packages if p.kind not in dropped]
-    if clean:
-        own += ["IC6 run.ic", "SSM6 run.ssm"]
-        inputs.write(copy.folder / "run.ic", inputs.constants({"STRT": 0}))
-        inputs.write(copy.folder / "run.ssm", ("SOURCES", []))
-        inputs.write_solver(copy.folder)
-    listed = [f"{p.kind} {copy.add(p.path, origin.folder)} {p.name}" for p in kept]
-    options = _kept_options(transport) if transport else []
-    inputs.write(copy.folder / "gwt6.nam", ("OPTIONS", options), ("PACKAGES", listed + own))
-    results = [
-        f"{kind} FILEIN ../flow/{name}"
-        for kind, name in zip(("GWFHEAD", "GWFBUDGET"), FLOW_RESULTS)
-    ]
-    inputs.write(
-        copy.folder / "run.fmi",
-        ("OPTIONS", ["FLOW_IMBALANCE_CORRECTION"]),
-        ("PACKAGEDATA", results),
-    )
-    if clean or transport is None or transport.solver is None:
-        return "plume", "run.ims"
-    return transport.name, copy.add(transport.solver, transport.folder)
+def _add_no_source(folder: Path, model: OwnModel) -> None:
+    cell = np.flatnonzero(model.cells.active)[:1]
+    inputs.write_loads(folder, model.cells, cell, np.array([0, 1e30]), np.zeros((2, 1)))
+    inputs.write_output(folder, model.cells, cell, model.periods, np.empty(0, int))
 
 
 def _flow_periods(aquifer: Aquifer, periods: np.ndarray) -> np.ndarray:

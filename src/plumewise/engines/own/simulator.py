@@ -13,7 +13,8 @@ from plumewise.engines.external import run_program, scratch_folder
 from plumewise.engines.mf6_install import find_mf6
 from plumewise.engines.own import inputs
 from plumewise.engines.own.conductivity import scale_conductivity
-from plumewise.engines.own.preparation import FLOW_RESULTS, run_flow, saved_heads
+from plumewise.engines.own.copying import FLOW_RESULTS
+from plumewise.engines.own.preparation import run_flow, saved_heads
 from plumewise.engines.own.weights import Weights
 from plumewise.engines.simulator import Maps
 from plumewise.errors import EngineError

@@ -99,8 +99,7 @@ def _departures(
     vertical: float | None,
 ) -> Measurements:
     """From the ln K of the user's own model, cell by cell."""
-    assert aquifer.model
-    table, model = placed.table, aquifer.model
+    table, model = placed.table, aquifer.own
     if transmissive:
         raise StudyError(f"{table.name} holds transmissivities, and a layered model needs K")
     for row in np.flatnonzero(~aquifer.holds(*placed.places.T)):

@@ -25,7 +25,7 @@ def table_points(placed: Placed, aquifer: Aquifer) -> np.ndarray:
     points = np.c_[placed.places, placed.depths]
     for row in np.unique(np.nan_to_num(points), axis=0, return_index=True)[1]:
         if not points[row, LAYER] and np.isnan(points[row, SCREEN_TOP:]).any():
-            if aquifer.model.cells.layers > 1:
+            if aquifer.own.cells.layers > 1:
                 raise placed.table.fault(
                     row,
                     "the model has several layers: give a `layer`, or `screen_top` and "
@@ -37,9 +37,8 @@ def table_points(placed: Placed, aquifer: Aquifer) -> np.ndarray:
 
 
 def depth_fault(point: np.ndarray, aquifer: Aquifer) -> str | None:
-    assert aquifer.model
-    cells, layer = aquifer.model.cells, point[LAYER]
-    column = aquifer.model.under_grid[aquifer.grid.cell_at(*point[:2])]
+    cells, layer = aquifer.own.cells, point[LAYER]
+    column = aquifer.own.under_grid[aquifer.grid.cell_at(*point[:2])]
     if layer % 1 or not 0 <= layer <= cells.layers:
         return f"there is no layer {layer:g}: the model's are 1 to {cells.layers}"
     if layer and not cells.active[int(layer) - 1, column]:
@@ -60,9 +59,8 @@ def depth_fault(point: np.ndarray, aquifer: Aquifer) -> str | None:
 
 def cells_of(points: np.ndarray, aquifer: Aquifer) -> np.ndarray:
     """The model's cell at each point's layer, or at the middle of its screen."""
-    assert aquifer.model
-    cells = aquifer.model.cells
-    column = aquifer.model.under_grid[aquifer.grid.cell_at(*points[:, :2].T)]
+    cells = aquifer.own.cells
+    column = aquifer.own.under_grid[aquifer.grid.cell_at(*points[:, :2].T)]
     above = (cells.bottom[:-1, column] > points[:, SCREEN_TOP:].mean(axis=1)).sum(axis=0)
     return (
         np.where(points[:, LAYER] > 0, points[:, LAYER] - 1, above).astype(int) * len(cells.plan)

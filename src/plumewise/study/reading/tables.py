@@ -25,6 +25,8 @@ IN_A_UNITS_ROW = re.compile(
 NO_VALUE = re.compile(
     r"|-+|n/?[asm]|n\.[asm]\.|#n/a|nan|null|dry|not (sampled|analy[sz]ed|measured)", re.IGNORECASE
 )
+# Where one of these is needed and is in doubt, its absence is refused then.
+ASKED_FOR_LATER = ("well", "date", "z", "layer", "screen_top", "screen_bottom")
 NUMERIC_COLUMNS = (
     "x",
     "y",
@@ -246,7 +248,7 @@ def _find_columns(
         found = [each for each in found if each not in places.values()]
         if len(found) == 1:
             places[name] = found[0]
-        elif found or name in required or name in renamed:
+        elif (found and name not in ASKED_FOR_LATER) or name in required or name in renamed:
             raise StudyError(
                 f"{place}: {'more than one' if found else 'no'} column for "
                 f"{renamed.get(name, name)!r} among {', '.join(header)[:200]}: rename one, "

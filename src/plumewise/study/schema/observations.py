@@ -41,7 +41,7 @@ class ObservationsSection(TableSection):
     analyte: str | None = None
     """The rows to use, where the table has an analyte column."""
     error: ErrorSection | None = None
-    """Measurement and model error together. Left out, it is [inferred](methods.md#unknown-error)."""
+    """Of the lab and the model together. Left out, it is [inferred](methods.md#unknown-error)."""
     heads: HeadsSection | None = None
     """Measured heads."""
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from plumewise.errors import StudyError
-from plumewise.study.study import Study
+from plumewise.study.study import CHECKING_RUNS, Study
 
 USUAL = {"training": 150, "testing": 30, "refining": 150, "correcting": 120, "realizations": 200}
 LEAST = {"training": 20, "testing": 10, "refining": 0, "correcting": 40, "realizations": 20}
@@ -14,7 +14,7 @@ def within_budget(study: Study) -> Study:
     budget, share = study.file.aquifer.runs, 1.0
     while True:
         fitted = _with_counts(study, {k: max(int(share * n), LEAST[k]) for k, n in USUAL.items()})
-        if budget is None or (needed := sum((counts := fitted.run_counts()).values())) <= budget:
+        if budget is None or (needed := sum((counts := run_counts(fitted)).values())) <= budget:
             return fitted
         if share < 0.02:
             parts = ", ".join(f"{count:,} {purpose}" for purpose, count in counts.items())
@@ -33,3 +33,19 @@ def _with_counts(study: Study, counts: dict[str, int]) -> Study:
             ) & counts.keys()
             changes[key] = section.model_copy(update={name: counts[name] for name in left_open})
     return replace(study, file=study.file.model_copy(update=changes))
+
+
+def run_counts(study: Study) -> dict[str, int]:
+    """Transport runs of the user's own model, by purpose."""
+    emulator, each = study.file.emulator, len(study.scenarios)
+    alone = bool(study.backward_runs and study.aquifer.model and study.aquifer.model.has_sources)
+    counts = {
+        "backward": study.backward_runs,
+        "to train a surrogate": (emulator.training + emulator.testing)
+        * (study.emulator != "table"),
+        "near the answer": each * (study.refining_runs + study.correcting_runs + alone),
+        "to check it": each * CHECKING_RUNS * study.is_checked,
+        "for the forecast": each * study.realizations * (1 + len(study.sharing_sources)),
+        "for the maps": 1,
+    }
+    return {purpose: count for purpose, count in counts.items() if count}
