@@ -108,7 +108,7 @@ def test_a_planted_source_is_found_and_the_model_is_left_alone(tmp_path):
     forecast = {"times": [900], "threshold": 5, "realizations": 3, "receptors": receptors}
     _, truth = planted(tmp_path, {"forecast": forecast, "aquifer.runs": 25}, disv=True)
     before = {path: path.stat().st_mtime_ns for path in (tmp_path / "model").rglob("*")}
-    assert "23: 3 backward" in plumewise(tmp_path, "check", "study.yaml")
+    assert "22: 3 backward" in plumewise(tmp_path, "check", "study.yaml")
     assert "Do not rely" not in plumewise(tmp_path, "run", "study.yaml")
     summary = pd.read_csv(tmp_path / "results/own/summary.csv")
     assert (np.abs(summary["mean"] - truth) < summary.sd).all()
@@ -167,7 +167,7 @@ def test_another_k_is_that_of_a_model_written_with_it(tmp_path):
         ({}, {"sources.0.layer": 3}, "there is no layer 3"),
         ({}, {"sources.0.screen": [40, 30]}, "give elevations, not depths"),
         ({}, {"aquifer.recharge": 0.1}, "sets recharge"),
-        ({}, {"aquifer.runs": 5, "sources.0.start": {"uniform": [0, 9]}}, "needs 21 runs"),
+        ({}, {"aquifer.runs": 5, "sources.0.start": {"uniform": [0, 9]}}, "needs 20 runs"),
     ],
 )
 def test_a_study_that_does_not_suit_its_model_is_refused(kind, changes, message, tmp_path):

@@ -167,7 +167,9 @@ def makes_field(study):
 
 
 def has_reference(study):
-    return bool(study.sources.names) and (study.k is not None or makes_field(study))
+    if study.aquifer.model:
+        return not study.realizations
+    return bool(study.sources.names) and (study.field is None or makes_field(study))
 
 
 def has_posterior(study):

@@ -46,6 +46,6 @@ def run_counts(study: Study) -> dict[str, int]:
         "near the answer": each * (study.refining_runs + study.correcting_runs + alone),
         "to check it": each * CHECKING_RUNS * study.is_checked,
         "for the forecast": each * study.realizations * (1 + len(study.sharing_sources)),
-        "for the maps": 1,
+        "for the maps": int(not study.realizations),
     }
     return {purpose: count for purpose, count in counts.items() if count}
