@@ -1,7 +1,8 @@
 """Another emulator, moved to agree with forward runs, on the scale asinh(concentration / knee).
 
 Where each of those runs had its own field, they also differ among themselves. The main patterns of
-that become modes, whose scores are sampled with the sources.
+that become modes, whose scores are sampled with the sources. A field mostly bends the plume, which
+no sum of patterns can mimic, so a mode may also move the place where a source is seen.
 """
 
 from typing import NamedTuple
@@ -18,6 +19,10 @@ class Corrected(NamedTuple):
     knee: np.ndarray
     shift: np.ndarray
     modes: np.ndarray  # (mode, sample)
+    places: np.ndarray  # of the coordinates that modes move, among the values
+    moves: np.ndarray  # (mode and then their mean, coordinate)
+    limits: np.ndarray  # (coordinate, 2)
+    moved: np.ndarray  # room for the values that the inner emulator takes
     after: np.ndarray  # one number: the values that follow the modes' scores
     error: np.ndarray
     predicted: np.ndarray
@@ -25,7 +30,14 @@ class Corrected(NamedTuple):
     @method
     def predict(self, values: np.ndarray) -> None:
         first = len(values) - self.after[0] - len(self.modes)
-        self.inner.predict(values[:first])
+        for place in range(first):
+            self.moved[place] = values[place]
+        for n in range(len(self.places)):
+            value = values[self.places[n]] + self.moves[-1, n]
+            for mode in range(len(self.modes)):
+                value += values[first + mode] * self.moves[mode, n]
+            self.moved[self.places[n]] = min(max(value, self.limits[n, 0]), self.limits[n, 1])
+        self.inner.predict(self.moved[:first])
         for sample in range(len(self.predicted)):
             knee, shift = self.knee[sample], self.shift[sample]
             for mode in range(len(self.modes)):

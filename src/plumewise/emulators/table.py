@@ -64,7 +64,9 @@ class ResponseTable(NamedTuple):
             c, share_c = _stored(slot, corner(column, row, 2, nx, ny))
             d, share_d = _stored(slot, corner(column, row, 3, nx, ny))
             rate = values[at + WATER_RATE] * values[at + CONCENTRATION]
-            rate = (rate + values[at + MASS_RATE]) / (share_a + share_b + share_c + share_d)
+            rate = (rate + values[at + MASS_RATE]) / max(
+                share_a + share_b + share_c + share_d, 1e-12
+            )
             if rate == 0:
                 continue
             for key, signed_rate in ((START, rate), (END, -rate)):
