@@ -24,4 +24,4 @@ with running(snakemake) as job:
         cross_check=load(stored.cross_check),
         resolution=load(stored.resolution),
     )
-    write_report(findings, Path(job.output.page).parent, job.provenance())
+    write_report(findings, Path(job.output.page).parent, job.provenance(), snakemake.threads)

@@ -59,7 +59,7 @@ def trial(seed: int, variance: float, runs: int) -> pd.DataFrame:
 if __name__ == "__main__":
     rows = []
     with Pool() as pool:
-        for variance, runs in ((1, 120), (0.25, 120), (0.25, 40)):
+        for variance, runs in ((1, 120), (0.25, 120)):
             held = pd.concat(
                 pool.starmap(trial, [(seed, variance, runs) for seed in range(100, 100 + SITES)])
             )

@@ -73,7 +73,7 @@ def trial(seed: int, variance: float, length: float, wells: int, count: int) -> 
     return pd.DataFrame(rows).T.astype(float)
 
 
-def main(sites: int = 50, first_seed: int = 2000) -> None:
+def main(sites: int = 50, first_seed: int = 1000) -> None:
     rows = []
     with Pool(2) as pool:
         for kind in KINDS:

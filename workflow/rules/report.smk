@@ -74,7 +74,7 @@ rule report:
         "finish"
     conda:
         "../../envs/report.yaml"
-    threads: 1
+    threads: 2
     resources:
         **sized("reduction"),
     params:

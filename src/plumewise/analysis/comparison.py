@@ -9,7 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from plumewise.analysis.entropy import JOINT, Portrait, portray, relative_entropy
-from plumewise.inference.infer import Problem, infer
+from plumewise.inference.infer import SHORT_ROUND, Problem, infer
 from plumewise.inference.posterior import draws_of, has_converged
 from plumewise.progress import Progress
 from plumewise.seeds import generator
@@ -26,8 +26,6 @@ COLUMNS = [
     "value",
     "method",
 ]
-# Repeats need no long trace, so they start short and run on until they converge.
-REPEAT_STEPS = {"steps": 10_000, "kept": 8_000}
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,8 @@ class Side:
 def compare(
     scenario: Side, control: Side, noise_draws: int, settings: SamplerSection, seed: int
 ) -> pd.DataFrame:
-    settings = settings.model_copy(update=REPEAT_STEPS if settings.name != "emcee" else {})
+    # Repeats need no long trace, so they start short and run on until they converge.
+    settings = settings.model_copy(update=SHORT_ROUND if settings.name != "emcee" else {})
     sides, floor = (scenario, control), control.noise.floor if control.noise else np.nan
     floors = [floor]
     if any(side.noise and side.noise.level < 2 * floor for side in sides):

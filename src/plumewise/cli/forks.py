@@ -2,23 +2,32 @@
 
 import multiprocessing
 import os
+import re
 import runpy
 import threading
 from multiprocessing import connection, forkserver
+from pathlib import Path
 from subprocess import CalledProcessError
 from typing import Any
 
+# A study is not read yet, so these are guesses. A wrong one only costs time.
+LIKELY_IMPORTS = {
+    rb"variance|measurements": "plumewise.geostatistics.simulation",
+    rb"mf6|mt3dms|modflow6|periods": "flopy",
+}
 THREAD_POOLS = ("OMP", "OPENBLAS", "MKL")
 
 # Starting a process asks after all others, and an exit code can be read only once.
 _asking = threading.Lock()
 
 
-def warm_up() -> None:
+def warm_up(studies: list[str]) -> None:
     """Returns at once: the imports go on beside Snakemake's own."""
     os.environ.update({f"{pool}_NUM_THREADS": "1" for pool in THREAD_POOLS})
     os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
-    forkserver.set_forkserver_preload(["plumewise.cli.preload"])
+    text = b"".join(Path(path).read_bytes()[:100_000] for path in studies if Path(path).is_file())
+    likely = [module for sign, module in LIKELY_IMPORTS.items() if re.search(sign, text)]
+    forkserver.set_forkserver_preload([*likely, "plumewise.cli.preload"])
     forkserver.ensure_running()
 
 

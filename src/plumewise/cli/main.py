@@ -31,7 +31,7 @@ def main(arguments: list[str] | None = None) -> int:
         from plumewise.cli.forks import fork_scripts, warm_up
 
         if not options.profile:
-            warm_up()
+            warm_up(options.studies)
             fork_scripts()
         from plumewise.cli.run import run
 

@@ -17,6 +17,7 @@ from plumewise.study.schema.settings import SamplerSection
 
 LEAST_MEMBERS, MEMBERS_PER_PARAMETER = 200, 25
 ROUGH_POPULATIONS = 3
+SHORT_ROUND = {"steps": 10_000, "kept": 8_000}
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Problem:
     temper: bool  # Needed where the posterior may be narrow or have several modes.
     # Gives draws that have equivalent forms the same one, from the draws and their log-densities.
     relabel: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
+    costly: bool = False  # Then the first round is short, and is doubled only if it must be.
 
     @property
     def target(self) -> Target:
@@ -42,6 +44,9 @@ def infer(
 ) -> xr.DataTree:
     priors, target = problem.parameters.priors, problem.target
     settings = settings.model_copy(update={"name": settings.name or problem.default_sampler})
+
+    if problem.costly and not settings.steps and settings.name != "emcee":
+        settings = settings.model_copy(update=SHORT_ROUND)
 
     def aligned(points: np.ndarray) -> np.ndarray:
         if problem.relabel is None:

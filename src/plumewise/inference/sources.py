@@ -19,6 +19,7 @@ from plumewise.study.samples import Results, Sampling
 from plumewise.study.sources import Sources
 
 FIT_DRAWS = 400
+MANY_SAMPLES = 1000
 
 
 def source_problem(
@@ -35,6 +36,7 @@ def source_problem(
         "dream",
         temper=True,
         relabel=relabeller(sources),
+        costly=len(sampling.time) > MANY_SAMPLES,
     )
 
 

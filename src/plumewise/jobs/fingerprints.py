@@ -1,15 +1,21 @@
 """Fingerprints of a job's data and code. A job reruns when its fingerprint changes."""
 
 import ast
+import contextlib
 import dataclasses
 import functools
 import hashlib
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
+
+from plumewise.cache import cache_folder
+from plumewise.errors import PlumewiseError
+from plumewise.storage import whole_file
 
 PACKAGE = Path(__file__).parents[1]
 # Files that a module reads, beside its code.
@@ -33,10 +39,32 @@ def project_modules(script: Path) -> set[Path]:
     return found
 
 
-@functools.cache
 def imported_names(path: Path) -> set[str]:
+    return set(_summary(path)[1:])
+
+
+@functools.cache
+def _summary(path: Path) -> list[str]:
+    """The digest of a module's syntax tree, then what it imports. Parsing all takes half a second,
+    so each is kept in the user's cache under the digest of its text."""
+    kept = cache_folder() / "fingerprints" / _digest(path.read_bytes() + _own_text())
+    with contextlib.suppress(OSError):
+        return kept.read_text().split()
+    tree = _tree(path)
+    summary = [_digest(ast.dump(tree).encode()), *_imports(tree)]
+    with contextlib.suppress(OSError, PlumewiseError), whole_file(kept) as scratch:
+        scratch.write_text(" ".join(summary))
+    return summary
+
+
+@functools.cache
+def _own_text() -> bytes:
+    return Path(__file__).read_bytes() + sys.version.encode()
+
+
+def _imports(tree: ast.Module) -> set[str]:
     names = set()
-    for node in _statements(_tree(path)):
+    for node in _statements(tree):
         if isinstance(node, ast.Import):
             names |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
@@ -56,7 +84,6 @@ def _module_path(name: str) -> Path | None:
     return path if root == "plumewise" and path.is_file() else None
 
 
-@functools.cache
 def _tree(path: Path) -> ast.Module:
     """The syntax tree, which has no comments, with its docstrings taken out too."""
     tree = ast.parse(path.read_bytes())
@@ -73,7 +100,7 @@ def _tree(path: Path) -> ast.Module:
 @functools.cache
 def _module_digest(path: Path) -> str:
     attached = b"".join(file.read_bytes() for file in ATTACHED.get(path, []))
-    return _digest(ast.dump(_tree(path)).encode() + attached)
+    return _digest(_summary(path)[0].encode() + attached)
 
 
 @functools.cache

@@ -3,6 +3,10 @@
 import base64
 import json
 import textwrap
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -77,21 +81,26 @@ OPTIONAL_TABLES = {
 }
 DOTS_PER_INCH = 120
 
+_inherited: list[Callable] = []
 
-def write_report(findings: Findings, folder: Path, provenance: dict[str, Any]) -> None:
+
+def write_report(
+    findings: Findings, folder: Path, provenance: dict[str, Any], workers: int = 1
+) -> None:
     for name in OPTIONAL_TABLES - findings.tables.keys():  # left by an earlier form of the study
         (folder / f"{name}.csv").unlink(missing_ok=True)
-    with mpl.rc_context(STYLE):
-        sections = {
-            title: [_rendered(part, folder) for maker in makers for part in maker(findings)]
-            for title, makers in SECTIONS.items()
-        }
+    cautioned = {scenario: cautions(findings, scenario) for scenario in findings.study.scenarios}
+    makers = [maker for own in SECTIONS.values() for maker in own]
+    parts = iter(_in_parallel(partial(_made, findings, folder), makers, workers))
+    sections = {
+        title: [part for _ in own for part in next(parts)] for title, own in SECTIONS.items()
+    }
     answers = [
         {
             "heading": findings.heading(scenario),
             "misfit": misfit(findings, scenario),
             "paragraphs": answer(findings, scenario),
-            "cautions": cautions(findings, scenario),
+            "cautions": cautioned[scenario],
         }
         for scenario in findings.study.scenarios
     ]
@@ -118,6 +127,23 @@ def write_report(findings: Findings, folder: Path, provenance: dict[str, Any]) -
     for name, text in texts.items():
         with whole_file(folder / name) as scratch:
             scratch.write_text(text, "utf-8")
+
+
+def _in_parallel(work: Callable, tasks: list, workers: int) -> list:
+    """Forks inherit `work`, which holds open files and so could not be sent to them."""
+    if workers == 1:
+        return list(map(work, tasks))
+    with ProcessPoolExecutor(workers, get_context("fork"), _inherited.append, (work,)) as pool:
+        return list(pool.map(_inherited_work, tasks))
+
+
+def _inherited_work(task: Any) -> Any:
+    return _inherited[0](task)
+
+
+def _made(findings: Findings, folder: Path, maker: Callable) -> list[dict[str, Any]]:
+    with mpl.rc_context(STYLE):
+        return [_rendered(part, folder) for part in maker(findings)]
 
 
 def _rendered(part: Picture | tables.Table, folder: Path) -> dict[str, Any]:
