@@ -43,4 +43,5 @@ format: $(READY)
 	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt Snakefile workflow/rules
 
 bench: $(READY)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks

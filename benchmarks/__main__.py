@@ -46,6 +46,7 @@ if not sys.argv[1:]:
     shown = absent.assign(name="`" + absent.name + "`")
     for key in ("error", "peer_error"):
         shown[key] = ratios[key].map("{:.1%}".format, na_action="ignore").fillna("")
+    shown["target"] = ratios.target.map("{:g}".format, na_action="ignore").fillna("")
     shown.columns = [
         "Name",
         "Ratio",

@@ -12,7 +12,7 @@ from sklearn.neural_network import MLPRegressor
 from benchmarks import peers
 from benchmarks.forward import MF6, plume
 from benchmarks.forward import peers as engines
-from benchmarks.sites import NOISE, forecast_site, source_site
+from benchmarks.sites import forecast_site, source_site
 from benchmarks.timing import CORES, Row, command_seconds, median_seconds, sized, timed
 from plumewise.api import Results
 from plumewise.engines.simulator import Simulator, make_engine
@@ -82,11 +82,7 @@ def forecast_rows(folder: Path, rng: np.random.Generator) -> Iterator[Row]:
 
 def mlp_density(study: Study, points: np.ndarray, simulated: np.ndarray) -> peers.Density:
     """On the paper's network."""
-    (low, high), scale, observed = (
-        peers.box(study.priors),
-        simulated.max(axis=0),
-        study.results.concentration,
-    )
+    (low, high), scale = peers.box(study.priors), simulated.max(axis=0)
     network = MLPRegressor(
         hidden_layer_sizes=(10,) * 4, solver="lbfgs", max_iter=1000, random_state=0
     )
@@ -95,8 +91,8 @@ def mlp_density(study: Study, points: np.ndarray, simulated: np.ndarray) -> peer
 
     def density(points: np.ndarray) -> np.ndarray:
         made = network.predict((points - low) / (high - low)) * scale
-        sd = np.hypot(NOISE * made, study.results.absolute_error)
-        fit = (-(((observed - made) / sd) ** 2) / 2 - np.log(sd)).sum(axis=1)
-        return np.where(((low < points) & (points < high)).all(axis=1), fit, -np.inf)
+        return peers.gaussian_fit(
+            made, study.results, ((low < points) & (points < high)).all(axis=1)
+        )
 
     return density

@@ -1,7 +1,6 @@
-"""Fields and samplers. A sampler's time is for 1,000 effective draws of its worst parameter."""
+"""Fields and samplers. A sampler's time is for 1,000 effective draws, after its burn-in."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -17,15 +16,18 @@ from plumewise.engines.mesh import split
 from plumewise.engines.simulator import Simulator
 from plumewise.geostatistics.simulation import FieldSimulator
 from plumewise.inference.conductivity import field_problem
-from plumewise.inference.infer import Problem, infer
+from plumewise.inference.diagnostics import r_hat_and_ess
+from plumewise.inference.infer import Problem, rough_draws
 from plumewise.inference.joint import joint_posterior, run_island
 from plumewise.inference.joint_target import JointTarget
-from plumewise.inference.posterior import draws_of
+from plumewise.inference.sampling import SAMPLERS
 from plumewise.inference.sources import source_problem
+from plumewise.inference.target import STRETCHES
 from plumewise.study.schema.settings import SamplerSection
 from plumewise.study.study import Study
 
 PCN_SECONDS = 60
+USUAL_THOUSANDS = 4  # of effective draws in a run, which share the cost of its table
 
 
 def field_rows(folder: Path, rng: np.random.Generator) -> Iterator[Row]:
@@ -57,21 +59,26 @@ def field_rows(folder: Path, rng: np.random.Generator) -> Iterator[Row]:
         )
 
 
-def sampled(make_problem: partial, rng: np.random.Generator) -> tuple[float, np.ndarray]:
-    """Our seconds, with set-up, burn-in and diagnostics, and draws for a peer to start from."""
-    problem = make_problem()
-    infer(problem, SamplerSection(steps=200, max_steps=200), rng)
-    seconds, posterior = timed(lambda: infer(make_problem(), SamplerSection(), rng))
-    draws = np.unique(draws_of(posterior, problem.parameters.priors), axis=0)
-    return 1000 * seconds / posterior["diagnostics"].attrs["least_ess"], rng.choice(
-        draws, peers.WALKERS, replace=False
-    )
+def sampled(problem: Problem, rng: np.random.Generator) -> tuple[float, np.ndarray]:
+    """Our seconds, and draws for a peer to start from."""
+    sampler, target = SAMPLERS[problem.default_sampler], problem.target
+    populations = rough_draws(problem, 1, rng)
+    state = sampler.start(populations.reshape(5, -1, populations.shape[1]), SamplerSection())
+    draws = np.empty((20_000, *state.position.shape))
+    for _ in range(STRETCHES):
+        sampler.advance(target, state, draws[:1000], 1, rng)
+        sampler.tune(state, draws[:1000].swapaxes(0, 1), rng)
+    seconds, _ = timed(lambda: sampler.advance(target, state, draws, 1, rng))
+    start = rng.choice(np.unique(np.concatenate(draws), axis=0), peers.WALKERS, replace=False)
+    return 1000 * seconds / r_hat_and_ess(draws.swapaxes(0, 1))[1].min(), start
 
 
 def hyperparameter_rows(folder: Path, rng: np.random.Generator) -> Iterator[Row]:
     for times in (1, 10):
         study = forecast_site(folder, rng, 20 * times)
-        seconds, start = sampled(partial(field_problem, study.field, study.measurements), rng)
+        tabulating, problem = timed(partial(field_problem, study.field, study.measurements))
+        seconds, start = sampled(problem, rng)
+        seconds += tabulating / USUAL_THOUSANDS
         theirs = peers.emcee_seconds(peers.field_density(study), start, 1500 if times == 1 else 500)
         yield Row(
             sized("hyperparameters", times), 10, seconds, "emcee on a numpy likelihood", theirs
@@ -85,18 +92,22 @@ def source_problem_of(study: Study) -> Problem:
 
 
 def dream_rows(folder: Path, rng: np.random.Generator) -> Iterator[Row]:
-    """The peers get our compiled table and likelihood, so only the samplers differ."""
     for times in (1, 10):
         problem = source_problem_of(study := source_site(folder, rng, 5 * times))
-        seconds, start = sampled(partial(replace, problem), rng)
-        density = partial(log_densities, problem.target)
+        seconds, start = sampled(problem, rng)
+        density = peers.table_density(study, problem.likelihood.emulator)
         theirs = {
-            "vectorised emcee": peers.emcee_seconds(density, start, 4000),
-            "PyDREAM": peers.pydream_seconds(density, study.priors, start, 4000),
+            "vectorised emcee": peers.emcee_seconds(density, start, 2000),
+            "PyDREAM": peers.pydream_seconds(density, study.priors, start, 3000),
         }
         best = min((name for name in theirs if theirs[name]), key=theirs.get)
         absent = " (PyDREAM absent)" * (theirs["PyDREAM"] is None)
         yield Row(sized("dream", times), 20, seconds, best + absent, theirs[best])
+        if times == 1:
+            compiled = peers.emcee_seconds(partial(log_densities, problem.target), start, 2000)
+            yield Row(
+                "dream-sampler-alone", None, seconds, "emcee on our compiled likelihood", compiled
+            )
 
 
 def joint_rows(folder: Path, rng: np.random.Generator) -> Iterator[Row]:

@@ -2,21 +2,27 @@
 
 import contextlib
 import io
+import warnings
 from collections.abc import Callable
 
 import emcee
 import gstools
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
+from scipy.ndimage import map_coordinates
 from scipy.spatial.distance import cdist
 
 from benchmarks.timing import timed
+from plumewise.emulators.table import ResponseTable
 from plumewise.inference.diagnostics import r_hat_and_ess
 from plumewise.study.priors import Priors
+from plumewise.study.samples import Results
 from plumewise.study.study import Study
 
 WALKERS = 64
 Density = Callable[[np.ndarray], np.ndarray]  # of rows of points
+
+_for_pydream: list[Density] = []  # Its forks inherit this, which cannot be pickled.
 
 
 def box(priors: Priors) -> np.ndarray:
@@ -40,6 +46,35 @@ def field_density(study: Study) -> Density:
     return lambda points: np.array([one(point) for point in points])
 
 
+def table_density(study: Study, table: ResponseTable) -> Density:
+    """Of Case 1, for all walkers at once, interpolating the table by scipy."""
+    (low, high), grid, results = box(study.priors), study.aquifer.grid, study.results
+    stored = table.response[:, table.slot[0].clip(0)]  # (well, row, column, node)
+    end = study.sources.values["tank.end"]
+
+    def density(points: np.ndarray) -> np.ndarray:
+        x, y, start, rate = points.T[..., None]
+        lags = np.stack(np.broadcast_arrays(table.time - start, table.time - end)).clip(0)
+        column, row = grid.local(x, y)
+        places = np.broadcast_arrays(
+            table.well, row - 0.5, column - 0.5, np.sqrt(lags) * table.pace + 1
+        )
+        since_start, since_end = map_coordinates(stored, places, order=1, mode="nearest")
+        return gaussian_fit(
+            rate * (since_start - since_end),
+            results,
+            ((low < points) & (points < high)).all(axis=1),
+        )
+
+    return density
+
+
+def gaussian_fit(made: np.ndarray, results: Results, allowed: np.ndarray) -> np.ndarray:
+    sd = np.hypot(results.relative_error * made, results.absolute_error)
+    fit = (-(((results.concentration - made) / sd) ** 2) / 2 - np.log(sd)).sum(axis=1)
+    return np.where(allowed, fit, -np.inf)
+
+
 def emcee_seconds(density: Density, start: np.ndarray, steps: int) -> float:
     """For 1,000 effective draws. `start` holds posterior draws, so no burn-in is charged."""
     sampler = emcee.EnsembleSampler(
@@ -60,19 +95,24 @@ def pydream_seconds(
         return None
     from scipy.stats import uniform
 
-    low, high = box(priors)
+    _for_pydream[:], (low, high) = [density], box(priors)
     settings = {"nchains": 3, "niterations": steps, "start": list(start[:3]), "start_random": False}
-    with contextlib.redirect_stdout(io.StringIO()):
+    settings["adapt_crossover"] = False  # Its adaptation fails under NumPy 2.4.
+    with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
         seconds, (chains, _) = timed(
             lambda: run_dream(
                 [SampledParam(uniform, loc=low, scale=high - low)],
-                lambda point: density(point[None])[0],
+                _one_point,
                 verbose=False,
                 save_history=False,
                 **settings,
             )
         )
     return 1000 * seconds / r_hat_and_ess(np.array(chains)[:, steps // 4 :])[1].min()
+
+
+def _one_point(point: np.ndarray) -> float:
+    return _for_pydream[0](point[None])[0]
 
 
 def gstools_field(study: Study, values: np.ndarray, seed: int) -> np.ndarray:

@@ -12,7 +12,7 @@ CORES = 2  # of the end-to-end rows. A peer's CPU time is taken to divide perfec
 
 class Row(NamedTuple):
     name: str
-    target: float
+    target: float | None
     seconds: float
     peer: str
     peer_seconds: float | None  # None where the peer is absent

@@ -6,7 +6,6 @@
 
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import flopy
@@ -30,12 +29,11 @@ EXAMPLES = {
 
 
 def recovered(folder: Path) -> tuple[pd.DataFrame, dict]:
-    began = time.monotonic()
     said = plumewise(folder, "run", "study.yaml", "--cores", "1")
     checked = plumewise(folder, "check", "study.yaml")
     runs = checked.split("\nRuns")[1].split(":")[0].strip()
     route = "Backward" if "backward," in " ".join(checked.split()) else "Surrogate"
-    facts = {"Route": route, "Runs, at most": runs, "Minutes": (time.monotonic() - began) / 60}
+    facts = {"Route": route, "Runs, at most": runs}
     summary = pd.read_csv(next(folder.glob("results/*/summary.csv")), index_col="parameter")
     return summary, facts | {"Warned": "yes" if "Do not rely" in said else "no"}
 

@@ -1,8 +1,8 @@
 """DREAM (Vrugt et al. 2009) with an archive and snooker moves (ter Braak & Vrugt 2008).
 
 Jumps are differences of archived states. The archive and the crossover probabilities change
-only in burn-in, so the kept steps are a plain Markov chain. Where the first round does not
-converge, later ones add jumps from a mixture fitted to the archive.
+only in burn-in, so the kept steps are a plain Markov chain. Some proposals come from a Gaussian
+fitted to the archive, or where the first round does not converge, from a mixture.
 """
 
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plumewise.compiled import compiled
-from plumewise.inference.mixture import empty_mixture, fit_mixture, propose
+from plumewise.inference.mixture import empty_mixture, fit_gaussian, fit_mixture, propose
 from plumewise.inference.target import STRETCHES, Target
 from plumewise.study.schema.settings import SamplerSection
 
@@ -53,7 +53,9 @@ def tune(state: State, history: np.ndarray, rng: np.random.Generator) -> None:
     state.archive[renewed] = history[chains, steps]
     state.spread[:] = state.archive[count // 4 :].std(axis=0) + 1e-100
     state.tunings[0] += 1
-    if state.tunings[0] > STRETCHES and state.tunings[0] % STRETCHES in (1, 12, 22):
+    if STRETCHES // 2 < state.tunings[0] <= STRETCHES:
+        fit_gaussian(state.mixture, state.archive[count // 4 :])
+    elif state.tunings[0] > STRETCHES and state.tunings[0] % STRETCHES in (1, 12, 22):
         fit_mixture(state.mixture, state.archive, rng)
     _, _, uses, jumps = state.crossover.T
     if jumps.any():

@@ -11,11 +11,21 @@ import numpy as np
 from plumewise.compiled import compiled
 
 COMPONENTS = 16
+WIDENING = 1.1
 
 
 def empty_mixture(size: int) -> np.ndarray:
     """(component, row, parameter): a covariance root, its inverse, the mean, then the weight."""
     return np.zeros((COMPONENTS, 2 * size + 2, size))
+
+
+def fit_gaussian(mixture: np.ndarray, points: np.ndarray) -> None:
+    """One component, a little wide: enough for most posteriors, and far quicker to fit."""
+    size, spread = points.shape[1], points.std(axis=0) + 1e-100
+    correlation = np.atleast_2d(np.cov((points / spread).T)) + 1e-9 * np.eye(size)
+    root = WIDENING * spread[:, None] * np.linalg.cholesky(correlation)
+    mixture[0, :size], mixture[0, size:-2] = root, np.linalg.inv(root)
+    mixture[0, -2], mixture[0, -1, 0] = points.mean(axis=0), 1
 
 
 def fit_mixture(mixture: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> None:
@@ -52,6 +62,8 @@ def _log_density(mixture: np.ndarray, point: np.ndarray) -> float:
     size, total = len(point), -np.inf
     for part in range(COMPONENTS):
         scale, squares = mixture[part, -1, 0], 0.0
+        if scale == 0:
+            break
         for i in range(size):
             score = 0.0
             for j in range(i + 1):

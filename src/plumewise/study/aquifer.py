@@ -39,7 +39,9 @@ class Stresses:
     exchanges: np.ndarray = field(default_factory=lambda: np.empty((0, 4)))
 
     def levels(self) -> np.ndarray:
-        return np.r_[self.fixed_head[~np.isnan(self.fixed_head)], self.exchanges[:, STAGE]]
+        return np.concatenate(
+            [self.fixed_head[~np.isnan(self.fixed_head)], self.exchanges[:, STAGE]]
+        )
 
 
 @dataclass(frozen=True)

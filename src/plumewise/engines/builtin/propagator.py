@@ -31,6 +31,7 @@ class Propagator:
         self.operator = operator
         self.width, self.height = _spectrum(operator.rates)
         self.widenings = 0
+        self._last: tuple = (None, None)
 
     def advance(
         self,
@@ -48,7 +49,11 @@ class Propagator:
             steps = np.ceil(max(left * self.height / TALLEST, left * self.width / WIDEST, 1))
             end = duration if steps == 1 else done + left / steps
             reached = len(lags) if steps == 1 else int(np.searchsorted(lags, end, side="right"))
-            ellipse, weights = self.series(end - done, lags[reported:reached] - done)
+            # Maps are often evenly spaced in time, and then one series serves every step.
+            key = (end - done, self.widenings) if reached == reported else None
+            if key is None or key != self._last[0]:
+                self._last = key, self.series(end - done, lags[reported:reached] - done)
+            ellipse, weights = self._last[1]
             operator = self.operator
             change, terms, growth, drift = _sum_series(
                 operator.rates, operator.offsets, state, forcing, ellipse, weights[0], watched

@@ -65,6 +65,7 @@ def _check_own_model(file: StudyFile) -> None:
         ("engine",): file.engine.name not in (None, "mf6"),
         ("cross_check",): file.cross_check,
         ("drilling",): file.drilling,
+        ("sensitivity",): file.sensitivity and file.aquifer.conductivity,
         ("synthetic",): file.synthetic,
         ("emulator", "compare"): file.emulator.compare,
         ("observations", "heads"): file.observations and file.observations.heads,
