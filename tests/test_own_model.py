@@ -12,6 +12,7 @@ from plumewise.emulators.emulator import predict_all
 from plumewise.engines.own.preparation import prepare
 from plumewise.engines.own.simulator import OwnSimulator
 from plumewise.errors import EngineError, StudyError
+from plumewise.jobs.plan import watch
 from plumewise.jobs.studies import load_studies
 from plumewise.study.load import load_study
 from tests.own_models import COLUMNS, TRANSPORT, build, centre, planted_plume, sampled
@@ -192,7 +193,7 @@ def test_modflow_gives_its_own_reasons(tmp_path):
 
 def test_a_random_field_widens_the_answer_and_keeps_to_its_measurement(tmp_path):
     field = {"measurements": "k.csv", "variance": 0.2, "length": 50, "anisotropy": {"vertical": 10}}
-    changes = {"aquifer.conductivity": field, "aquifer.runs": 48, "engine": {"time_step": 30}}
+    changes = {"aquifer.conductivity": field, "aquifer.runs": 48}
     path, truth = planted(
         tmp_path, changes, {"forecast": {"times": [900], "threshold": 5, "realizations": 4}}
     )
@@ -208,3 +209,27 @@ def test_a_random_field_widens_the_answer_and_keeps_to_its_measurement(tmp_path)
     measured = aquifer.own.under_grid[aquifer.grid.cell_at(1000, 400)]
     np.testing.assert_allclose(np.exp(ln_k[:, 1].values.reshape(4, -1)[:, measured]), 30, rtol=0.01)
     assert ln_k.std("realization").mean() > 0.2
+
+
+def test_a_source_sinks_below_a_falling_water_table(tmp_path):
+    path = tiny_study(tmp_path, {"forecast.times": [700]}, transient=True)
+    s, simulator = simulator_of(path)
+    simulator.state["lowest_head"][: len(s.aquifer.own.cells.plan)] = 4
+    assert (simulator.footprints(np.array([[925.0, 370]]), 0).indices >= 240).all()
+    dry = {"forecast.receptors": {"attic": {"point": [950, 380], "screen": [15.9, 15]}}}
+    s, simulator = simulator_of(tiny_study(tmp_path / "dry", dry))
+    with pytest.raises(EngineError, match="receptor attic is dry"):
+        simulator.check_receptors_are_wet(watch(s))
+
+
+def test_a_model_saved_on_windows_reads_the_same(tmp_path):
+    path = tiny_study(tmp_path)
+    k = load_study(path).k
+    for file in (tmp_path / "model").glob("*.*"):
+        text = (
+            file.read_text().replace("arrays/", "ARRAYS\\").replace("\nEND", "\n// a remark\nEND")
+        )
+        file.write_text(text, newline="\r\n")
+    s, simulator = simulator_of(path)
+    np.testing.assert_array_equal(s.k, k)
+    assert simulator.state["head"].max() == pytest.approx(11.4, abs=0.01)

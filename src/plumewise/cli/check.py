@@ -10,6 +10,7 @@ from rich.table import Table
 
 from plumewise.engines.builtin.flow import solve_flow
 from plumewise.engines.simulator import Simulator
+from plumewise.jobs.plan import watch
 from plumewise.jobs.studies import RESULTS, load_studies
 from plumewise.report.cautions import head_cautions
 from plumewise.report.overview import overview
@@ -58,6 +59,7 @@ def _try_own_model(study: Study) -> tuple[np.ndarray, str]:
     with tempfile.TemporaryDirectory(prefix="plumewise-") as folder:
         prepare(study.aquifer, study.engine, Path(folder), failures)
         simulator = OwnSimulator(study.aquifer, study.engine, Path(folder), failures)
+        simulator.check_receptors_are_wet(watch(study))
         if study.sampling:
             simulator.check_wells_are_wet(study.sampling)
         steps, state, own = len(simulator.edges) - 1, simulator.state, simulator.own

@@ -94,6 +94,7 @@ def watch(study: Study) -> Watch | None:
     apart = np.abs(moments[:, None] - study.forecast_times).min(axis=1) > 1e-4 * np.ptp(moments)
     firsts = np.cumsum([0, *map(len, places)])[:-1]
     return Watch(
+        tuple(study.receptors),
         np.vstack(places),
         firsts,
         np.union1d(moments[apart], study.forecast_times),

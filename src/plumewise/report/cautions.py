@@ -59,7 +59,10 @@ def misfit(findings: Findings, scenario: str) -> str | None:
 
 
 def cautions(findings: Findings, scenario: str) -> list[str]:
-    found = []
+    model = findings.study.aquifer.model
+    found = [
+        f"Check the model: {note}." for note in (model.notes if model else ()) if "assumed" in note
+    ]
     if scenario in findings.answered(findings.posteriors):
         pressed, uninformed, split = [], [], []
         for name, prior in findings.sampled_priors(scenario).items():

@@ -19,6 +19,7 @@ class Receptor:
 class Watch:
     """Where and when each run is followed for the receptors."""
 
+    names: tuple[str, ...]
     points: np.ndarray  # receptor after receptor
     firsts: np.ndarray  # each receptor's first point
     moments: np.ndarray

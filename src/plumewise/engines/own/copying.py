@@ -52,12 +52,12 @@ def copy_flow(flow: ModelFiles, copy: Copy, saved: str) -> str:
     for package in flow.of_kind("NPF6"):
         if (path := copy.folder / copy.names[package.path]).exists():
             inputs.add_options(path, "SAVE_SPECIFIC_DISCHARGE", "SAVE_SATURATION")
-    inputs.write(
+    files.write(
         copy.folder / "gwf6.nam",
         ("OPTIONS", [*_kept_options(flow), "SAVE_FLOWS"]),
         ("PACKAGES", [*listed, "OC6 flow.oc"]),
     )
-    inputs.write(
+    files.write(
         copy.folder / "flow.oc",
         ("OPTIONS", ["HEAD FILEOUT flow.hds", "BUDGET FILEOUT flow.cbc"]),
         ("PERIOD 1", [f"SAVE HEAD {saved}", f"SAVE BUDGET {saved}"]),
@@ -81,17 +81,17 @@ def copy_transport(
         origin, kept = transport, [p for p in transport.packages if p.kind not in dropped]
     if clean:
         own += ["IC6 run.ic", "SSM6 run.ssm"]
-        inputs.write(copy.folder / "run.ic", inputs.constants({"STRT": 0}))
-        inputs.write(copy.folder / "run.ssm", ("SOURCES", []))
+        files.write(copy.folder / "run.ic", inputs.constants({"STRT": 0}))
+        files.write(copy.folder / "run.ssm", ("SOURCES", []))
         inputs.write_solver(copy.folder)
     listed = [f"{p.kind} {copy.add(p.path, origin.folder)} {p.name}" for p in kept]
     options = _kept_options(transport) if transport else []
-    inputs.write(copy.folder / "gwt6.nam", ("OPTIONS", options), ("PACKAGES", listed + own))
+    files.write(copy.folder / "gwt6.nam", ("OPTIONS", options), ("PACKAGES", listed + own))
     results = [
         f"{kind} FILEIN ../flow/{name}"
         for kind, name in zip(("GWFHEAD", "GWFBUDGET"), FLOW_RESULTS)
     ]
-    inputs.write(
+    files.write(
         copy.folder / "run.fmi",
         ("OPTIONS", ["FLOW_IMBALANCE_CORRECTION"]),
         ("PACKAGEDATA", results),

@@ -2,23 +2,15 @@
 
 import itertools
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
 from plumewise.study.aquifer import Aquifer
 from plumewise.study.modflow.cells import ModelCells
+from plumewise.study.modflow.files import write
 
 VERTICAL_SHARE = 0.1  # of the transverse dispersivity, where no vertical one is given
-
-
-def write(path: Path, *blocks: tuple[str, Iterable[str]]) -> None:
-    text = "".join(
-        "\n".join([f"BEGIN {name}", *(f"  {line}" for line in lines), f"END {name.split()[0]}\n\n"])
-        for name, lines in blocks
-    )
-    path.write_text(text, "latin-1")
 
 
 def add_options(path: Path, *words: str) -> None:

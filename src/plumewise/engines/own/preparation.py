@@ -23,6 +23,7 @@ from plumewise.study.modflow import files, packages
 from plumewise.study.modflow.model import OwnModel
 from plumewise.study.schema.settings import EngineSection
 
+LEAST_OWN_STEPS = 20  # With fewer, a model's own steps say nothing of when a plume arrives.
 LEAST_STEPS, MOST_STEPS = 100, 2000
 
 
@@ -53,7 +54,8 @@ def prepare(
         periods = model.periods
         flow_periods = _flow_periods(aquifer, periods)
         state = _solve(aquifer, copy.folder, flow_periods, unit, settings)
-        if not (model.transport_name and (model.has_sources or not model.steady)):
+        accepted = model.transport_name and (model.has_sources or not model.steady)
+        if not accepted or settings.time_step or periods[:, 1].sum() < LEAST_OWN_STEPS:
             periods = _with_enough_steps(aquifer, state["speed"], settings)
             if (_flow_periods(aquifer, periods) != flow_periods).any():
                 state = _solve(
@@ -78,13 +80,22 @@ def run_flow(folder: Path, timeout: float) -> None:
         raise EngineError(f"the model's flow cannot be solved. {error}") from None
 
 
-def saved_heads(aquifer: Aquifer, folder: Path) -> np.ndarray:
-    """(saved step, cell), in the study's unit. A dry cell's head is its bottom."""
+def saved_heads(aquifer: Aquifer, folder: Path) -> dict[str, np.ndarray]:
+    """The last, the mean and the lowest, in the study's unit. A dry cell's is its bottom."""
     model = aquifer.own
+    total, lowest, count = np.zeros(model.cells.size), np.full(model.cells.size, np.inf), 0
     with flopy.utils.HeadFile(folder / "flow.hds") as file:
-        every = max(1, len(file.times) // 20)
-        heads = np.array([file.get_data(totim=t).ravel() for t in file.times[::-every][::-1]])
-    return np.where(np.abs(heads) < 1e20, heads * model.length, model.cells.bottom.ravel())
+        for saved in file.times:
+            if (
+                count == 0
+                and saved < file.times[-1]
+                and model.start + saved * model.time <= model.span[0]
+            ):
+                continue  # It is over before any release.
+            head = file.get_data(totim=saved).ravel()
+            head = np.where(np.abs(head) < 1e20, head * model.length, model.cells.bottom.ravel())
+            total, lowest, count = total + head, np.minimum(lowest, head), count + 1
+    return {"head": head, "usual_head": total / count, "lowest_head": lowest}
 
 
 def _add_no_source(folder: Path, model: OwnModel) -> None:
@@ -115,11 +126,8 @@ def _solve(
     with flopy.utils.CellBudgetFile(folder / "flow.cbc", precision="double") as file:
         flux = file.get_data(text="DATA-SPDIS", totim=file.times[-1])[0]
         faces = np.abs(file.get_data(text="FLOW-JA-FACE", totim=file.times[-1])[0])
-    heads = saved_heads(aquifer, folder)
-    return {
+    return saved_heads(aquifer, folder) | {
         "seconds": time.monotonic() - began,
-        "head": heads[-1],
-        "usual_head": heads.mean(axis=0),
         "speed": np.quantile(np.hypot(flux["qx"], flux["qy"]), 0.9) * model.length / model.time,
         "through_a_cell": np.quantile(faces, 0.75) or faces.max() or 1.0,
     }

@@ -50,6 +50,11 @@ class OwnSimulator:
         return Weights(self.own.cells, self.own.k, self.state["usual_head"])
 
     @cached_property
+    def release_weights(self) -> Weights:
+        """Of the cells that never dry: MODFLOW loses what is put into a dry one."""
+        return Weights(self.own.cells, self.own.k, self.state["lowest_head"])
+
+    @cached_property
     def edges(self) -> np.ndarray:
         """Of the time steps, in the study's time."""
         lengths = [
@@ -65,6 +70,7 @@ class OwnSimulator:
     def maps(
         self, k: np.ndarray, releases: np.ndarray, times: np.ndarray, watch: Watch | None = None
     ) -> Maps:
+        self.check_receptors_are_wet(watch)
         shares = self._sampled(k, watch.points if watch else None)
         head, watched, mapped = self._forward(k, releases, np.unique(shares.indices), times)
         wet = Weights(self.own.cells, k, head).wet.ravel()
@@ -98,11 +104,23 @@ class OwnSimulator:
                 f"well {sampling.wells[well]} is dry in the model: correct its depth, or drop it"
             )
 
-    def footprints(self, places: np.ndarray, number: int) -> sparse.csr_array:
+    def check_receptors_are_wet(self, watch: Watch | None) -> None:
+        if watch:
+            wet = np.add.reduceat(self.weights.sampled(watch.points).sum(axis=1), watch.firsts)
+            for number in np.flatnonzero(wet == 0):
+                raise EngineError(
+                    f"receptor {watch.names[number]} is dry in the model: correct its depth"
+                )
+
+    def footprints(
+        self, places: np.ndarray, number: int, weights: Weights | None = None
+    ) -> sparse.csr_array:
         """(place, cell): the shares of a release with this placement."""
         placement = self.aquifer.placements[number]
         count, points = len(placement.offsets), (places[:, None] + placement.offsets).reshape(-1, 2)
-        shares = self.weights.released(np.c_[points, np.tile(placement.depth, (len(points), 1))])
+        shares = (weights or self.release_weights).released(
+            np.c_[points, np.tile(placement.depth, (len(points), 1))]
+        )
         return (
             sparse.kron(sparse.eye_array(len(places)), np.full((1, count), 1 / count), "csr")
             @ shares
@@ -161,13 +179,7 @@ class OwnSimulator:
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The last head, the watched cells at every step, and all cells at `times`."""
         own, head, edges = self.own, self.state["head"], self.edges
-        loads = sparse.vstack(
-            [
-                rate * self.footprints(each[None, :2], int(each[PLACEMENT]))
-                for each, rate in zip(releases, mass_rates(releases))
-            ],
-            "csr",
-        )
+        weights = self.release_weights
         later = np.searchsorted(edges, times).clip(1, len(edges) - 1)
         steps = np.union1d(later - 1, (later - 2).clip(0))
         changed = not np.allclose(k, own.k, rtol=1e-6, atol=0)
@@ -183,6 +195,15 @@ class OwnSimulator:
                 shutil.copytree(self.prepared / "forward", folder)
                 if changed:
                     run_flow(scratch / "flow", self.settings.timeout)
+                    weights = Weights(
+                        own.cells, k, saved_heads(self.aquifer, scratch / "flow")["lowest_head"]
+                    )
+            shares = (
+                self.footprints(each[None, :2], int(each[PLACEMENT]), weights) for each in releases
+            )
+            loads = sparse.vstack(
+                [rate * row for rate, row in zip(mass_rates(releases), shares)], "csr"
+            )
             spans = releases[:, [START, END]] - own.start
             seen, saved = self._run(
                 folder,
@@ -194,7 +215,7 @@ class OwnSimulator:
                 scaled=not own.transport_name,
             )
             if changed or own.coupled:
-                head = saved_heads(self.aquifer, scratch / "flow")[-1]
+                head = saved_heads(self.aquifer, scratch / "flow")["head"]
         if not len(times):
             return head, seen, saved
         first = saved[0] * own.has_sources

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,7 @@ TOKEN = r"""'[^']*'|"[^"]*"|[^\s,]+"""
 REFERENCE = re.compile(
     rf"(?im)^(?![ \t]*(?:#|!|//))(.*?\b(OPEN/CLOSE|FILEIN|FILEOUT)[ \t]+)({TOKEN})"
 )
+REPEATED = re.compile(r"(?<!\S)(\d{1,7})\*([-+.\d][^\s,]*)")
 BLOCK = re.compile(r"(?ims)^[ \t]*BEGIN[ \t]+(\w+)([^\n]*)\n(.*?)^[ \t]*END[ \t]+\1")
 # These only write output, or read another model's. Plumewise brings its own.
 REPLACED = ("OC6", "OBS6", "FMI6")
@@ -43,6 +45,14 @@ def read(path: Path) -> str:
         return path.read_text("latin-1")  # Any bytes pass through a copy unchanged.
     except OSError as error:
         raise ModelInputError(f"cannot read {path} ({error.strerror})") from None
+
+
+def write(path: Path, *blocks: tuple[str, Iterable[str]]) -> None:
+    text = "".join(
+        "\n".join([f"BEGIN {name}", *(f"  {line}" for line in lines), f"END {name.split()[0]}\n\n"])
+        for name, lines in blocks
+    )
+    path.write_text(text, "latin-1")
 
 
 def rows(text: str, block: str) -> list[list[str]]:
@@ -137,7 +147,7 @@ class Copy:
                 shutil.copyfile(path, self.folder / name)
             else:
                 text = REFERENCE.sub(lambda match: self._local(match, origin), read(path))
-                (self.folder / name).write_text(text, "latin-1")
+                (self.folder / name).write_text(_plainly(text), "latin-1")
         return self.names[path]
 
     def _name(self, path: Path) -> str:
@@ -151,5 +161,19 @@ class Copy:
         )
 
 
+def _plainly(text: str) -> str:
+    """Without the comments and the repeat counts that MODFLOW reads and flopy does not."""
+    text = re.sub(r"(?m)^[ \t]*//", "#", text)
+    return (
+        REPEATED.sub(lambda match: " ".join([match[2]] * int(match[1])), text)
+        if "*" in text
+        else text
+    )
+
+
 def _at(folder: Path, written: str) -> Path:
-    return folder / written.strip("'\"").replace("\\", "/")
+    """As Windows would find it."""
+    for part in Path(written.strip("'\"").replace("\\", "/")).parts:
+        alike = (each for each in folder.glob("*") if each.name.lower() == part.lower())
+        folder = folder / part if (folder / part).exists() else next(alike, folder / part)
+    return folder

@@ -2,6 +2,8 @@
 
 import contextlib
 import io
+import tempfile
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,7 +24,7 @@ from plumewise.study.units import Units
 
 LENGTHS = {"FEET": "ft", "METERS": "m", "CENTIMETERS": "cm"}
 TIMES = {"SECONDS": "s", "MINUTES": "min", "HOURS": "h", "DAYS": "d", "YEARS": "yr"}
-LOADED = ["dis", "disv", "npf", "sto", "ic", "chd", "wel", "drn", "riv", "ghb"]
+LOADED = ["DIS6", "DISV6", "NPF6", "STO6", "IC6", "CHD6", "WEL6", "DRN6", "RIV6", "GHB6"]
 TRANSPORT_KEYS = {"porosity", "dispersivity", "retardation", "decay"}
 
 
@@ -60,17 +62,17 @@ def _read(file: StudyFile, folder: Path, units: Units) -> OwnModel:
     digest, notes = files.digest(used), packages.remarks(models, flow, transport)
     _check_transport_keys(file, transport)
     length, time = _units(file, flow, units, notes)
-    loaded = _load(flow)
-    with _flopy_reading(flow):
+    with _loaded(flow) as loaded:
         cells = read_model_cells(loaded, length)
         k = loaded.npf.k.array.ravel() * length / time
         stores = loaded.get_package("sto") and (
             loaded.sto.ss.array.any() or (cells.convertible.any() and np.any(loaded.sto.sy.array))
         )
         boundaries = _boundaries(loaded, cells.shape)
-        has_sources = bool(
-            transport and (packages.adds_solute(transport) or _load(transport).ic.strt.array.any())
-        )
+    has_sources = bool(transport and packages.adds_solute(transport))
+    if transport and not has_sources:
+        with _loaded(transport) as loaded:
+            has_sources = bool(loaded.ic.strt.array.any())
     if has_sources:
         notes.append(
             f"its own solute stays in every run, and is taken to be in {units.concentration}"
@@ -153,30 +155,42 @@ def _start(file: StudyFile, timing: str, units: Units, needed: bool) -> float:
     written = files.options(timing).get("START_DATE_TIME", [""])[0]
     if (moment := dates.parse_date(written)) is None or dates.YEAR_LAST.match(written):
         raise StudyError(
-            "the study has dates, so give the date on which the model starts", "aquifer", "start"
+            "the model has no START_DATE_TIME such as 2020-01-25: give its first date here",
+            "aquifer",
+            "start",
         )
     return dates.days_since(file.units.time_zero or dates.SPREADSHEET_ZERO, moment) / units.days
 
 
 @contextlib.contextmanager
-def _flopy_reading(model: files.ModelFiles) -> Any:
-    try:
-        with contextlib.redirect_stdout(io.StringIO()):
-            yield
-    except StudyError:
-        raise
-    except Exception as error:  # flopy lets every kind through, for a file that it cannot follow.
-        raise ModelInputError(
-            f"{model.name} cannot be read ({' '.join(str(error).split())[:200]})"
-        ) from None
-
-
-def _load(model: files.ModelFiles) -> Any:
+def _loaded(model: files.ModelFiles) -> Iterator[Any]:
+    """In flopy, from a copy, in which every path is plain."""
     import flopy  # It takes a second, which other studies are spared.
 
-    with _flopy_reading(model):
-        options = {"verbosity_level": 0, "load_only": LOADED, "strict": False}
-        return flopy.mf6.MFSimulation.load(sim_ws=model.folder, **options).get_model(model.name)
+    with tempfile.TemporaryDirectory(prefix="plumewise-") as name:
+        copy = files.Copy(Path(name))
+        listed = [
+            f"{p.kind} {copy.add(p.path, model.folder)} {p.name}" for p in model.of_kind(*LOADED)
+        ]
+        files.write(copy.folder / "model.nam", ("PACKAGES", listed))
+        timing = f"TDIS6 {copy.add(model.timing, model.folder)}"
+        files.write(
+            copy.folder / "mfsim.nam",
+            ("TIMING", [timing]),
+            ("MODELS", [f"{model.kind} model.nam {model.name}"]),
+            ("SOLUTIONGROUP 1", [f"IMS6 model.ims {model.name}"]),
+        )
+        files.write(copy.folder / "model.ims", ("OPTIONS", []))
+        try:
+            with contextlib.redirect_stdout(io.StringIO()):
+                yield flopy.mf6.MFSimulation.load(
+                    sim_ws=name, verbosity_level=0, strict=False
+                ).get_model()
+        except StudyError:
+            raise
+        except Exception as error:  # flopy lets every kind through, for a file it cannot follow.
+            said = " ".join(str(error).split())[:600]
+            raise ModelInputError(f"{model.name} cannot be read ({said})") from None
 
 
 def _boundaries(model: Any, shape: tuple[int, ...]) -> dict[str, np.ndarray]:
