@@ -146,3 +146,12 @@ def test_leaving_one_out_is_kriging_from_the_rest():
     weights = np.linalg.solve(covariance[1:, 1:], covariance[0, 1:])
     assert mean[0] == pytest.approx(2 + weights @ (DATA.ln_k[1:] - 2))
     assert sd[0] ** 2 == pytest.approx(0.8 - weights @ covariance[0, 1:])
+
+
+@given(st.integers(1, 30), st.integers(2, 30), st.integers(0, 12))
+def test_cells_that_share_a_stencil_have_their_neighbours_alike(nx, ny, count):
+    grid, data = Grid(0, 0, nx, ny, 10, 7, 20), Measurements(PLACES[:count], DATA.ln_k[:count])
+    simulator = FieldSimulator(grid, Covariance(), data, np.random.default_rng(0))
+    points, neighbours = simulator.points, simulator.neighbours
+    offsets = (points[neighbours] - points[count:, None]) * (neighbours >= 0)[..., None]
+    np.testing.assert_allclose(offsets[simulator.examples[simulator.stencil]], offsets, atol=1e-9)

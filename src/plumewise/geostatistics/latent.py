@@ -41,13 +41,14 @@ class LatentField:
 
         def pull_back(by_ln_k: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             measured = len(simulator.data.ln_k)
+            neighbours, stencil = simulator.neighbours, simulator.stencil
             by_departure = np.concatenate([np.zeros(measured), by_ln_k[simulator.path]])
-            _reverse_path(by_departure, simulator.neighbours, weights)
+            _reverse_path(by_departure, neighbours, stencil, weights)
             by_cell, by_length = by_departure[measured:], 0.0
-            by_noise = sd * weights[:, NEIGHBOURS] * by_cell
+            by_noise = sd * weights[stencil, NEIGHBOURS] * by_cell
             if slope is not None:
                 by_length = (
-                    _along(by_cell, simulator.neighbours, slope, departures, sd * noise) / length
+                    _along(by_cell, neighbours, stencil, slope, departures, sd * noise) / length
                 )
             by_mean = by_ln_k.sum() - by_departure[:measured].sum()
             return np.array([by_mean, by_noise @ noise / (2 * variance), by_length, 0]), by_noise
@@ -56,26 +57,30 @@ class LatentField:
 
 
 @compiled
-def _reverse_path(gradient: np.ndarray, neighbours: np.ndarray, weights: np.ndarray) -> None:
+def _reverse_path(
+    gradient: np.ndarray, neighbours: np.ndarray, stencil: np.ndarray, weights: np.ndarray
+) -> None:
     first = len(gradient) - len(neighbours)
     for cell in range(len(neighbours) - 1, -1, -1):
-        own = gradient[first + cell]
+        own, row = gradient[first + cell], stencil[cell]
         for n in range(NEIGHBOURS):
-            gradient[np.uint64(max(neighbours[cell, n], 0))] += weights[cell, n] * own
+            gradient[np.uint64(max(neighbours[cell, n], 0))] += weights[row, n] * own
 
 
 @compiled
 def _along(
     by_cell: np.ndarray,
     neighbours: np.ndarray,
+    stencil: np.ndarray,
     slope: np.ndarray,
     values: np.ndarray,
     noise: np.ndarray,
 ) -> float:
     total = 0.0
     for cell in range(len(neighbours)):
-        change = slope[cell, NEIGHBOURS] * noise[cell]
+        row = stencil[cell]
+        change = slope[row, NEIGHBOURS] * noise[cell]
         for n in range(NEIGHBOURS):
-            change += slope[cell, n] * values[np.uint64(max(neighbours[cell, n], 0))]
+            change += slope[row, n] * values[np.uint64(max(neighbours[cell, n], 0))]
         total += by_cell[cell] * change
     return total

@@ -1,15 +1,16 @@
 """Sequential Gaussian simulation, conditional on measurements (Deutsch & Journel 1998).
 
 Each cell is drawn from its simple-kriging distribution given the nearest data and earlier cells.
-The path and the neighbours are found once and serve every field. A nugget and a measurement's error
-loosen the data's hold, and the nugget is then added to each cell.
+The path and the neighbours are found once and serve every field, and cells whose neighbours lie
+alike share their weights. A nugget and a measurement's error loosen the data's hold, and the nugget
+is then added to each cell.
 """
 
 import numpy as np
 
 from plumewise.compiled import compiled
 from plumewise.geostatistics.covariance import covariance_model, jitter, stretched
-from plumewise.geostatistics.neighbours import coarse_to_fine, earlier_neighbours
+from plumewise.geostatistics.neighbours import coarse_to_fine, earlier_neighbours, stencils
 from plumewise.study.conductivity import Covariance, Measurements
 from plumewise.study.grid import Grid
 from plumewise.study.modflow.cells import ModelCells
@@ -33,25 +34,30 @@ class FieldSimulator:
         self.model, self.data = covariance_model(covariance), data
         self.jitter = jitter(covariance)
         if isinstance(grid, Grid):
-            self.path, centres = coarse_to_fine(grid, rng), grid.centres()
+            self.path, centres = coarse_to_fine(grid), grid.centres()
         else:
             self.path, centres = rng.permutation(grid.size), grid.in_space(covariance.vertical)
         points = stretched(np.vstack([data.places, centres[self.path]]), covariance)
+        points -= points.min(axis=0)
         self.neighbours = earlier_neighbours(points, len(data.ln_k), NEIGHBOURS)
+        self.examples, self.stencil = (
+            stencils(grid, self.path, self.neighbours, len(data.ln_k))
+            if isinstance(grid, Grid)
+            else (np.arange(grid.size),) * 2
+        )
         # Independent layers lie beyond the reach, where there is no correlation.
         self.reach = np.linalg.norm(np.ptp(points, axis=0)[: 3 if covariance.vertical else 2])
         self.points = np.zeros((len(points), 3))
-        self.points[:, : points.shape[1]] = (points - points.min(axis=0)) / self.reach
+        self.points[:, : points.shape[1]] = points / self.reach
 
     def weights(self, length: float, noise: float) -> np.ndarray:
-        """For each cell along the path, its neighbours' kriging weights and then its own sd.
+        """For each stencil, the neighbours' kriging weights and then the cell's own sd.
 
         `noise` is the data's uncorrelated variance over the correlated one.
         """
         distances = self.reach * np.linspace(0, 1.01, CORRELATION_ROWS) ** 2
-        diagonal = np.full(len(self.points), 1 + self.jitter)
-        diagonal[: len(self.data.ln_k)] += noise
-        return _krige(self.points, diagonal, self.neighbours, self.model.cor(distances / length))
+        correlation, sill = self.model.cor(distances / length), 1 + self.jitter
+        return _krige(self.points, self.neighbours, self.examples, correlation, sill, noise)
 
     def draw(self, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """ln K by cell, at a mean, variance, length and nugget."""
@@ -65,41 +71,49 @@ class FieldSimulator:
     ) -> tuple[np.ndarray, np.ndarray]:
         """ln K by cell, and its departure from the mean at the data and along the path."""
         values = np.concatenate([self.data.ln_k - mean, sd * noise])
-        _follow_path(values, self.neighbours, weights)
+        _follow_path(values, self.neighbours, self.stencil, weights)
         ln_k = np.empty(len(self.path))
         ln_k[self.path] = mean + values[len(self.data.ln_k) :]
         return ln_k, values
 
 
 @compiled
-def _follow_path(values: np.ndarray, neighbours: np.ndarray, weights: np.ndarray) -> None:
+def _follow_path(
+    values: np.ndarray, neighbours: np.ndarray, stencil: np.ndarray, weights: np.ndarray
+) -> None:
     """Turn the white noise that follows the data in `values` into the field, in place."""
     first = len(values) - len(neighbours)
     for cell in range(len(neighbours)):
-        value = weights[cell, NEIGHBOURS] * values[first + cell]
+        row = stencil[cell]
+        value = weights[row, NEIGHBOURS] * values[first + cell]
         for n in range(NEIGHBOURS):
-            value += weights[cell, n] * values[np.uint64(max(neighbours[cell, n], 0))]
+            value += weights[row, n] * values[np.uint64(max(neighbours[cell, n], 0))]
         values[first + cell] = value
 
 
 @compiled
 def _krige(
-    points: np.ndarray, diagonal: np.ndarray, neighbours: np.ndarray, correlation: np.ndarray
+    points: np.ndarray,
+    neighbours: np.ndarray,
+    cells: np.ndarray,
+    correlation: np.ndarray,
+    sill: float,
+    noise: float,
 ) -> np.ndarray:
     first, last = len(points) - len(neighbours), NEIGHBOURS
-    found = np.empty((len(neighbours), last + 1))
+    found = np.empty((len(cells), last + 1))
     x, y, z = np.empty((last + 1, LANES)), np.empty((last + 1, LANES)), np.empty((last + 1, LANES))
     factor, weights = np.empty((last + 1, last + 1, LANES)), np.empty((last, LANES))
     inverse = np.empty((last + 1, LANES))
-    for begin in range(0, len(neighbours), LANES):
+    for begin in range(0, len(cells), LANES):
         for lane in range(LANES):
-            own = min(begin + lane, len(neighbours) - 1)
+            own = cells[min(begin + lane, len(cells) - 1)]
             x[last, lane], y[last, lane] = points[first + own, 0], points[first + own, 1]
             z[last, lane] = points[first + own, 2]
-            factor[last, last, lane] = diagonal[first + own]
+            factor[last, last, lane] = sill
             for n in range(last):
                 other = neighbours[own, n]
-                factor[n, n, lane] = diagonal[other]
+                factor[n, n, lane] = sill + noise * (other < first)
                 # A missing neighbour is put far from all others.
                 x[n, lane] = points[other, 0] if other >= 0 else 3.0 * (n + 1)
                 y[n, lane] = points[other, 1] if other >= 0 else 0.0
@@ -107,7 +121,7 @@ def _krige(
         _correlate(x, y, z, correlation, factor)
         _factorise(factor, inverse)
         _back_substitute(factor, inverse, weights)
-        for lane in range(min(LANES, len(neighbours) - begin)):
+        for lane in range(min(LANES, len(cells) - begin)):
             found[begin + lane, last] = factor[last, last, lane]
             for n in range(last):
                 found[begin + lane, n] = weights[n, lane]
