@@ -6,6 +6,7 @@ import json
 import logging
 import os
 import sys
+import threading
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -54,7 +55,11 @@ def run(paths: list[str], cores: str | None, profile: str | None, others: list[s
     computes = not (looks_only or options.report or options.unlock)
     if computes and not options.verbose:
         logger.addFilter(_worth_showing)
-    if not args_to_api(options, parser):
+    succeeded = args_to_api(options, parser)
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.cancel()  # The scheduler's last alarm would delay the exit by a second.
+    if not succeeded:
         if computes:
             print("Stopped. The same command carries on from here.", file=sys.stderr)
         return FAILED

@@ -17,7 +17,7 @@ from plumewise.study.schema.settings import SamplerSection
 STEPS, KEPT_SHARE = 50_000, 0.4
 SNOOKER_SHARE = 0.1
 UNIT_JUMP_SHARE = 0.1  # A whole difference carries a chain from one mode to another.
-MIXTURE_SHARE = 0.3
+MIXTURE_SHARES = 0.3, 0.7  # Between these, it is the rate at which such proposals are accepted.
 MOST_PAIRS = 3
 LEAST_CROSSOVER_CHANCE = 0.05
 
@@ -28,6 +28,7 @@ class State(NamedTuple):
     spread: np.ndarray
     crossover: np.ndarray  # (rate, 4): the rate, its chance, its uses, its squared jumps
     mixture: np.ndarray
+    mixed: np.ndarray  # the mixture's share of the proposals, its uses, its accepted ones
     tunings: np.ndarray  # one number
 
 
@@ -42,6 +43,7 @@ def start(populations: np.ndarray, settings: SamplerSection) -> State:
         spread,
         crossover,
         empty_mixture(len(spread)),
+        np.array([MIXTURE_SHARES[0], 0, 0]),
         np.zeros(1),
     )
 
@@ -57,6 +59,7 @@ def tune(state: State, history: np.ndarray, rng: np.random.Generator) -> None:
         fit_gaussian(state.mixture, state.archive[count // 4 :])
     elif state.tunings[0] > STRETCHES and state.tunings[0] % STRETCHES in (1, 12, 22):
         fit_mixture(state.mixture, state.archive, rng)
+    state.mixed[:] = np.clip(state.mixed[2] / max(state.mixed[1], 1), *MIXTURE_SHARES), 0, 0
     _, _, uses, jumps = state.crossover.T
     if jumps.any():
         worth = jumps / np.maximum(uses, 1)
@@ -77,7 +80,9 @@ def advance(
         for draw in range(len(draws)):
             for _ in range(thin):
                 rate, correction = -1, 0.0
-                if state.mixture[0, -1, 0] > 0 and rng.random() < MIXTURE_SHARE:
+                mixed = state.mixture[0, -1, 0] > 0 and rng.random() < state.mixed[0]
+                if mixed:
+                    state.mixed[1] += 1
                     correction = propose(state.mixture, here, proposal, rng)
                 elif rng.random() < SNOOKER_SHARE:
                     correction = _snooker(here, archive, spread, proposal, rng)
@@ -89,6 +94,7 @@ def advance(
                 proposed = target.log_density(proposal)
                 if -rng.standard_exponential() < proposed - density + correction:
                     density = proposed
+                    state.mixed[2] += mixed
                     for i in range(size):
                         if rate >= 0:
                             crossover[rate, 3] += ((proposal[i] - here[i]) / spread[i]) ** 2
