@@ -16,7 +16,7 @@ from benchmarks.timing import timed
 from plumewise.emulators.table import ResponseTable
 from plumewise.inference.diagnostics import r_hat_and_ess
 from plumewise.study.priors import Priors
-from plumewise.study.samples import Results
+from plumewise.study.samples import LabResults
 from plumewise.study.study import Study
 
 WALKERS = 64
@@ -69,7 +69,7 @@ def table_density(study: Study, table: ResponseTable) -> Density:
     return density
 
 
-def gaussian_fit(made: np.ndarray, results: Results, allowed: np.ndarray) -> np.ndarray:
+def gaussian_fit(made: np.ndarray, results: LabResults, allowed: np.ndarray) -> np.ndarray:
     sd = np.hypot(results.relative_error * made, results.absolute_error)
     fit = (-(((results.concentration - made) / sd) ** 2) / 2 - np.log(sd)).sum(axis=1)
     return np.where(allowed, fit, -np.inf)

@@ -1,4 +1,5 @@
-from plumewise.analysis.receptors import QUANTILES, receptor_table
+from plumewise.analysis.intervals import QUANTILES
+from plumewise.analysis.receptors import receptor_table
 from plumewise.analysis.summary import with_dates
 from plumewise.jobs.artifacts import is_answer
 from plumewise.jobs.context import running

@@ -1,7 +1,8 @@
+from functools import partial
+
 import xarray as xr
 
-from plumewise.batch import Batch
-from plumewise.emulators.design import run_points
+from plumewise.emulators.design import samples_at
 from plumewise.inference.refinement import Refiner
 from plumewise.jobs.artifacts import load, pack, stored_results
 from plumewise.jobs.context import running
@@ -10,13 +11,9 @@ from plumewise.jobs.simulators import job_simulator
 
 with running(snakemake) as job:
     given, scenario, simulator = job.given, job.wildcards.scenario, job_simulator(job)
-
-    def run(points):
-        batch = Batch(given.seed, scenario, 0, len(points))
-        return run_points(
-            batch, simulator, given.k, given.sources, points, given.sampling
-        ).simulated.values
-
+    run = partial(
+        samples_at, simulator=simulator, k=given.k, sources=given.sources, sampling=given.sampling
+    )
     results, rng = (
         stored_results(job.input.resolution, given.observations),
         job.rng(scenario, "refine"),

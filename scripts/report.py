@@ -12,9 +12,7 @@ with running(snakemake) as job:
         study=job.given.study,
         summary=load_table(stored.summary),
         tables={Path(path).stem: load_table(path) for path in stored.tables},
-        surrogate_checks={
-            n: load(path) for n, path in by_scenario(stored.surrogate_checks).items()
-        },
+        emulator_checks={n: load(path) for n, path in by_scenario(stored.emulator_checks).items()},
         posteriors={n: open_posterior(path) for n, path in by_scenario(stored.posteriors).items()},
         forecasts={n: open_lazily(path) for n, path in by_scenario(stored.forecasts).items()},
         fields={n: open_lazily(path) for n, path in by_scenario(stored.fields).items()},

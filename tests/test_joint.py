@@ -16,13 +16,13 @@ from plumewise.inference.posterior import draws_of, has_converged
 from plumewise.study.conductivity import Measurements
 from plumewise.study.reading.aquifer import trend_priors
 from plumewise.study.reading.samples import error_priors
-from plumewise.study.samples import Heads, Results, Sampling
+from plumewise.study.samples import Heads, LabResults, Sampling
 from plumewise.study.trend import Trend
 from tests.studies import study
 
 PLACES = np.array([[90.0, 61], [133, 74]])
 SAMPLING = Sampling(("A", "B"), PLACES, np.array([0, 0, 1]), np.array([150.0, 400, 400]))
-RESULTS = Results(np.array([14.0, 20, 9]), np.array([False, False, True]), 0.4, 4.0)
+RESULTS = LabResults(np.array([14.0, 20, 9]), np.array([False, False, True]), 0.4, 4.0)
 HEADS = Heads(PLACES, np.array([0.6, 0.3]), 0.08)
 SMALL = {
     "aquifer.grid": {"nx": 12, "ny": 7, "dx": 17, "dy": 18},
@@ -65,7 +65,7 @@ def test_the_gradient_covers_the_aquifers_priors_and_an_unknown_error(seed):
     sources = replace(
         s.sources, values=s.sources.values | more, companions=(*s.sources.companions, *more)
     )
-    aquifer = replace(s.aquifer, trend=trend, trend_cells=np.flatnonzero(s.aquifer.held))
+    aquifer = replace(s.aquifer, trend=trend, trend_cells=np.flatnonzero(s.aquifer.fixed))
     site = Site(
         aquifer,
         s.field,

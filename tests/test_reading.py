@@ -208,3 +208,8 @@ def test_a_bare_key_asks_for_its_defaults(tmp_path):
     path = write(tmp_path, SYNTHETIC)
     path.write_text(path.read_text() + "sensitivity:\n")
     assert load_study(path).file.sensitivity.strata == 1000
+
+
+def test_the_first_release_is_that_of_the_earliest_prior_set():
+    sets = {"late": {}, "early": {"tank.start": {"uniform": [-900, 9]}}}
+    assert study({"sources.0.start": {"uniform": [0, 9]}, "prior_sets": sets}).first_release == -900

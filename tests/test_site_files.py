@@ -42,6 +42,9 @@ LABS = {name: LAB.format(*pair) for name, pair in DATES.items()} | {
     "limit in its own unit": "Well,Analyte,Date,Result,Units,ND,RL,RL Units\n"
     "MW-01,TCE,2021-03-04,-0.5,mg/L,FALSE,,\nMW-01,TCE,2021-03-04,4,mg/L,FALSE,,\n"
     "MW-02,TCE,2021-03-25,0,mg/L,TRUE,2000,ug/L\n",
+    "commented out": LAB.format(*DATES["iso"]) + "#MW-01,TCE,2021-04-01,9999\n# a remark\n",
+    "a note of two lines": 'Well,Analyte,Date,Result,Note\nMW-01,TCE,2021-03-04,-0.5,"cold,\nwet"\n'
+    "MW1DUP,TCE,2021-03-04,4,\nMW-02,TCE,2021-03-25,2 BDL,\n",
     "detect flag": "sys_loc_code,chemical_name,sample_date,result_value,detect_flag\n"
     "MW-01,TCE,2021-03-04,-0.5,Y\nMW-01,TCE,2021-03-04,4,Y\nMW-02,TCE,2021-03-25,2,N\n",
     "wide": "Well,Date (dd/mm/yyyy),PCE (mg/L),TCE (mg/L)\nMW-01,04/03/2021,1,-0.5\n"
@@ -114,6 +117,23 @@ def test_an_open_order_of_day_and_month_is_asked_for(tmp_path):
     ("lab", "changes", "message"),
     [
         (LAB.format("13/04/2021", "04/13/2021"), {}, "use one order"),
+        (LAB.format("3/4/71", "3/25/71"), {}, "line 2: 3/4/71 would be in 2071"),
+        (
+            LABS["iso"].replace(",4\n", ',4,"cloudy\n').replace("Result", "Result,Note"),
+            {},
+            "line 3: a quote",
+        ),
+        (LABS["iso"].replace(",4\n", ",4 BD\n"), {}, "the flag 'BD' is not known"),
+        (
+            LABS["iso"].replace("MW-02", "#2").replace("MW-01", "1"),
+            {},
+            "line 4: '#2' may be a name",
+        ),
+        (
+            "Well,Analyte,Date,Result,Aquifer\nMW1,TCE,44259,3,upper\nMW2,TCE,44259,3,lower",
+            {},
+            "aquifers lower, upper",
+        ),
         (LAB.format("150", "300"), {}, "line 2: '150' is not a date"),
         (LAB.format("March 2021", "2021-03-25"), {}, "'March 2021' is not a date"),
         (LABS["iso"].replace("MW-02", "MW-20"), {}, "line 4: well 'MW-20' is not in"),
@@ -141,6 +161,14 @@ def test_what_cannot_be_read_safely_is_refused(lab, changes, message, tmp_path):
     assert message in refusal(dated(tmp_path, lab, changes, trend))
 
 
+def test_another_analytes_flags_do_not_count(tmp_path):
+    lab = "Well,Date,TCE,TCE qual,PCE,PCE qual\nMW-01,2021-03-04,-0.5,,1,U\n"
+    lab += "MW-01,2021-03-04,4,,1,R\nMW-02,2021-03-25,2,U,8,\n"
+    assert_the_lab_was_read(
+        load_study(dated(tmp_path, lab, {"observations.columns": {"flag": "TCE qual"}}))
+    )
+
+
 def test_levels_in_the_lab_table_give_the_trend(tmp_path):
     places = {"A": (20, 20), "B": (180, 30), "C": (100, 110), "D": (60, 70)}
     # All rise by a metre in the second round, in which one well was not dipped.
@@ -149,9 +177,12 @@ def test_levels_in_the_lab_table_give_the_trend(tmp_path):
         for day in (100, 200)
         for name, (x, y) in list(places.items())[day > 100 :]
     ]
-    lines = ["well,x,y,analyte,time,result,units", "A,20,20,TCE,100,3,ug/l", *rows]
+    rows = [f"{row},upper" for row in ("A,20,20,TCE,100,3,ug/l", "F,9,99,TCE,100,3,ug/l", *rows)]
+    rows += ["E,150,99,GW,100,6,Level,lower", "F,9,99,GW,100,4,Level,upper"]
+    lines = ["well,x,y,analyte,time,result,units,aquifer", *rows]
     (tmp_path / "lab.csv").write_text("\n".join(lines))
     observed = {"table": "lab.csv", "analyte": "TCE", "heads": {"analyte": "GW"}}
+    observed |= {"where": {"aquifer": "upper"}, "leave_out": ["F"]}
     changes = {"observations": observed, "aquifer.fixed_heads": [{"side": "all", "head": "trend"}]}
     trend = load_study(
         write(tmp_path, changes, {"sources.0.x": {"uniform": [5, 70]}})
@@ -178,12 +209,13 @@ def test_transmissivity_and_cores_become_one_layers_k(tmp_path):
 def test_zones_come_from_any_vector_file_in_any_crs(suffix, crs, tmp_path):
     boxes = [
         shapely.box(500_100, 5_000_050, 500_150, 5_000_075),
-        shapely.box(5e5, 5e6, 500_205, 5_000_100),
+        shapely.box(5e5, 5e6, 500_205, 5_000_060),
+        shapely.box(5e5, 5_000_060, 500_205, 5_000_100),
     ]
     moved = [
         shapely.geometry.shape(rasterio.warp.transform_geom(UTM["crs"], crs, box)) for box in boxes
     ]
-    kinds = [np.array(["Clay lens", "Sand"], object)]
+    kinds = [np.array(["Clay lens", "Sand", "sand"], object)]
     pyogrio.raw.write(
         tmp_path / f"zones.{suffix}",
         shapely.to_wkb(moved),

@@ -16,7 +16,7 @@ from plumewise.inference.posterior import has_converged
 from plumewise.inference.sample_likelihood import sample_likelihood
 from plumewise.inference.sources import source_problem, with_fit
 from plumewise.study.load import load_study
-from plumewise.study.samples import Results
+from plumewise.study.samples import LabResults
 from plumewise.study.schema.settings import SamplerSection
 from tests.studies import CASES, study
 from tests.test_builtin_engine import rough_k
@@ -64,7 +64,7 @@ def test_tables_match_forward_runs(seed, refine):
 def test_the_likelihood_is_gaussian_with_censoring():
     s, _, table = awkward_site(1)
     rng = np.random.default_rng(0)
-    results = Results(rng.random(16) * 5, np.arange(16) % 3 == 0, 0.2, 0.3)
+    results = LabResults(rng.random(16) * 5, np.arange(16) % 3 == 0, 0.2, 0.3)
     likelihood = sample_likelihood(s.sources, table, s.sampling, results, s.aquifer)
     values = s.sources.at(s.sources.draw(s.aquifer, rng, 10))
     for row, simulated in zip(values, predict_all(table, values)):

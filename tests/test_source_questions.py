@@ -15,7 +15,7 @@ from plumewise.engines.simulator import Simulator
 from plumewise.inference.posterior import draws_of, has_converged
 from plumewise.report.cautions import _has_several_modes
 from plumewise.study.releases import MASS_RATE, WIDTH
-from plumewise.study.samples import Results, Sampling
+from plumewise.study.samples import LabResults, Sampling
 from tests.analytic import wilson_miller
 from tests.studies import study
 from tests.test_source_identification import identify, table_of
@@ -40,7 +40,7 @@ def sampled(s, places, times, releases, noise=0.05):
         for (px, py), t in zip(places[well], time)
     ]
     sampling = Sampling(tuple(map(str, range(len(places)))), places, well, time)
-    return replace(s, sampling=sampling, results=Results(np.array(exact), well < 0, noise, 0.3))
+    return replace(s, sampling=sampling, results=LabResults(np.array(exact), well < 0, noise, 0.3))
 
 
 def test_three_pulses_are_recovered():
@@ -126,12 +126,14 @@ def test_the_measured_grid_error_covers_the_real_one_and_refining_shrinks_it():
         assert np.sqrt((((found.reference_samples - s.results.concentration) / sd) ** 2).mean()) < 1
         carried.append(typical(found.grid_error))
     assert carried[1] < GOOD_ENOUGH < carried[0]
-    stated = resolve(Simulator(replace(s.aquifer, refine=1)), probes[0], probes, s.sampling, 20_000)
+    stated = resolve(
+        Simulator(replace(s.aquifer, refine=1)), probes[0][:2], probes, s.sampling, 20_000
+    )
     assert (stated.refine, stated.grid_error.any()) == (1, False)
 
 
 def test_information_gain_against_closed_forms():
-    rng, error = np.random.default_rng(0), Results(np.empty(0), np.empty(0), 0, 1.0)
+    rng, error = np.random.default_rng(0), LabResults(np.empty(0), np.empty(0), 0, 1.0)
     value, nuisance = rng.standard_normal((2, 4000))
     plumes = np.c_[3 * value, 3 * value + 2 * nuisance, 3 * nuisance, 100 * (value > 1)]
     gain = information_gain(plumes, about_parameters(value[:, None]), error, rng)

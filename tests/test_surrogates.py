@@ -79,4 +79,4 @@ def test_an_error_of_one_sd_at_every_sample_counts_as_one(site):
     surrogate = trained["kriging"].surrogate._replace(error=np.zeros((25, 2)))
     predicted = predict_all(surrogate, s.sources.at(runs.points.values))
     off = runs.assign(simulated=(("run", "sample"), predicted + np.hypot(0.1 * predicted, 2)))
-    assert local_error(surrogate, s.sources, off, s.sampling, s.results) == pytest.approx(1)
+    assert local_error(surrogate, s.sources, off, s.sampling, s.results, 0) == pytest.approx(1)

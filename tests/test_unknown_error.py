@@ -11,7 +11,7 @@ from scipy.stats import t as student
 from docs.make.unknown_error import trial
 from plumewise.densities import log_density
 from plumewise.inference.sample_errors import sample_errors
-from plumewise.study.samples import Results, Sampling
+from plumewise.study.samples import LabResults, Sampling
 from tests.analytic import wilson_miller
 from tests.studies import plumewise, write
 
@@ -21,7 +21,7 @@ def density(observed, non_detect, simulated, unknown):
     sampling = Sampling(
         ("A",), np.zeros((1, 2)), np.zeros(count, int), np.arange(count, dtype=float)
     )
-    errors = sample_errors(sampling, Results(np.array(observed), np.array(non_detect), 0.0, 0.0))
+    errors = sample_errors(sampling, LabResults(np.array(observed), np.array(non_detect), 0.0, 0.0))
     errors.unknown[:] = unknown
     # The constant of Student's density is left out for each detection.
     return np.exp(log_density(errors, np.array(simulated))) * (3 / 8) ** non_detect.count(False)

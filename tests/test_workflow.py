@@ -33,7 +33,7 @@ NOT_BUNDLED = {
     "correct_emulator",
     "refine_surrogate",
     "export_maps",
-    "verify_surrogate",
+    "verify_emulator",
     "joint_chains",
     "joint_posterior",
     "receptors",

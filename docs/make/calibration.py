@@ -18,7 +18,7 @@ from plumewise.inference.sources import source_problem
 from plumewise.seeds import generator
 from plumewise.study.conductivity import Measurements
 from plumewise.study.load import load_study
-from plumewise.study.samples import Results
+from plumewise.study.samples import LabResults
 from plumewise.study.schema.settings import SamplerSection
 
 CONFIG = DOCS.parent / "config"
@@ -48,7 +48,7 @@ def source_trial(name: str) -> Trial:
     def trial(rng: np.random.Generator) -> tuple[np.ndarray, Problem]:
         truth = s.sources.draw(s.aquifer, rng, 1)[0]
         exact = simulator.samples(s.k, s.sources.releases(truth), s.sampling)
-        results = Results(rng.normal(exact, np.hypot(0.08 * exact, 1)), exact < 0, 0.08, 1.0)
+        results = LabResults(rng.normal(exact, np.hypot(0.08 * exact, 1)), exact < 0, 0.08, 1.0)
         return truth, source_problem(s.sources, s.aquifer, table, s.sampling, results)
 
     return trial

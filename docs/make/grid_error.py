@@ -19,7 +19,7 @@ from plumewise.inference.infer import Problem
 from plumewise.inference.sources import source_problem
 from plumewise.seeds import generator
 from plumewise.study.conductivity import Covariance
-from plumewise.study.samples import Results
+from plumewise.study.samples import LabResults
 
 NOISE = 0.03
 K = np.exp(
@@ -45,7 +45,7 @@ def setting(refine: int | None, most_cells: int) -> tuple[Trial, dict]:
         truth = SOURCES.draw(AQUIFER, rng, 1)
         exact = predict_all(true, SOURCES.at(truth))[0]
         noisy = rng.normal(exact, np.hypot(NOISE * exact, 1))
-        results = Results(noisy, exact < 0, NOISE, 1.0, resolution.grid_error)
+        results = LabResults(noisy, exact < 0, NOISE, 1.0, resolution.grid_error)
         return truth[0], source_problem(SOURCES, AQUIFER, used, STUDY.sampling, results)
 
     return trial, {

@@ -20,7 +20,7 @@ from plumewise.inference.sources import source_problem
 from plumewise.study.conductivity import Covariance, Measurements
 from plumewise.study.modflow.model import FIELD_SCORES
 from plumewise.study.priors import STANDARD_NORMAL
-from plumewise.study.samples import Results, Sampling
+from plumewise.study.samples import LabResults, Sampling
 from tests.studies import study
 
 SITES, WELLS, VISITS, NOISE = 40, 8, 5, 0.1
@@ -44,7 +44,7 @@ def trial(seed: int, variance: float, runs: int) -> pd.DataFrame:
 
     truth = rng.uniform((40, 80, 0, 1000), (100, 140, 400, 10_000))
     true = run(truth[None])[0]
-    results = Results(rng.normal(true, np.hypot(NOISE * true, 0.2)), true < 0, NOISE, 0.2)
+    results = LabResults(rng.normal(true, np.hypot(NOISE * true, 0.2)), true < 0, NOISE, 0.2)
     scores = dict.fromkeys(FIELD_SCORES, STANDARD_NORMAL)
     sources = replace(s.sources, values=s.sources.values | scores, companions=tuple(scores))
     table = build_table(simulator.model(s.k, s.reference_releases()), sources.spans(), sampling)

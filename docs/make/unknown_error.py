@@ -19,7 +19,7 @@ from plumewise.inference.infer import rough_draws
 from plumewise.inference.sources import source_problem
 from plumewise.study.conductivity import Covariance, Measurements
 from plumewise.study.reading.samples import error_priors
-from plumewise.study.samples import Results, Sampling
+from plumewise.study.samples import LabResults, Sampling
 from tests.studies import study
 
 SITE = {
@@ -58,7 +58,7 @@ def trial(seed: int, variance: float, length: float, wells: int, count: int) -> 
     simulator = Simulator(s.aquifer)
     true = simulator.samples(k, s.sources.releases(truth), sampling)
     seen = true * np.exp(NOISE * rng.standard_normal(len(true)))
-    results = Results(np.maximum(seen, LIMIT), seen < LIMIT, 0.0, 0.0)
+    results = LabResults(np.maximum(seen, LIMIT), seen < LIMIT, 0.0, 0.0)
     errors = error_priors(results)
     sources = replace(s.sources, values=s.sources.values | errors, companions=tuple(errors))
     table = build_table(simulator.model(s.k, s.reference_releases()), sources.spans(), sampling)

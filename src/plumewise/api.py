@@ -13,7 +13,7 @@ from plumewise.engines.simulator import Simulator, make_engine
 from plumewise.errors import PlumewiseError, StudyError
 from plumewise.inference.posterior import open_posterior
 from plumewise.jobs.artifacts import load, load_table
-from plumewise.jobs.ownership import RESULTS
+from plumewise.jobs.ownership import RESULTS, failed_runs
 from plumewise.study.load import load_study
 from plumewise.study.study import Study
 
@@ -85,7 +85,7 @@ def simulate(
     if k is None or not (k[aquifer.active] > 0).all():
         raise StudyError("give k, above 0 in every cell of the aquifer")
     when = study.key_times if times is None else np.unique(times).astype(float)
-    engine = make_engine(study.engine, RESULTS / study.name / "logs/failed-runs")
+    engine = make_engine(study.engine, failed_runs(study.name))
     simulator, k = Simulator(aquifer, engine).at(k, values)
     maps = simulator.maps(k, sources.releases(np.empty(0)), when)
     concentration = np.where(

@@ -21,11 +21,16 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Full fastmath would assume that no value is infinite; log-densities and open-ended releases are.
 OPTIONS = {"fastmath": {"contract", "reassoc", "arcp", "nsz"}, "error_model": "numpy"}
 
+# Plain Python with functions that other modules compile.
+COMPILED_ELSEWHERE = ("placement.py", "releases.py")
+
 
 def _folder_for_this_code() -> Path:
     """numba checks only a function's own file, so an edit to a callee would go unseen."""
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    digest = hashlib.sha256(b"".join(text for text in sources if b"plumewise.compiled" in text))
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
+        if b"plumewise.compiled" in (text := path.read_bytes()) or path.name in COMPILED_ELSEWHERE:
+            digest.update(text)
     return cache_folder() / "compiled" / f"{numba.__version__}-{digest.hexdigest()[:16]}"
 
 

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+FAILED, BAD_INPUT, NO_ANSWER = 1, 2, 3  # exit codes
+
 
 class PlumewiseError(Exception):
     """A fault whose message says what went wrong and what to do."""

@@ -5,7 +5,7 @@ import sys
 from contextlib import contextmanager
 from types import SimpleNamespace
 
-from plumewise.errors import PlumewiseError
+from plumewise.errors import BAD_INPUT, PlumewiseError
 from plumewise.jobs import ownership, plan
 from plumewise.jobs.fingerprints import fingerprint
 from plumewise.jobs.resources import request
@@ -18,7 +18,7 @@ def one_message():
         yield
     except PlumewiseError as error:
         print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(BAD_INPUT)
 
 
 with one_message():

@@ -54,7 +54,7 @@ rule report:
         drilling=for_scenarios(lambda s: s.file.drilling, rules.drilling.output.map),
         maps=for_scenarios(lambda s: s.aquifer.grid.crs, rules.export_maps.output),
         tables=by_study(study_tables),
-        surrogate_checks=for_scenarios(lambda s: s.is_checked, rules.verify_surrogate.output),
+        emulator_checks=for_scenarios(lambda s: s.is_checked, rules.verify_emulator.output),
         reference_field=when(makes_field, rules.reference_field.output),
         reference=reference_on(lambda s: has_reference(s) and s.engine.name),
         cross_check=reference_on(lambda s: s.file.cross_check),

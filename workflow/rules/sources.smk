@@ -46,7 +46,7 @@ rule compare_surrogate:
         "../../scripts/compare_surrogate.py"
 
 
-rule verify_surrogate:
+rule verify_emulator:
     """A few engine runs at posterior draws, where a surrogate's error may differ from its tests'."""
     input:
         model=OWN_MODEL,
@@ -56,7 +56,7 @@ rule verify_surrogate:
     output:
         "results/{study}/{scenario}/surrogate-check.nc",
     log:
-        "results/{study}/logs/verify_surrogate-{scenario}.log",
+        "results/{study}/logs/verify_emulator-{scenario}.log",
     group:
         "sample"
     conda:
@@ -66,9 +66,9 @@ rule verify_surrogate:
         **sized("runs"),
     params:
         **given(
-            "verify_surrogate",
+            "verify_emulator",
             **(SOURCE_PROBLEM | MODEL),
             batch=lambda s, w: plan.named_batch(s, w.scenario, plan.VERIFYING_BATCH),
         ),
     script:
-        "../../scripts/verify_surrogate.py"
+        "../../scripts/verify_emulator.py"

@@ -14,10 +14,10 @@ import xarray as xr
 from scipy.special import entr, ndtri
 from scipy.stats import rankdata
 
-from plumewise.analysis.forecast import read
+from plumewise.analysis.stored import read
 from plumewise.seeds import generator
 from plumewise.study.aquifer import Aquifer
-from plumewise.study.samples import Results
+from plumewise.study.samples import LabResults
 from plumewise.study.sources import Sources, is_shape
 
 NOISE_DRAWS, RESULT_BINS = 8, 6
@@ -60,7 +60,7 @@ def about_event(happens: np.ndarray) -> Estimator:
 
 
 def information_gain(
-    concentration: np.ndarray, estimate: Estimator, error: Results, rng: np.random.Generator
+    concentration: np.ndarray, estimate: Estimator, error: LabResults, rng: np.random.Generator
 ) -> np.ndarray:
     """By cell, from (realization, cell). Every cell gets the same noise, so the map is smooth."""
     sd = np.hypot(error.relative_error * concentration, error.absolute_error)
@@ -74,7 +74,7 @@ def drilling_map(
     sources: Sources,
     time: float | None,
     receptor: tuple[int, float] | None,
-    error: Results,
+    error: LabResults,
     seed: int,
 ) -> xr.Dataset:
     """`receptor` is its number and its threshold."""

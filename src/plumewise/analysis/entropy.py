@@ -15,6 +15,7 @@ from scipy.stats import multivariate_normal
 
 from plumewise.densities import log_densities
 from plumewise.inference.infer import Problem
+from plumewise.inference.posterior import thinned
 from plumewise.inference.target import to_points
 from plumewise.study.priors import Prior, Priors
 
@@ -37,7 +38,7 @@ class Portrait:
 def portray(problem: Problem, draws: np.ndarray, rng: np.random.Generator) -> Portrait:
     priors, target = problem.parameters.priors, problem.target
     fits = [_marginal(prior, values) for prior, values in zip(priors.values(), draws.T)]
-    draws = draws[:: -(-len(draws) // MOST_DRAWS)]
+    draws = thinned(draws, MOST_DRAWS)
     constant = _log_evidence(lambda z: log_densities(target, z), to_points(priors, draws), rng)
 
     def joint(values: np.ndarray) -> np.ndarray:

@@ -2,16 +2,15 @@
 
 from pathlib import Path
 
-import netCDF4
 import numpy as np
 import xarray as xr
 
+from plumewise.analysis.stored import read
 from plumewise.progress import Progress
 from plumewise.study.aquifer import Aquifer
 from plumewise.study.units import Units
 
 QUANTILES = {"q025": 0.025, "q05": 0.05, "q50": 0.5, "q95": 0.95, "q975": 0.975}
-ALL = slice(None)
 VALUES_IN_MEMORY = 4_000_000
 
 
@@ -76,18 +75,6 @@ def labelled(
         forecast = forecast.assign_coords(date=("time", units.dates(forecast.time.values)))
     forecast.attrs |= {f"{key}_threshold": v for key, v in thresholds.items() if v is not None}
     return forecast
-
-
-def read(batches: list[Path], name: str, cells: slice | np.ndarray = ALL) -> np.ndarray:
-    """A variable of all batches, at these entries of its last axis."""
-    parts = []
-    for path in batches:
-        with netCDF4.Dataset(path) as batch:
-            batch.set_auto_mask(False)
-            parts.append(
-                np.atleast_1d(batch[name][..., cells] if batch[name].ndim else batch[name][...])
-            )
-    return np.concatenate(parts)
 
 
 def _statistics(

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from plumewise.analysis.receptors import QUANTILES, statistics
+from plumewise.analysis.intervals import QUANTILES, statistics
+from plumewise.inference.posterior import thinned
 from plumewise.study.releases import END, START, mass_rates
 from plumewise.study.sources import Sources
 
@@ -13,7 +14,7 @@ MOST_DRAWS = 10_000
 
 def released_mass(sources: Sources, draws: np.ndarray, time: float) -> pd.DataFrame:
     """By `time`. An absent suspect counts as 0, and the row with no source is of all together."""
-    releases = sources.releases(draws[:: -(-len(draws) // MOST_DRAWS)])
+    releases = sources.releases(thinned(draws, MOST_DRAWS))
     masses = mass_rates(releases) * (
         np.minimum(releases[..., END], time) - releases[..., START]
     ).clip(0)

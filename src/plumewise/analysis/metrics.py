@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from plumewise.analysis.receptors import QUANTILES
+from plumewise.analysis.intervals import QUANTILES
 
 COLUMNS = ["scenario", "quantity", "time", "metric", "value"]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from plumewise.analysis.fields import simulate_fields
 from plumewise.batch import Batch
-from plumewise.emulators.design import run_points
+from plumewise.emulators.design import samples_at
 from plumewise.geostatistics.likelihood import field_likelihood, weighted_draws
 from plumewise.seeds import generator
 from plumewise.study.conductivity import Measurements, RandomField
@@ -43,10 +43,7 @@ class ForwardRuns:
             )
             self.ln_k += list(made.ln_k.values)
             k = np.exp(made.ln_k.values)
-        batch = Batch(seed, scenario, 0, len(points))
-        return run_points(
-            batch, self.simulator, k, self.sources, points, self.sampling
-        ).simulated.values
+        return samples_at(points, self.simulator, k, self.sources, self.sampling)
 
     def baseline(self) -> np.ndarray:
         """The samples with no source of the study's."""

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from plumewise.analysis.forecast import read
+from plumewise.analysis.intervals import QUANTILES, statistics
+from plumewise.analysis.stored import read
 from plumewise.study.receptor import Receptor
 
-QUANTILES = {"q05": 0.05, "q50": 0.5, "q95": 0.95}
 COLUMNS = ["receptor", "time", "quantity", "source", "mean", *QUANTILES]
 
 
@@ -49,7 +49,3 @@ def first_arrivals(values: np.ndarray, moments: np.ndarray, threshold: float) ->
     return np.where(
         high > threshold, moments[before] + share * (moments[after] - moments[before]), np.inf
     )
-
-
-def statistics(values: np.ndarray) -> list[float]:
-    return [values.mean(), *np.quantile(values, list(QUANTILES.values()))]

@@ -21,6 +21,6 @@ def run_reference(
     reference["concentration"] += simulator.aquifer.background
     if isinstance(getattr(simulator, "engine", None), Builtin):
         model = simulator.model(k, releases, maps.refine)
-        if not model.holds_cells:
+        if not model.aquifer.holds_a_source:
             reference.attrs["mass_error"] = mass_error(model, times[-1])
     return reference

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.stats import qmc, sobol_indices
 
 from plumewise.emulators.emulator import Emulator, predict_all
+from plumewise.emulators.error import LEAST_DENOMINATOR
 from plumewise.study.aquifer import Aquifer
 from plumewise.study.priors import Prior, Priors, quantiles
 from plumewise.study.schema.settings import SensitivitySection
@@ -15,7 +16,6 @@ from plumewise.study.sources import Sources
 SOBOL_POINTS = 4096
 MOST_SAMPLES = 200
 # A change is relative to at least this share of the highest value, or clean samples would rule.
-LEAST_DENOMINATOR = 1e-3
 
 Response = Callable[[np.ndarray], np.ndarray]  # (point, parameter) to (point, output)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from plumewise.inference.posterior import has_converged
+from plumewise.inference.posterior import best_draw, has_converged
 from plumewise.study.units import Units
 
 QUANTILES = {
@@ -28,7 +28,8 @@ def summarise(
     """Where the chains did not converge, only the diagnostics are filled in."""
     rows = []
     for scenario, posterior in posteriors.items():
-        best = posterior["sample_stats"].lp.values.argmax()
+        names = list(posterior["posterior"].data_vars)
+        best = dict(zip(names, best_draw(posterior, names)))
         for name, draws in posterior["posterior"].data_vars.items():
             checks, values = posterior["diagnostics"].sel(parameter=name), draws.values.ravel()
             row = {"scenario": scenario, "parameter": name, "unit": units.of(name)}
@@ -37,7 +38,7 @@ def summarise(
                 | {key: float(checks[key]) for key in ("r_hat", "ess", "gelman_rubin")}
                 | {"converged": has_converged(posterior), "draws": values.size}
                 | {"truth": truth.get(name)}
-                | (_estimates(posterior, name, best) if has_converged(posterior) else {})
+                | (_estimates(posterior, name, best[name]) if has_converged(posterior) else {})
             )
     summary = pd.DataFrame(rows, columns=COLUMNS)
     dated = summary.parameter.map(units.is_date).astype(bool)
@@ -60,14 +61,14 @@ def given_presence(posterior: xr.DataTree, parameter: str) -> np.ndarray:
     return values if present is None else values[present.values.ravel() > 0]
 
 
-def _estimates(posterior: xr.DataTree, name: str, best: int) -> dict[str, float]:
+def _estimates(posterior: xr.DataTree, name: str, best: float) -> dict[str, float]:
     values = posterior["posterior"][name].values.ravel()
     if name.endswith(".present"):
         return {"mean": (values > 0).mean(), "sd": (values > 0).std()}
     kept = given_presence(posterior, name)
     if len(kept) < LEAST_PRESENT_SHARE * len(values):
         return {}
-    return _statistics(kept) | {"map": values[best], "draws": len(kept)}
+    return _statistics(kept) | {"map": best, "draws": len(kept)}
 
 
 def _statistics(values: np.ndarray) -> dict[str, float]:

@@ -7,7 +7,7 @@ import xarray as xr
 from plumewise.emulators.emulator import Emulator, predict_all
 from plumewise.inference.posterior import has_converged
 from plumewise.inference.sample_errors import sample_errors, spreads
-from plumewise.study.samples import Results, Sampling
+from plumewise.study.samples import LabResults, Sampling
 from plumewise.study.sources import Sources
 
 
@@ -24,12 +24,19 @@ def posterior_shift(exact: xr.DataTree, approximate: dict[str, xr.DataTree]) -> 
 
 
 def local_error(
-    emulator: Emulator, sources: Sources, runs: xr.Dataset, sampling: Sampling, results: Results
+    emulator: Emulator,
+    sources: Sources,
+    runs: xr.Dataset,
+    sampling: Sampling,
+    results: LabResults,
+    background: float,
 ) -> float:
     """The emulator's error at posterior draws, as a root mean square of the likelihood's sd."""
     points = runs.points.values
     predicted = predict_all(emulator, sources.flat_releases(points))
     sd = spreads(
-        sample_errors(sampling, results, emulator.error), predicted, sources.errors(points)
+        sample_errors(sampling, results, emulator.error),
+        predicted + background,
+        sources.errors(points),
     )
     return float(np.sqrt((((predicted - runs.simulated.values) / sd) ** 2).mean()))

@@ -10,6 +10,7 @@ from rich.table import Table
 
 from plumewise.engines.builtin.flow import solve_flow
 from plumewise.engines.simulator import Simulator
+from plumewise.jobs.ownership import failed_runs
 from plumewise.jobs.plan import watch
 from plumewise.jobs.studies import RESULTS, load_studies
 from plumewise.report.cautions import head_cautions
@@ -55,7 +56,7 @@ def _try_own_model(study: Study) -> tuple[np.ndarray, str]:
     from plumewise.engines.own.preparation import prepare  # flopy takes a second to import.
     from plumewise.engines.own.simulator import OwnSimulator
 
-    failures = RESULTS / study.name / "logs/failed-runs"
+    failures = failed_runs(study.name)
     with tempfile.TemporaryDirectory(prefix="plumewise-") as folder:
         prepare(study.aquifer, study.engine, Path(folder), failures)
         simulator = OwnSimulator(study.aquifer, study.engine, Path(folder), failures)

@@ -7,11 +7,9 @@ import sys
 from pathlib import Path
 
 from plumewise import __version__
-from plumewise.errors import PlumewiseError
+from plumewise.errors import BAD_INPUT, FAILED, PlumewiseError
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-
-FAILED, BAD_INPUT = 1, 2
 
 
 def main(arguments: list[str] | None = None) -> int:

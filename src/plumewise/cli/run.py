@@ -13,12 +13,12 @@ from pathlib import Path
 from snakemake.cli import args_to_api, parse_args
 from snakemake.logging import logger
 
+from plumewise.errors import FAILED, NO_ANSWER
 from plumewise.jobs.studies import has_answers, load_studies, print_answers
 
 PACKAGE = Path(__file__).parents[1]
 # A wheel carries the workflow; an editable install finds it in the checkout.
 WORKFLOW = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parents[1]
-FAILED, NO_ANSWER = 1, 3
 
 # A failed job has already said why, in its own words.
 REPEATS = (

@@ -36,3 +36,11 @@ def run_points(
     return xr.Dataset(
         {"points": (("run", "parameter"), points), "simulated": (("run", "sample"), simulated)}
     )
+
+
+def samples_at(
+    points: np.ndarray, simulator: Simulator, k: np.ndarray, sources: Sources, sampling: Sampling
+) -> np.ndarray:
+    """(point, sample). A run draws no random numbers, so its batch needs no seed."""
+    batch = Batch(0, "", 0, len(points))
+    return run_points(batch, simulator, k, sources, points, sampling).simulated.values

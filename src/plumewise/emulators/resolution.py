@@ -19,7 +19,7 @@ class Resolution(NamedTuple):
     refine: int
     undershoot: float
     reference_samples: np.ndarray  # from a forward run of the reference sources
-    grid_error: np.ndarray  # (sample, 2), as `Results.variances`; 0 where it was not measured
+    grid_error: np.ndarray  # (sample, 2), as `LabResults.variances`; 0 where it was not measured
 
 
 def resolve(

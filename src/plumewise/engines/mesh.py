@@ -25,7 +25,7 @@ class Mesh:
     stand_in: np.ndarray
 
     def conductivity(self, k: np.ndarray) -> np.ndarray:
-        return k[self.parent] / np.where(self.aquifer.held, self.factor, 1)
+        return k[self.parent] / np.where(self.aquifer.fixed, self.factor, 1)
 
     def spread(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Four cells and four weights a point. Linear weights keep posteriors free of steps."""
@@ -71,12 +71,12 @@ def split(aquifer: Aquifer, factor: int) -> Mesh:
         return Mesh(aquifer, 1, numbers, numbers)
     parent = numbers.reshape(aquifer.grid.shape).repeat(factor, 0).repeat(factor, 1).ravel()
     fine = _refined(aquifer, factor, parent)
-    free = (fine.active & ~fine.held).reshape(fine.grid.shape)
+    free = (fine.active & ~fine.fixed).reshape(fine.grid.shape)
     crossed = ndimage.binary_dilation(free) & fine.active.reshape(free.shape)
     row, column = ndimage.distance_transform_edt(
         ~crossed, return_distances=False, return_indices=True
     )
-    stand_in = np.where(fine.held, (row * fine.grid.nx + column).ravel(), np.arange(parent.size))
+    stand_in = np.where(fine.fixed, (row * fine.grid.nx + column).ravel(), np.arange(parent.size))
     return Mesh(fine, factor, parent, stand_in)
 
 

@@ -85,7 +85,7 @@ def _write_flow(model: Model, intervals: list[Interval], folder: Path) -> None:
         if period and interval.stresses is intervals[period - 1].stresses:
             continue
         added, pumped = model.water(interval.stresses)
-        heads[period] = _records(aquifer, aquifer.held, interval.stresses.fixed_head)
+        heads[period] = _records(aquifer, aquifer.fixed, interval.stresses.fixed_head)
         recharge[period] = north_first(aquifer, added)[0] / (aquifer.grid.dx * aquifer.grid.dy)
         pumping[period] = _records(aquifer, pumped > 0, -pumped)
         for records, is_river in ((rivers, True), (general, False)):

@@ -38,16 +38,12 @@ class Model:
     def held(self, time: float) -> np.ndarray:
         """What sources hold each cell at, above the background; NaN where they do not."""
         held = np.full(self.mesh.parent.size, np.nan)
-        for release in self.releases[self._running(time)] if self.holds_cells else ():
+        for release in self.releases[self._running(time)] if self.aquifer.holds_a_source else ():
             if (placement := self.placement(release)).held:
                 cells = self.mesh.covered(release[:2], placement)
                 excess = max(release[CONCENTRATION] - self.aquifer.background, 0)
                 held[cells] = np.fmax(held[cells], excess)
         return held
-
-    @property
-    def holds_cells(self) -> bool:
-        return any(placement.held for placement in self.aquifer.placements)
 
     def placement(self, release: np.ndarray) -> Placement:
         return self.aquifer.placements[int(release[PLACEMENT])]

@@ -75,7 +75,7 @@ def _flow_model(model: Model, intervals: list[Interval], folder: Path) -> modflo
     heads, recharge, pumping, rivers, general = (dict[int, Any]() for _ in range(5))
     for period, interval in enumerate(intervals):
         added, pumped = model.water(interval.stresses)
-        held = listed(aquifer, aquifer.held, interval.stresses.fixed_head)
+        held = listed(aquifer, aquifer.fixed, interval.stresses.fixed_head)
         heads[period] = [(*cell, cell[-1]) for cell in held]
         recharge[period] = north_first(aquifer, added)[0] / (grid.dx * grid.dy)
         pumping[period] = listed(aquifer, pumped > 0, -pumped) or 0

@@ -18,7 +18,7 @@ from plumewise.inference.sources import source_problem
 from plumewise.study.aquifer import Aquifer
 from plumewise.study.modflow.model import FIELD_SCORES
 from plumewise.study.releases import WIDTH
-from plumewise.study.samples import ERROR_PARAMETERS, Results, Sampling
+from plumewise.study.samples import ERROR_PARAMETERS, LabResults, Sampling
 from plumewise.study.sources import Sources
 
 # The relative error that is allowed for before any run: with the model's own K, and with a field.
@@ -30,7 +30,7 @@ class Corrector:
     sources: Sources
     aquifer: Aquifer
     sampling: Sampling
-    results: Results
+    results: LabResults
     run: Callable[[np.ndarray], np.ndarray]  # the samples at each of these points
     rng: np.random.Generator
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from plumewise.study.aquifer import Aquifer
 from plumewise.study.releases import END, KEYS, START, WIDTH
-from plumewise.study.samples import Results, Sampling
+from plumewise.study.samples import LabResults, Sampling
 from plumewise.study.sources import Sources
 
 # Each is an sd for a unit of `error.well`, as a share of the distance or the time to the wells.
@@ -22,7 +22,7 @@ def displaced(
     sources: Sources,
     aquifer: Aquifer,
     sampling: Sampling,
-    results: Results,
+    results: LabResults,
     rng: np.random.Generator,
 ) -> np.ndarray:
     """(draw, parameter). Of several candidates for each draw, one is chosen by the priors."""

@@ -31,7 +31,7 @@ from plumewise.study.parameters import Parameters
 from plumewise.study.placement import encloses
 from plumewise.study.priors import Priors, span
 from plumewise.study.releases import END, START, WIDTH
-from plumewise.study.samples import Heads, Results, Sampling
+from plumewise.study.samples import Heads, LabResults, Sampling
 from plumewise.study.sources import Sources
 
 FIELD = len(FIELD_KEYS)  # values, which come first
@@ -49,7 +49,7 @@ class Site:
     measurements: Measurements
     sources: Sources
     sampling: Sampling | None
-    results: Results | None
+    results: LabResults | None
     heads: Heads | None
 
     @property

@@ -19,6 +19,10 @@ def draws_of(posterior: xr.DataTree, priors: Iterable[str], as_fitted: bool = Fa
     return np.column_stack(columns) if columns else np.empty((count, 0))
 
 
+def thinned(draws: np.ndarray, most: int) -> np.ndarray:
+    return draws[:: -(-len(draws) // most)]
+
+
 def best_draw(posterior: xr.DataTree, priors: Iterable[str]) -> np.ndarray:
     return draws_of(posterior, priors, as_fitted=True)[posterior["sample_stats"].lp.values.argmax()]
 

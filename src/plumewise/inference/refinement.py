@@ -18,7 +18,7 @@ from plumewise.inference.sample_errors import sample_errors, spreads
 from plumewise.inference.sources import source_problem
 from plumewise.progress import logger
 from plumewise.study.aquifer import Aquifer
-from plumewise.study.samples import Results, Sampling
+from plumewise.study.samples import LabResults, Sampling
 from plumewise.study.schema.settings import EmulatorSection
 from plumewise.study.sources import Sources
 
@@ -35,7 +35,7 @@ class Refiner:
     sources: Sources
     aquifer: Aquifer
     sampling: Sampling
-    results: Results
+    results: LabResults
     settings: EmulatorSection
     run: Callable[[np.ndarray], np.ndarray]
     rng: np.random.Generator

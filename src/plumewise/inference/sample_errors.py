@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plumewise.compiled import compiled, method
-from plumewise.study.samples import Results, Sampling
+from plumewise.study.samples import LabResults, Sampling
 
 SAMPLE, WELL, FLOOR = range(3)
 FREEDOM = 4
@@ -75,7 +75,7 @@ class SampleErrors(NamedTuple):
 
 
 def sample_errors(
-    sampling: Sampling, results: Results, more: np.ndarray | float = 0
+    sampling: Sampling, results: LabResults, more: np.ndarray | float = 0
 ) -> SampleErrors:
     """Samples are in the order of their wells and times. `more` adds to the known variances."""
     gaps = np.diff(sampling.time, prepend=0).clip(0) / (np.ptp(sampling.time) or 1)
@@ -89,7 +89,7 @@ def sample_errors(
     )
 
 
-def power_for_shared_misfit(sampling: Sampling, results: Results) -> float:
+def power_for_shared_misfit(sampling: Sampling, results: LabResults) -> float:
     """The effective number of wells, over their number."""
     if not results.error_inferred:
         return 1.0

@@ -11,7 +11,7 @@ from plumewise.inference.sample_errors import SampleErrors, power_for_shared_mis
 from plumewise.study.aquifer import Aquifer
 from plumewise.study.placement import encloses
 from plumewise.study.releases import END, PLACEMENT, START, WIDTH, X, Y, expand
-from plumewise.study.samples import Results, Sampling
+from plumewise.study.samples import LabResults, Sampling
 from plumewise.study.sources import Sources
 
 _expand, _encloses = compiled(expand), compiled(encloses)
@@ -69,7 +69,7 @@ class SampleLikelihood(NamedTuple):
 
 
 def sample_likelihood(
-    sources: Sources, emulator: Emulator, sampling: Sampling, results: Results, aquifer: Aquifer
+    sources: Sources, emulator: Emulator, sampling: Sampling, results: LabResults, aquifer: Aquifer
 ) -> SampleLikelihood:
     searches = [placement.search for placement in aquifer.placements]
     places = {name: place for place, name in enumerate(sources.values)}

@@ -15,7 +15,7 @@ from plumewise.inference.posterior import draws_of
 from plumewise.inference.relabel import relabeller
 from plumewise.inference.sample_likelihood import SampleLikelihood, sample_likelihood
 from plumewise.study.aquifer import Aquifer
-from plumewise.study.samples import Results, Sampling
+from plumewise.study.samples import LabResults, Sampling
 from plumewise.study.sources import Sources
 
 FIT_DRAWS = 400
@@ -23,7 +23,7 @@ MANY_SAMPLES = 1000
 
 
 def source_problem(
-    sources: Sources, aquifer: Aquifer, emulator: Emulator, sampling: Sampling, results: Results
+    sources: Sources, aquifer: Aquifer, emulator: Emulator, sampling: Sampling, results: LabResults
 ) -> Problem:
     if isinstance(surrogate := getattr(emulator, "inner", emulator), Surrogate):
         limits = zip(sources.modelled.items(), surrogate.domain)
@@ -62,7 +62,7 @@ def with_displacement(
     sources: Sources,
     aquifer: Aquifer,
     sampling: Sampling,
-    results: Results,
+    results: LabResults,
     rng: np.random.Generator,
 ) -> xr.DataTree:
     """Where the error is inferred, the chains themselves are kept as `apparent`, for forecasts."""

@@ -12,7 +12,7 @@ import xarray as xr
 from plumewise.inference.posterior import draws_of, has_converged, open_posterior
 from plumewise.study.conductivity import Measurements
 from plumewise.study.priors import Priors
-from plumewise.study.samples import Noise, Results
+from plumewise.study.samples import LabResults, Noise
 
 
 def load(path: Any) -> xr.Dataset | None:
@@ -49,10 +49,10 @@ def stored_measurements(path: Any, known: Measurements) -> Measurements:
     return known if stored is None else Measurements(stored.places.values, stored.measured.values)
 
 
-def stored_results(path: Any, given: Results | Noise) -> Results:
+def stored_results(path: Any, given: LabResults | Noise) -> LabResults:
     """A scenario's samples with the measured grid error, unless an inferred error includes it."""
     if (resolution := load(path)) is None:
-        return cast(Results, given)
+        return cast(LabResults, given)
     results = (
         given.results(resolution.reference_samples.values) if isinstance(given, Noise) else given
     )

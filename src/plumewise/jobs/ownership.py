@@ -16,6 +16,11 @@ RECORDS_ID = Path(".snakemake/plumewise-records-id")
 _held: list[FileLock] = []
 
 
+def failed_runs(name: str) -> Path:
+    """Where the files of a study's failed MODFLOW runs are kept."""
+    return RESULTS / name / "logs/failed-runs"
+
+
 def earlier_owner(study: Study) -> Path | None:
     """Another file that made this name's results. One that has gone was moved or renamed."""
     if not _owner_file(study).exists():

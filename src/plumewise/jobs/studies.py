@@ -1,5 +1,6 @@
 """The studies of one run, and their answers."""
 
+import csv
 import functools
 from collections.abc import Iterable
 from pathlib import Path
@@ -44,5 +45,6 @@ def print_answers(names: Iterable[str]) -> None:
 
 def has_answers(names: Iterable[str]) -> bool:
     """False if any scenario's chains did not converge."""
-    paths = filter(Path.exists, (RESULTS / name / "answer.txt" for name in names))
-    return not any("\n  No answer: " in path.read_text("utf-8") for path in paths)
+    paths = filter(Path.exists, (RESULTS / name / "summary.csv" for name in names))
+    rows = (row for path in paths for row in csv.DictReader(path.read_text("utf-8").splitlines()))
+    return all(row["converged"] == "True" for row in rows)

@@ -20,7 +20,7 @@ EDGE, PRESSED_SHARE = 0.02, 0.06
 
 def misfit(findings: Findings, scenario: str) -> str | None:
     posterior = findings.answered(findings.posteriors).get(scenario)
-    check = findings.surrogate_checks.get(scenario)
+    check = findings.emulator_checks.get(scenario)
     if posterior is not None and check is not None and check.local_error > MOST_LOCAL_ERROR:
         return (
             "Do not rely on what follows: near this answer the emulator misses the engine by "
@@ -60,9 +60,7 @@ def misfit(findings: Findings, scenario: str) -> str | None:
 
 def cautions(findings: Findings, scenario: str) -> list[str]:
     model = findings.study.aquifer.model
-    found = [
-        f"Check the model: {note}." for note in (model.notes if model else ()) if "assumed" in note
-    ]
+    found = [f"Check the model: {note}." for note in (model.assumptions if model else ())]
     if scenario in findings.answered(findings.posteriors):
         pressed, uninformed, split = [], [], []
         for name, prior in findings.sampled_priors(scenario).items():
@@ -119,7 +117,7 @@ def cautions(findings: Findings, scenario: str) -> list[str]:
         and not findings.study.aquifer.model
     ):
         chance = forecast.concentration_exceedance[-1].values.ravel()
-        if (chance[findings.study.aquifer.held] >= 0.05).any():
+        if (chance[findings.study.aquifer.fixed] >= 0.05).any():
             found.append("The plume reaches a fixed-head boundary. Areas leave out what passes it.")
     if forecast is not None and 1 < forecast.attrs["realizations"] < LEAST_REALIZATIONS:
         found.append(

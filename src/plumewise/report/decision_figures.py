@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from plumewise.inference.posterior import draws_of
+from plumewise.inference.posterior import draws_of, thinned
 from plumewise.report import plotting
 from plumewise.report.findings import Findings
 from plumewise.report.numbers import percent
@@ -24,7 +24,7 @@ def history_pictures(findings: Findings) -> Iterator[Picture]:
         if not (numbers.size and study.infers_sources):
             continue
         draws = draws_of(posterior, sources.priors)
-        releases = sources.releases(draws[:: -(-len(draws) // CURVES)])
+        releases = sources.releases(thinned(draws, CURVES))
         figure, axes = plotting.panels(len(numbers), 1, 3)
         for ax, number in zip(axes, numbers):
             own = releases[:, sources.owners == number].T
@@ -40,7 +40,7 @@ def history_pictures(findings: Findings) -> Iterator[Picture]:
             plotting.time_axis(ax, study.units)
             ax.set_ylabel(f"rate ({study.units.of('mass_rate')})")
         plotting.legend_below(figure)
-        caption = f"{heading and heading + ': '}The release rate in time."
+        caption = f"{plotting.lead(heading)}The release rate in time."
         yield Picture(plotting.named("history", heading), figure, caption)
 
 
@@ -48,7 +48,7 @@ def suspect_tables(findings: Findings) -> Iterator[Table]:
     for scenario in findings.answered(findings.posteriors):
         if (present := findings.presence(scenario)) is None:
             continue
-        lead = findings.heading(scenario) and f"{scenario}: "
+        lead = plotting.lead(findings.heading(scenario))
         sets = (
             present.apply(lambda column: np.where(column, f"{column.name}, ", ""))
             .astype(object)
@@ -81,7 +81,7 @@ def drilling_parts(findings: Findings) -> Iterator[Picture | Table]:
             ax.annotate(str(row.rank), (row.x, row.y), ha="center", va="center", bbox=badge)
         heading = findings.heading(scenario)
         caption = (
-            f"{heading and heading + ': '}What one more sample would tell about {question}, at "
+            f"{plotting.lead(heading)}What one more sample would tell about {question}, at "
             f"{study.units.when(stored.attrs['time'])}. Dots are wells."
         )
         yield Picture(plotting.named("drilling", heading), figure, caption)

@@ -11,8 +11,8 @@ import rasterio.warp
 import shapely
 import xarray as xr
 
-from plumewise.analysis.collect import field_moments
 from plumewise.analysis.regions import SHARES, regions
+from plumewise.analysis.stored import field_moments
 from plumewise.analysis.summary import LEAST_PRESENT_SHARE, given_presence
 from plumewise.storage import whole_file
 from plumewise.study.aquifer import Aquifer

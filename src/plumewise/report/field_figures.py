@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from plumewise.analysis.collect import field_moments
+from plumewise.analysis.stored import field_moments
 from plumewise.report import plotting
 from plumewise.report.findings import Findings
 from plumewise.report.plotting import BLUE, INK, MUTED, RED, Picture
@@ -36,7 +36,7 @@ def field_pictures(findings: Findings) -> Iterator[Picture]:
         for ax in axes:
             ax.scatter(*findings.measurements.places.T, 6, "white", edgecolors=INK, linewidths=0.5)
         heading = findings.heading(scenario)
-        caption = f"{heading and heading + ': '}ln {symbol} over {count:,} fields."
+        caption = f"{plotting.lead(heading)}ln {symbol} over {count:,} fields."
         caption += " Dots are measurements." if len(findings.measurements.places) else ""
         yield Picture(plotting.named("fields", heading), figure, caption)
 
@@ -66,7 +66,7 @@ def check_pictures(findings: Findings) -> Iterator[Picture]:
         plotting.legend_below(figure)
         heading = findings.heading(scenario)
         caption = (
-            f"{heading and heading + ': '}The variogram, and each measurement left out in turn. "
+            f"{plotting.lead(heading)}The variogram, and each measurement left out in turn. "
             f"{held.sum():,} of {len(held):,} ({held.mean():.0%}) lie in their 90% ranges."
         )
         yield Picture(plotting.named("variogram", heading), figure, caption)

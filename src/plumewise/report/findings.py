@@ -23,7 +23,7 @@ class Findings:
     study: Study
     summary: pd.DataFrame
     tables: dict[str, pd.DataFrame]
-    surrogate_checks: dict[str, xr.Dataset]
+    emulator_checks: dict[str, xr.Dataset]
     posteriors: dict[str, xr.DataTree]
     forecasts: dict[str, xr.Dataset]
     fields: dict[str, xr.Dataset]

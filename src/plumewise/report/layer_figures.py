@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import LogNorm, Normalize
 
-from plumewise.analysis.collect import field_moments
+from plumewise.analysis.stored import field_moments
 from plumewise.report import plotting
 from plumewise.report.findings import Findings
 from plumewise.report.plotting import BLUE, INK, MUTED, Picture
@@ -37,7 +37,7 @@ def plume_pictures(findings: Findings) -> Iterator[Picture]:
             forecast, name = whole.isel(time=number), plotting.named(heading, str(number + 1))
             when = f"at {study.units.when(float(forecast.time))}."
             what = f"mean of {count:,} plumes" if count > 1 else "plume"
-            caption = f"{heading and heading + ': '}The {what} {when}"
+            caption = f"{plotting.lead(heading)}The {what} {when}"
             yield from _plume(
                 study,
                 f"plume-{name}",
@@ -77,7 +77,7 @@ def field_pictures(findings: Findings) -> Iterator[Picture]:
                 {"cmap": "Purples", "norm": Normalize(0, np.nanmax(spread))},
             ),
         ):
-            caption = f"{heading and heading + ': '}The {label}, over {len(fields.ln_k):,} fields."
+            caption = f"{plotting.lead(heading)}The {label}, over {len(fields.ln_k):,} fields."
             yield Picture(
                 plotting.named(name, heading), _by_layer(study, values, label, style)[0], caption
             )

@@ -86,9 +86,9 @@ def _flow(study: Study) -> Rows:
     aquifer, units, first = study.aquifer, study.units, study.aquifer.periods[0]
     yield "Engine", str(study.engine.name)
     flow = ["confined" if aquifer.confined else "unconfined"]
-    if aquifer.held.any():
-        heads = _range(first.fixed_head[aquifer.held], 5)
-        flow.append(f"{aquifer.held.sum():,} fixed heads of {heads} {units.length}")
+    if aquifer.fixed.any():
+        heads = _range(first.fixed_head[aquifer.fixed], 5)
+        flow.append(f"{aquifer.fixed.sum():,} fixed heads of {heads} {units.length}")
     rivers = np.isfinite(first.exchanges[:, BED])
     flow += [
         f"{n:,} {kind} cells"
@@ -161,7 +161,7 @@ def _sources(study: Study) -> Rows:
         known += [f"layer {section.layer}"] if section.layer else []
         known += [f"screen {section.screen}"] if section.screen else []
         known += [f"radius {section.radius:g}"] if section.radius else []
-        known += ["held at its concentration"] * (section.mass_rate is section.water_rate is None)
+        known += ["held at its concentration"] * section.held
         known += [f"probability {section.probability:g}"] if section.probability else []
         known += [f"a history of {section.history.steps} steps"] if section.history else []
         yield f"Source {section.name}", ", ".join(known)

@@ -149,5 +149,10 @@ def label(study: Study, parameter: str) -> str:
     return f"{parameter} ({unit})" if unit else parameter
 
 
+def lead(heading: str) -> str:
+    """What a caption starts with."""
+    return heading and f"{heading}: "
+
+
 def named(*parts: str) -> str:
     return "-".join(filter(None, parts))

@@ -23,7 +23,7 @@ def plume_pictures(findings: Findings) -> Iterator[Picture]:
         yield _plumes(study, "true-plume", "The true plume.", {"": true.concentration}, None)
     for scenario, whole in forecasts.items():
         forecast, heading = whole.isel(time=_shown(whole)), findings.heading(scenario)
-        lead, count = heading and f"{heading}: ", whole.attrs["realizations"]
+        lead, count = plotting.lead(heading), whole.attrs["realizations"]
         threshold = whole.attrs.get("concentration_threshold")
         maps = {"": forecast.concentration_mean}
         caption = f"{lead}The plume."
@@ -106,7 +106,7 @@ def _exceedance(study: Study, forecast: xr.Dataset, heading: str, threshold: flo
         ax.set_title(f"{study.units.when(time)}, above {threshold:g} {study.units.concentration}")
     figure.colorbar(image, ax=axes, label="probability (%)")
     caption = (
-        f"{heading and heading + ': '}The chance of passing {threshold:g} "
+        f"{plotting.lead(heading)}The chance of passing {threshold:g} "
         f"{study.units.concentration}. The blue lines bound the 95% band of the plume's edge."
     )
     return Picture(plotting.named("exceedance", heading), figure, caption)
@@ -133,5 +133,5 @@ def _heads(study: Study, forecast: xr.Dataset, heading: str) -> Picture:
         image = plotting.shade(axes[2], study, chance, cmap="OrRd", vmin=0, vmax=100)
         figure.colorbar(image, ax=axes[2], label="probability (%)")
         axes[2].set_title(f"head above {threshold:g} {length}")
-    caption = f"{heading and heading + ': '}Heads. Each contour lies in its band 95% of the time."
+    caption = f"{plotting.lead(heading)}Heads. Each contour lies in its band 95% of the time."
     return Picture(plotting.named("heads", heading), figure, caption)

@@ -52,7 +52,7 @@ def site_map(
     exchanges, centres = aquifer.periods[0].exchanges, aquifer.grid.centres()
     cells, rivers = exchanges[:, CELL].astype(int), np.isfinite(exchanges[:, BED])
     boundaries = {
-        "fixed head": aquifer.held,
+        "fixed head": aquifer.fixed,
         "river": cells[rivers],
         "general head": cells[~rivers],
     }

@@ -147,7 +147,7 @@ def diagnostic_tables(findings: Findings) -> Iterator[Table]:
         elif "fit" in posterior:
             name = f"Misfit over the stated error {findings.heading(scenario)}".strip()
             rows.append((name, f"{posterior['fit'].misfit:.2f}"))
-    for scenario, check in findings.surrogate_checks.items():
+    for scenario, check in findings.emulator_checks.items():
         name = f"Emulator's error at the posterior, over the error {findings.heading(scenario)}"
         rows.append((name.strip(), f"{check.local_error:.2f}"))
     if rows:

@@ -89,7 +89,13 @@ class Aquifer:
         return len(self.periods) == 1
 
     @property
-    def held(self) -> np.ndarray:
+    def holds_a_source(self) -> bool:
+        """At a concentration."""
+        return any(placement.held for placement in self.placements)
+
+    @property
+    def fixed(self) -> np.ndarray:
+        """The cells of fixed head."""
         return ~np.isnan(self.periods[0].fixed_head)
 
     @property

@@ -34,7 +34,7 @@ from plumewise.study.reading.receptors import read_receptors
 from plumewise.study.reading.samples import error_priors, planned_sampling, read_samples
 from plumewise.study.reading.scenarios import read_scenarios
 from plumewise.study.reading.sources import read_sources
-from plumewise.study.samples import Heads, Results, Sampling
+from plumewise.study.samples import Heads, LabResults, Sampling
 from plumewise.study.schema.conductivity import FieldSection
 from plumewise.study.schema.study import StudyFile
 from plumewise.study.study import Study
@@ -161,7 +161,7 @@ def _conductivity(
 
 def _samples(
     file: StudyFile, measured: Measured, aquifer: Aquifer, units: Units
-) -> tuple[Sampling | None, Results | None]:
+) -> tuple[Sampling | None, LabResults | None]:
     if measured.samples and file.observations:
         with at("observations", "table"):
             return read_samples(measured.samples, file.observations.error, aquifer, units)

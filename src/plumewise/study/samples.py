@@ -33,7 +33,7 @@ class Sampling:
 
 
 @dataclass(frozen=True)
-class Results:
+class LabResults:
     """A non-detect's concentration is its limit. Where the error is inferred, both are 0."""
 
     concentration: np.ndarray
@@ -68,7 +68,7 @@ class Noise:
     floor: float
     draw: int = 0
 
-    def results(self, exact: np.ndarray) -> Results:
+    def results(self, exact: np.ndarray) -> LabResults:
         """Samples with relative Gaussian noise, and the error that their likelihood assumes."""
         rng = generator(self.seed, "noise", f"{self.level:g}", self.draw)
         concentration = exact * (1 + self.level * rng.standard_normal(len(exact)))
@@ -76,4 +76,4 @@ class Noise:
         if absolute <= 0:
             raise StudyError("the true plume reaches no well: move the wells or sample later")
         relative = max(self.level, self.floor)
-        return Results(concentration, np.zeros(len(exact), bool), relative, absolute)
+        return LabResults(concentration, np.zeros(len(exact), bool), relative, absolute)

@@ -10,7 +10,7 @@ from plumewise.study.conductivity import Measurements, RandomField
 from plumewise.study.priors import Priors
 from plumewise.study.receptor import Receptor
 from plumewise.study.releases import START
-from plumewise.study.samples import Heads, Noise, Results, Sampling
+from plumewise.study.samples import Heads, LabResults, Noise, Sampling
 from plumewise.study.schema.conductivity import FieldSection
 from plumewise.study.schema.settings import EngineSection
 from plumewise.study.schema.study import StudyFile
@@ -44,7 +44,7 @@ class Study:
     measurements: Measurements | None  # None where the study makes its own
     sources: Sources
     sampling: Sampling | None
-    results: Results | None  # None where the study makes its own
+    results: LabResults | None  # None where the study makes its own
     heads: Heads | None
     scenarios: dict[str, Scenario]
     receptors: dict[str, Receptor]
@@ -63,15 +63,8 @@ class Study:
         return self.file.synthetic.truth if self.file.synthetic else None
 
     @property
-    def heads_inform(self) -> bool:
-        """A forecast's trend can do with the levels alone, but samples use them too."""
-        return bool(self.heads and (self.sampling or not self.aquifer.trend))
-
-    @property
     def joint(self) -> bool:
-        """Whether the field itself is inferred, from heads or samples."""
-        informed = self.sources.names and (self.sampling or self.heads_inform)
-        return bool(self.field and informed and not self.aquifer.model)
+        return self.file.joint
 
     @property
     def perturbs(self) -> bool:
@@ -157,7 +150,7 @@ class Study:
     @property
     def sharing_sources(self) -> tuple[str, ...]:
         """The sources, if there are several and their plumes add up at receptors."""
-        model, held = self.aquifer.model, any(each.held for each in self.aquifer.placements)
+        model, held = self.aquifer.model, self.aquifer.holds_a_source
         adding = not (held or (model and (model.has_sources or model.obstacle)))
         return (
             self.sources.names if len(self.sources.names) > 1 and self.receptors and adding else ()
@@ -166,7 +159,7 @@ class Study:
     @property
     def mass_time(self) -> float | None:
         """When the released mass is told: at the last sample, or else at the forecast's end."""
-        if any(placement.held for placement in self.aquifer.placements):
+        if self.aquifer.holds_a_source:
             return None  # Such a source has no stated rate.
         if self.sampling:
             return float(self.sampling.time.max())
@@ -175,7 +168,8 @@ class Study:
 
     @property
     def first_release(self) -> float:
-        return self.sources.spans()[:, START, 0].min(initial=np.inf)
+        starts = (each.sources.spans()[:, START, 0] for each in self.scenarios.values())
+        return min(each.min(initial=np.inf) for each in starts)
 
     @property
     def forecast_times(self) -> np.ndarray:
@@ -188,7 +182,7 @@ class Study:
             return self.sampling.time.max(keepdims=True)
         return self.forecast_times
 
-    def observations(self, scenario: str) -> Results | Noise | None:
+    def observations(self, scenario: str) -> LabResults | Noise | None:
         level, synthetic = self.scenarios[scenario].noise, self.file.synthetic
         if level is None or synthetic is None:
             return self.results

@@ -71,7 +71,7 @@ def _stretches(
     propagator = Propagator(operator)
     for begin, end in itertools.pairwise(model.changes(until)):
         forcing = operator.padded(model.load(begin) / operator.storage)
-        if model.holds_cells:
+        if model.aquifer.holds_a_source:
             held = (levels := model.held(begin)) >= 0
             forcing[operator.place[held]], state[operator.place[held]] = 0, levels[held]
             propagator = Propagator(transport_operator(model.aquifer, flow, held))

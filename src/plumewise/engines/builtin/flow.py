@@ -74,7 +74,7 @@ def _with_exchanges(
         thickness = full if aquifer.confined else np.minimum(head - aquifer.bottom, full)
         slope = conductance * (head >= bed) / thickness
         gained = conductance * (stage - np.maximum(head, bed))
-        if not (slope.any() or aquifer.held.any()):
+        if not (slope.any() or aquifer.fixed.any()):
             raise EngineError("the rivers cannot supply the wells: pump less, or add a boundary")
         solve = _solver(diagonal + by_cell(slope), to_east, to_north)
         potential = solve(right + by_cell(gained + slope * (_potential(aquifer, head) - datum)))

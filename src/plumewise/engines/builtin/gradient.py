@@ -41,14 +41,14 @@ class FlowRun:
         right[:, 1:] -= east[:, :-1]
         right[1:] -= north[:-1]
         self._right = right
-        self._adjoint = flow.solve(right * (aquifer.active & ~aquifer.held).reshape(shape))
+        self._adjoint = flow.solve(right * (aquifer.active & ~aquifer.fixed).reshape(shape))
         k = self.model.k.reshape(shape)
         return _by_ln_k(by_face, flow.east, flow.north, self._adjoint, k).ravel()
 
     def change(self, nudged: Aquifer) -> float:
         """What slightly other fixed heads add to the quantity that was last pulled back."""
         aquifer, (east, north), adjoint = self.model.aquifer, self.flow.conductances, self._adjoint
-        rise = (nudged.periods[0].fixed_head - aquifer.periods[0].fixed_head)[aquifer.held]
+        rise = (nudged.periods[0].fixed_head - aquifer.periods[0].fixed_head)[aquifer.fixed]
         if not rise.any():
             return 0.0
         by_potential = self._right.copy()
@@ -56,7 +56,7 @@ class FlowRun:
         by_potential[:, 1:] += east[:, :-1] * adjoint[:, :-1]
         by_potential[:-1] += north[:-1] * adjoint[1:]
         by_potential[1:] += north[:-1] * adjoint[:-1]
-        return (by_potential * self.flow.thickness).ravel()[aquifer.held] @ rise
+        return (by_potential * self.flow.thickness).ravel()[aquifer.fixed] @ rise
 
 
 class TransportRun:

@@ -32,3 +32,4 @@ class OwnModel:
     obstacle: str | None  # to backward runs
     boundaries: dict[str, np.ndarray]  # plan cells, by package type
     notes: tuple[str, ...]
+    assumptions: tuple[str, ...]  # those of the notes that could make the answer wrong

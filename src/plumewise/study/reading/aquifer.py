@@ -39,7 +39,7 @@ def read_aquifer(
     """With the middle of each prior. A study with no flow gets a unit thickness."""
     active, trend = np.zeros(grid.size, bool), None
     active[np.concatenate(list(zones.values()))] = True
-    if heads and any(boundary.head == "trend" for boundary in section.fixed_heads):
+    if heads and section.has_trend:
         with at("observations", "heads"):
             trend = fit_trend(heads.places, heads.head)
     aquifer = Aquifer(

@@ -67,7 +67,7 @@ def with_stresses(aquifer: Aquifer, section: AquiferSection, folder: Path) -> Aq
 
 
 def check_every_part_is_held(aquifer: Aquifer) -> None:
-    if not (held := aquifer.held | aquifer.exchanging).any():
+    if not (held := aquifer.fixed | aquifer.exchanging).any():
         raise StudyError(
             "the flow model has no fixed head: add one, such as {side: west, head: 10}, or "
             "{side: all, head: trend} with measured levels",

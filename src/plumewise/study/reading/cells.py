@@ -35,8 +35,12 @@ def read_cells(
         inside &= ~np.isin(labels, ["", "0"] if labels.dtype.kind == "U" else [0])
         if not inside.any():
             raise StudyError("no cell is in any zone: check their place and the study's `crs`")
-    names = np.unique(labels[inside])
-    return grid, {zone_name(name): np.flatnonzero(inside & (labels == name)) for name in names}
+    spellings: dict[str, list] = {}
+    for label in np.unique(labels[inside]):
+        spellings.setdefault(zone_name(label), []).append(label)
+    return grid, {
+        name: np.flatnonzero(inside & np.isin(labels, alike)) for name, alike in spellings.items()
+    }
 
 
 def zone_name(label: object) -> str:

@@ -15,19 +15,16 @@ PROGRAMS = {"flow_program": ("mf2005",), "transport_program": ("mt3dms", "mt3dus
 
 
 def choose_engine(file: StudyFile, folder: Path) -> EngineSection:
-    transient = bool(file.aquifer.periods or file.aquifer.modflow6)
-    settled: dict[str, str] = {"name": file.engine.name or ("mf6" if transient else "builtin")}
+    needs_modflow = bool(file.aquifer.periods or file.aquifer.modflow6)
+    settled: dict[str, str] = {"name": file.engine.name or ("mf6" if needs_modflow else "builtin")}
     used = {"engine": settled["name"], "cross_check": file.cross_check}
     if file.cross_check == settled["name"]:
         raise StudyError("name an engine other than the study's own", "cross_check")
     for key, name in used.items():
-        if name == "builtin" and transient:
+        if name == "builtin" and needs_modflow:
             raise StudyError("the built-in engine has steady flow only: use mf6 or mt3dms", key)
         if name == "mt3dms":
-            if any(
-                s.end is not None and s.mass_rate is None and s.water_rate is None
-                for s in file.sources
-            ):
+            if any(s.end is not None and s.held for s in file.sources):
                 message = "MT3DMS cannot end a source held at a concentration: use builtin or mf6"
                 raise StudyError(message, key)
             settled |= {program: _find(file.engine, program, folder) for program in PROGRAMS}
@@ -51,7 +48,7 @@ def choose_emulator(
         obstacle = "a source of uncertain place or water_rate changes the flow"
     elif sources.vary_aquifer:
         obstacle = "the aquifer has priors"
-    elif any(placement.held for placement in aquifer.placements):
+    elif aquifer.holds_a_source:
         obstacle = "a source is held at a concentration"
     if sources.has_extras and (
         obstacle or file.emulator.name not in (None, "table") or file.emulator.compare

@@ -14,8 +14,9 @@ from plumewise.study.reading.cells import zone_name
 from plumewise.study.reading.conversion import factor
 from plumewise.study.reading.depths import cells_of, table_points
 from plumewise.study.reading.headers import name_and_unit
+from plumewise.study.reading.layout import read_table
 from plumewise.study.reading.rasters import place_in_raster, read_raster
-from plumewise.study.reading.tables import Table, read_table
+from plumewise.study.reading.tables import Table
 from plumewise.study.reading.values import middle, possible_range, read_value
 from plumewise.study.reading.wells import PLACE_COLUMNS, Placed
 from plumewise.study.schema.base import PriorSection

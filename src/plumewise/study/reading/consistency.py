@@ -16,7 +16,6 @@ def check_sections(file: StudyFile) -> None:
     heads = file.observations and file.observations.heads
     sampled = (file.observations and file.observations.table) or (synthetic and synthetic.wells)
     field = conductivity if isinstance(conductivity, FieldSection) else None
-    trend = any(boundary.head == "trend" for boundary in file.aquifer.fixed_heads)
     if file.aquifer.modflow6:
         _check_own_model(file)
     elif not file.sources:
@@ -25,9 +24,9 @@ def check_sections(file: StudyFile) -> None:
     for key in ("top", "porosity", "dispersivity") if not file.aquifer.modflow6 else ():
         if getattr(file.aquifer, key) is None:
             raise StudyError("this is missing: add it", "aquifer", key)
-    if _is_joint(file):
+    if file.joint:
         _check_joint(file, bool(sampled))
-    elif heads and not trend:
+    elif heads and not file.aquifer.has_trend:
         raise StudyError(
             "the heads have nothing to inform: make K a random field, give a boundary "
             "`head: trend`, or remove them",
@@ -47,17 +46,6 @@ def check_sections(file: StudyFile) -> None:
         raise StudyError("this applies to source identification: add samples, or remove it", key)
     if file.cross_check and field and not synthetic:
         raise StudyError("this needs one reference field: known K, or `synthetic`", "cross_check")
-
-
-def _is_joint(file: StudyFile) -> bool:
-    seen, synthetic = file.observations, file.synthetic
-    trend = any(boundary.head == "trend" for boundary in file.aquifer.fixed_heads)
-    informed = (seen and (seen.table or not trend)) or (synthetic and synthetic.wells)
-    return (
-        isinstance(file.aquifer.conductivity, FieldSection)
-        and bool(informed)
-        and not file.aquifer.modflow6
-    )
 
 
 def _check_own_model(file: StudyFile) -> None:
@@ -92,7 +80,7 @@ def _check_fields_alone(file: StudyFile, field: FieldSection | None) -> None:
 def check_sizes(file: StudyFile, grid: Grid | ModelCells) -> None:
     synthetic, field = file.synthetic, isinstance(file.aquifer.conductivity, FieldSection)
     if (
-        _is_joint(file)
+        file.joint
         and grid.size * ((file.aquifer.grid and file.aquifer.grid.refine) or 1) ** 2
         > limits.JOINT_CELLS
     ):
@@ -122,7 +110,7 @@ def _check_joint(file: StudyFile, sampled: bool) -> None:
         raise StudyError(f"this does not apply {why}: remove it", "sampler", key)
     if sampled and any(source.history or source.probability for source in file.sources):
         raise StudyError(f"a history or a probability cannot yet be used {why}", "sources")
-    if sampled and any(s.mass_rate is None and s.water_rate is None for s in file.sources):
+    if sampled and any(source.held for source in file.sources):
         raise StudyError(f"a source needs a mass_rate or a water_rate {why}", "sources")
 
 

@@ -7,6 +7,9 @@ import re
 from collections.abc import Iterator
 
 from plumewise.errors import StudyError
+from plumewise.study import limits
+
+csv.field_size_limit(limits.FILE_BYTES)  # A wrong separator can make one cell of a whole file.
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
 
@@ -18,6 +21,7 @@ GROUPED = {
     ",": re.compile(r"[+-]?[1-9]\d{0,2}([. ']\d{3})+(,\d*)?"),
 }
 CENSORED = re.compile(r"(?:nd|n\.d\.|bdl)?\s*(?:<=?|≤)\s*|nd\s*\(", re.IGNORECASE)
+NUMBERED = re.compile(r"#\s*\d")
 TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "\u202f": " ", "’": "'"})
 
 
@@ -28,14 +32,35 @@ class Stored(str):
 def rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     """The line number and cells of each row that holds anything and is no comment."""
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-    try:
-        for row in reader:
-            cells = [cell.translate(TYPOGRAPHY).strip(" \t\ufeff\u200b\x1a") for cell in row]
-            remark = cells and cells[0].startswith("#") and not any(map(PLAIN.fullmatch, cells[1:]))
-            if any(cells) and not remark:
-                yield reader.line_num, cells
-    except csv.Error:
-        return
+    for row in reader:
+        cells = [cell.translate(TYPOGRAPHY).strip(" \t\ufeff\u200b\x1a") for cell in row]
+        if any(cells) and not _is_remark(cells):
+            yield reader.line_num, cells
+
+
+def _is_remark(cells: list[str]) -> bool:
+    named = NUMBERED.match(cells[0]) and sum(map(bool, cells)) > 2
+    return cells[0].startswith("#") and not (named or any(map(PLAIN.fullmatch, cells[1:])))
+
+
+def commented_out(found: list[tuple[int, list[str]]]) -> set[int]:
+    """The lines of data that start with #. A cell such as #3 is a name, unless 3 could be one."""
+    marked = {line: cells[0] for line, cells in found if cells[0].startswith("#")}
+    names = {line for line, cell in marked.items() if NUMBERED.match(cell)}
+    if names and any(cells[0][:1].isdigit() for _, cells in found):
+        raise StudyError(
+            f"line {min(names)}: {marked[min(names)]!r} may be a name or a row commented out: "
+            "remove the # or the row"
+        )
+    return marked.keys() - names
+
+
+def check_quotes(found: list[tuple[int, list[str]]], separator: str, least: int) -> None:
+    """A quote left open takes in the rows below, each with `least` separators or more."""
+    for line, cell in ((line, cell) for line, cells in found for cell in cells if "\n" in cell):
+        below = cell.removesuffix("\n").split("\n")[1:]
+        if any(each.count(separator) >= least for each in below):
+            raise StudyError(f"line {line - len(below)}: a quote is not closed: close or remove it")
 
 
 def bare(cell: str) -> str:

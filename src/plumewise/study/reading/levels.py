@@ -1,6 +1,7 @@
 """Measured water levels, as one average a well."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,9 +9,10 @@ import numpy as np
 from plumewise.errors import StudyError
 from plumewise.study.aquifer import Aquifer
 from plumewise.study.reading.delimited import number
+from plumewise.study.reading.layout import read_table
 from plumewise.study.reading.results import one_analyte
-from plumewise.study.reading.tables import Table, read_table
-from plumewise.study.reading.wells import PLACE_COLUMNS, Placed
+from plumewise.study.reading.tables import Table
+from plumewise.study.reading.wells import PLACE_COLUMNS, Placed, loosely
 from plumewise.study.samples import Heads
 from plumewise.study.schema.observations import HeadsSection, ObservationsSection
 from plumewise.study.units import Units
@@ -30,10 +32,16 @@ def head_table(section: HeadsSection, samples: ObservationsSection, folder: Path
             for key, header in samples.columns.items()
             if key == "concentration" or key in OPTIONAL
         }
-        shared = {"table": samples.table, "sheet": section.sheet or samples.sheet}
+        shared: dict = {"table": samples.table, "sheet": section.sheet or samples.sheet}
         shared |= {"crs": section.crs or samples.crs}
+        shared |= {} if "where" in section.model_fields_set else {"where": samples.where}
         section = section.model_copy(update=shared | {"columns": renamed | section.columns})
     table = one_analyte(read_table(folder, section, ["head"], OPTIONAL), section.analyte)
+    if "leave_out" not in section.model_fields_set and section.table == samples.table:
+        # Some of those wells may have no levels.
+        dipped = set(map(loosely, table.cells("well")))
+        gone = [well for well in samples.leave_out if loosely(well) in dipped]
+        table = replace(table, section=section.model_copy(update={"leave_out": gone}))
     return table.with_values("head")
 
 

@@ -61,7 +61,7 @@ def _read(file: StudyFile, folder: Path, units: Units) -> OwnModel:
     used = [model for model in (flow, transport) if model]
     digest, notes = files.digest(used), packages.remarks(models, flow, transport)
     _check_transport_keys(file, transport)
-    length, time = _units(file, flow, units, notes)
+    length, time, assumptions = _units(file, flow, units, notes)
     with _loaded(flow) as loaded:
         cells = read_model_cells(loaded, length)
         k = loaded.npf.k.array.ravel() * length / time
@@ -105,7 +105,8 @@ def _read(file: StudyFile, folder: Path, units: Units) -> OwnModel:
         has_sources=has_sources,
         obstacle=packages.obstacle_to_backward_runs(flow, transport),
         boundaries=boundaries,
-        notes=tuple(notes),
+        notes=(*notes, *assumptions),
+        assumptions=assumptions,
     )
 
 
@@ -123,8 +124,8 @@ def _check_transport_keys(file: StudyFile, transport: files.ModelFiles | None) -
 
 def _units(
     file: StudyFile, flow: files.ModelFiles, units: Units, notes: list[str]
-) -> tuple[float, float]:
-    """The model's units of length and time, in the study's."""
+) -> tuple[float, float, tuple[str, ...]]:
+    """The model's units of length and time, in the study's, and what is assumed of them."""
     grids = [files.read(package.path) for package in flow.of_kind(*packages.GRIDS)]
     length = LENGTHS.get("".join(files.options("".join(grids)).get("LENGTH_UNITS", [])).upper())
     time = TIMES.get("".join(files.options(files.read(flow.timing)).get("TIME_UNITS", [])).upper())
@@ -133,10 +134,15 @@ def _units(
             f"the model is in {length}: say what the study and its tables are in, as in "
             f"`units: {{length: {length}}}`"
         )
+    assumptions = []
     for name, found, own in (("length", length, units.length), ("time", time, units.time)):
-        notes += [f"it names no unit of {name}, so {own} is assumed"] * (found is None)
+        assumptions += [f"it names no unit of {name}, so {own} is assumed"] * (found is None)
         notes += [f"{name} is converted from {found}"] * bool(found and factor(found, own) != 1)
-    return factor(length or units.length, units.length), factor(time or units.time, units.time)
+    return (
+        factor(length or units.length, units.length),
+        factor(time or units.time, units.time),
+        tuple(assumptions),
+    )
 
 
 def _periods(timing: Path) -> np.ndarray:

@@ -8,15 +8,16 @@ import numpy as np
 
 from plumewise.errors import StudyError
 from plumewise.study.reading import dates, delimited
+from plumewise.study.reading.headers import name_and_unit
 from plumewise.study.reading.tables import NO_VALUE, Table, failing_where
 from plumewise.study.units import Units
 
-NON_DETECT_FLAGS = {"<", "u", "uj", "nd"}
+NON_DETECT_FLAGS = {"<", "u", "uj", "nd", "bdl"}
 DETECT_FLAGS = {"", "=", "j", "j+", "j-", "d", "e", "b"}
 REJECTED_FLAGS = {"r", "omit"}
 NOT_DETECTED = re.compile(r"nd|n\.d\.|bdl|bql|u|not detected|<\s*(m?dl|rl|lo[dqr]|pql)", re.I)
 NO, YES = {"n", "no", "false", "0"}, {"y", "yes", "true", "1"}
-FLAG_HEADER = re.compile(r"qual|flag", re.IGNORECASE)
+FLAG_HEADER = re.compile(r"qual(ifier)?s?|flags?", re.IGNORECASE)
 TRAILING_FLAG = re.compile(r"(.*\d)\s*\(?([A-Za-z]{1,3}[+-]?)\)?")
 QUALITY_CONTROL = re.compile(
     r"[eflmrt]b|msd?|sd|lcsd?|bsd?|.*(blank|spike|rinsate).*", re.IGNORECASE
@@ -74,7 +75,8 @@ def usable(table: Table) -> Table:
 
 def _with_all_flags(table: Table) -> Table:
     """From every column of qualifiers, and from after the number, as in `120 J`."""
-    further = [h for h in table.unused if "flag" in table.columns and FLAG_HEADER.search(h)]
+    unused = _without_flags_of_others(table)
+    further = [h for h in unused if "flag" in table.columns and FLAG_HEADER.search(h)]
     further = [h for h in further if not {c.casefold() for c in table.unused[h]} <= {"", *NO, *YES}]
     split = [TRAILING_FLAG.fullmatch(cell) for cell in table.columns["concentration"]]
     values = [m[1] if m else cell for m, cell in zip(split, table.columns["concentration"])]
@@ -84,10 +86,28 @@ def _with_all_flags(table: Table) -> Table:
         *map(table.unused.__getitem__, further),
     ]
     flags = [" ".join(filter(None, row)) for row in zip(*columns)]
-    unused = {header: cells for header, cells in table.unused.items() if header not in further}
+    table.notes.extend(f"flags also from {header!r}" for header in further)
+    unused = {header: cells for header, cells in unused.items() if header not in further}
     return replace(
         table, columns=table.columns | {"flag": flags, "concentration": values}, unused=unused
     )
+
+
+def _without_flags_of_others(table: Table) -> dict[str, list[str]]:
+    """The unused columns, less those such as `TCE qual` beside a column of results `TCE`."""
+    others = {
+        name_and_unit(header)[0]
+        for header, cells in table.unused.items()
+        if not FLAG_HEADER.search(header)
+        and any(delimited.number(delimited.bare(cell), table.mark) is not None for cell in cells)
+    }
+    return {
+        header: cells
+        for header, cells in table.unused.items()
+        if not (
+            FLAG_HEADER.search(header) and FLAG_HEADER.sub("", name_and_unit(header)[0]) in others
+        )
+    }
 
 
 def concentrations(table: Table, units: Units) -> tuple[np.ndarray, np.ndarray]:
@@ -169,6 +189,10 @@ def _days(table: Table, name: str, zero: date) -> np.ndarray:
                 f"{cell!r} is not a date: write one such as 2021-03-25, or, for a count of days, "
                 "give `units.time_zero` and call the column `time`",
             )
+        if serial is None and moment.year > date.today().year and str(moment.year) not in cell:
+            raise table.fault(
+                cells.index(cell), f"{cell} would be in {moment.year}: write the year in full"
+            )
         found[cell] = dates.days_since(zero, moment)
         if serial is not None and serial <= dates.SERIALS[1]:
             table.notes.append("dates read from spreadsheet serial numbers")
@@ -186,8 +210,8 @@ def _flagged(table: Table) -> np.ndarray:
             raise table.unclaimed(header, "detected", "N for a non-detect")
     below, censoring = np.zeros(len(table.lines), bool), table.cells("censored")
     for row, (flag, detected) in enumerate(zip(table.cells("flag"), table.cells("detected"))):
-        # Labs join flags, as in "U, B" or "JD".
-        flags = set(re.findall(r"nd|j[+-]|[^\s,;/*]", flag.casefold()))
+        # Labs join flags, as in "U, B" or "JD". "BD" may also mean below detection, so is refused.
+        flags = set(re.findall(r"\bbdl?\b|nd|j[+-]|[^\s,;/*]", flag.casefold()))
         if flags - NON_DETECT_FLAGS - DETECT_FLAGS:
             raise table.fault(
                 row, f"the flag {flag!r} is not known: write U for a non-detect, or clear it"

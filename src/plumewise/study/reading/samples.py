@@ -9,10 +9,11 @@ from plumewise.errors import StudyError
 from plumewise.study.aquifer import Aquifer
 from plumewise.study.priors import Prior, Priors
 from plumewise.study.reading.depths import table_points
+from plumewise.study.reading.layout import MissingColumnError, read_table
 from plumewise.study.reading.results import concentrations, one_analyte, times, usable
-from plumewise.study.reading.tables import Table, read_table
+from plumewise.study.reading.tables import Table
 from plumewise.study.reading.wells import PLACE_COLUMNS, Placed, check_one_place_a_well
-from plumewise.study.samples import ERROR_PARAMETERS, LEAST_ABSOLUTE_ERROR, Results, Sampling
+from plumewise.study.samples import ERROR_PARAMETERS, LEAST_ABSOLUTE_ERROR, LabResults, Sampling
 from plumewise.study.schema.observations import ErrorSection, ObservationsSection
 from plumewise.study.schema.study import SyntheticSection
 from plumewise.study.units import Units
@@ -26,8 +27,8 @@ def sample_table(section: ObservationsSection, folder: Path) -> Table:
     required, analyte = ["well", "concentration"], section.analyte
     try:
         table = read_table(folder, section, required, OPTIONAL)
-    except StudyError as error:
-        if not analyte or "no column for 'concentration'" not in str(error):
+    except MissingColumnError:
+        if not analyte or "concentration" in section.columns:
             raise
         section = section.model_copy(
             update={"columns": {"concentration": analyte} | section.columns}
@@ -38,7 +39,7 @@ def sample_table(section: ObservationsSection, folder: Path) -> Table:
 
 def read_samples(
     placed: Placed, error: ErrorSection | None, aquifer: Aquifer, units: Units
-) -> tuple[Sampling, Results]:
+) -> tuple[Sampling, LabResults]:
     table, places, names = placed.table, placed.places, placed.table.columns["well"]
     concentration, below = concentrations(table, units)
     if "" in names:
@@ -58,7 +59,7 @@ def read_samples(
     order = np.lexsort((below, concentration, time, well))
     return (
         Sampling(tuple(map(str, wells)), points[first], well[order], time[order]),
-        Results(concentration[order], below[order], relative, float(absolute)),
+        LabResults(concentration[order], below[order], relative, float(absolute)),
     )
 
 
@@ -71,7 +72,7 @@ def _by_level(names: list[str], points: np.ndarray) -> list[str]:
     return [f"{name}, {level}" if counts[name] > 1 else name for name, level in zip(names, levels)]
 
 
-def error_priors(results: Results | None) -> Priors:
+def error_priors(results: LabResults | None) -> Priors:
     if not (results and results.error_inferred):
         return {}
     highest = float(results.concentration[~results.non_detect].max())

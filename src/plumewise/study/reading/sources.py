@@ -83,8 +83,7 @@ def _numbers(section: SourceSection, aquifer: Aquifer, index: int, place: dict) 
 def _place(section: SourceSection, aquifer: Aquifer, folder: Path) -> tuple[Placement, dict]:
     """With the x and y that the source's polygon implies."""
     grid, place = aquifer.grid, {}
-    held = section.concentration is not None and section.water_rate is None
-    placement = Placement(held=held, depth=written_depth(section, aquifer))
+    placement = Placement(held=section.held, depth=written_depth(section, aquifer))
     if section.area:
         points = _filled(gis.read_polygon(section.area, folder, grid.crs), aquifer)
         if (inside := aquifer.holds(*points.T)).mean() < 0.9:

@@ -10,13 +10,14 @@ from plumewise.errors import StudyError
 from plumewise.study.modflow.cells import AT_WATER_TABLE
 from plumewise.study.reading import gis
 from plumewise.study.reading.headers import name_and_unit
-from plumewise.study.reading.tables import Table, failing_where, read_table
+from plumewise.study.reading.layout import read_table
+from plumewise.study.reading.tables import Table, failing_where
 from plumewise.study.schema.base import TableSection
 
 DEPTH_COLUMNS = ["layer", "screen_top", "screen_bottom"]
 PLACE_COLUMNS = ["x", "y", "coordinate_unit", *DEPTH_COLUMNS]
 BLANK = re.compile(r"(.*[\W_])?((trip|field|equipment|method)?[\W_]*blank|rinsate)([\W_].*)?", re.I)
-DUPLICATE = re.compile(r"[\W_]+dup(licate)?\W*$", re.IGNORECASE)
+DUPLICATE = re.compile(r"([\W_]+|(?<=\d))dup(licate)?\W*$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -40,15 +41,7 @@ class Surveyor:
         whole = read_table(folder, section, ["well", "x", "y"], PLACE_COLUMNS[2:])
         self.wells = self.place(whole)
         table = self.wells.table
-        self.left_out = frozenset(
-            map(_loosely, {*whole.columns["well"]} - {*table.columns["well"]})
-        )
-        for header, cells in table.unused.items():
-            if header.casefold() == "aquifer" and len(kinds := sorted({*cells} - {""})) > 1:
-                raise StudyError(
-                    f"{table.name} has wells in the aquifers {', '.join(kinds)}, and the model has "
-                    f"one: choose with `where: {{{header}: {kinds[0]}}}`"
-                )
+        self.left_out = frozenset(map(loosely, {*whole.columns["well"]} - {*table.columns["well"]}))
         check_one_place_a_well(self.wells, 1e-3)
         return self.wells
 
@@ -56,6 +49,8 @@ class Surveyor:
         table = table.without(failing_where(table), "that `where` does not ask for")
         if "well" in table.columns:
             table = self._wanted_wells(table)
+        if not (self.layered and table.columns.keys() & {*DEPTH_COLUMNS, "z"}):
+            _check_one_aquifer(table)
         if "x" in table.columns and "y" in table.columns:
             return Placed(table, self._coordinates(table), self._depths(table))
         if self.wells is None or "well" not in table.columns:
@@ -86,16 +81,20 @@ class Surveyor:
             )
         if "z" in table.columns and self.layered:
             unplaced = (depths[:, 0] == 0) & np.isnan(depths[:, 1])
+            if unplaced.any() and name_and_unit(table.headers["z"])[0] == "depth":
+                raise StudyError(
+                    f"{table.name} has depths: give elevations under `z`, or a `layer`"
+                )
             depths[unplaced, 1:] = table.numbers("z", self.length)[unplaced, None]
         return depths
 
     def _wanted_wells(self, table: Table) -> Table:
         names = table.columns["well"] = [DUPLICATE.sub("", n) for n in table.columns["well"]]
-        unwanted = set(map(_loosely, table.section.leave_out))
+        unwanted = set(map(loosely, table.section.leave_out))
         for name in table.section.leave_out:
-            if _loosely(name) not in map(_loosely, set(names)):
+            if loosely(name) not in map(loosely, set(names)):
                 raise StudyError(f"{table.name} has no well {name!r} to leave out: correct it")
-        gone = {name for name in set(names) if _loosely(name) in unwanted | self.left_out}
+        gone = {name for name in set(names) if loosely(name) in unwanted | self.left_out}
         table = table.without((name in gone for name in names), f"of {', '.join(sorted(gone))}")
         return table.without(map(BLANK.fullmatch, table.columns["well"]), "of blanks")
 
@@ -103,7 +102,7 @@ class Surveyor:
         exact = {name: row for row, name in enumerate(wells.columns["well"])}
         found = {}
         for name in dict.fromkeys(names := table.columns["well"]):
-            alike = [name] if name in exact else [n for n in exact if _loosely(n) == _loosely(name)]
+            alike = [name] if name in exact else [n for n in exact if loosely(n) == loosely(name)]
             if not name:
                 raise table.fault(
                     names.index(name), "the well has no name: fill it in, also in merged cells"
@@ -133,6 +132,18 @@ class Surveyor:
         return np.column_stack([table.numbers(axis, self.length, *stated[:1]) for axis in "xy"])
 
 
+def _check_one_aquifer(table: Table) -> None:
+    for header, cells in table.unused.items():
+        if (
+            header.casefold() == "aquifer"
+            and len(kinds := sorted({*map(str.casefold, cells)} - {""})) > 1
+        ):
+            raise StudyError(
+                f"{table.name} has wells in the aquifers {', '.join(kinds)}, and the model has "
+                f"one: choose with `where: {{{header}: {kinds[0]}}}`"
+            )
+
+
 def check_one_place_a_well(placed: Placed, tolerance: float) -> None:
     table, names = placed.table, placed.table.columns["well"]
     _, first, well = np.unique(names, return_index=True, return_inverse=True)
@@ -142,7 +153,7 @@ def check_one_place_a_well(placed: Placed, tolerance: float) -> None:
         raise table.fault(row, f"well {names[row]} has another place on line {line}: correct one")
 
 
-def _loosely(name: str) -> str:
+def loosely(name: str) -> str:
     """MW-01, mw 1 and MW1 are one well; MW-1-1 and MW-11 are not."""
     parts = re.findall(r"\d+|[^\W\d_]+", name.casefold())
     return " ".join(part.lstrip("0") or "0" for part in parts) or name

@@ -147,3 +147,7 @@ class AquiferSection(Section):
         if self.storage and not self.confined and not self.storage.specific_yield:
             raise ValueError("an unconfined aquifer needs storage.specific_yield")
         return self
+
+    @property
+    def has_trend(self) -> bool:
+        return any(boundary.head == "trend" for boundary in self.fixed_heads)

@@ -45,6 +45,10 @@ class SourceSection(DepthKeys):
     probability: Annotated[float, Field(gt=0, lt=1)] | None = None
     """For a suspect: the chance, before the samples, that it released anything."""
 
+    @property
+    def held(self) -> bool:
+        return self.mass_rate is None and self.water_rate is None
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         dissolved = self.concentration is not None

@@ -18,6 +18,7 @@ from plumewise.study.schema.base import (
     ShapeSection,
     TableSection,
 )
+from plumewise.study.schema.conductivity import FieldSection
 from plumewise.study.schema.observations import ObservationsSection
 from plumewise.study.schema.settings import (
     EmulatorSection,
@@ -153,3 +154,13 @@ class StudyFile(Section):
     """A name, or a section with settings."""
     sensitivity: SensitivitySection | None = None
     """How strongly the samples respond to each source parameter."""
+
+    @property
+    def joint(self) -> bool:
+        """Whether the field itself is inferred. Levels that only set a trend do not inform it."""
+        seen, aquifer = self.observations, self.aquifer
+        informed = (seen and (seen.table or not aquifer.has_trend)) or (
+            self.synthetic and self.synthetic.wells
+        )
+        random = isinstance(aquifer.conductivity, FieldSection) and not aquifer.modflow6
+        return bool(random and informed and self.sources)

@@ -12,5 +12,7 @@ with running(snakemake) as job:
     runs = run_points(given.batch, simulator, given.k, given.sources, points, given.sampling)
     surrogate = stored_emulator(job.input.emulator, given.carry_error)
     results = stored_results(job.input.resolution, given.observations)
-    error = local_error(surrogate, given.sources, runs, given.sampling, results)
+    error = local_error(
+        surrogate, given.sources, runs, given.sampling, results, given.aquifer.background
+    )
     job.save(runs.assign_attrs(local_error=error))
