@@ -33,7 +33,7 @@ DATES = {
 LABS = {name: LAB.format(*pair) for name, pair in DATES.items()} | {
     "flag and limit": "Location,Parameter,Sample Date,Time,Result,Qualifier,MDL,RL,Units\n"
     "mw 1,tce,2021-03-04,10:30,-500,,1,2,ug/L\nMW-1 DUP,TCE,2021-03-04,10:35,4,J,1,2,mg/L\n"
-    "MW2,TCE,2021-03-25,9:00,,U,1,2,mg/L\nMW2,PCE,2021-03-25,9:00,7,,1,2,mg/L\n"
+    "MW2,TCE*,2021-03-25,9:00,,U,1,2,mg/L\nMW2,PCE,2021-03-25,9:00,7,,1,2,mg/L\n"
     "Trip Blank,TCE,2021-03-25,9:00,ND,,1,2,mg/L\nMW2,TCE,2021-04-25,,NS,,,,\n"
     "MW2,TCE,2021-05-25,,90,R,,,mg/L\n",
     "units row": "Well,Analyte,Date,Result,Sample Type,Lab Qual,Validator Qual\n"

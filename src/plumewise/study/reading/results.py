@@ -1,6 +1,7 @@
 """A lab's results: one analyte, its non-detects, and when each sample was taken."""
 
 import re
+import unicodedata
 from dataclasses import replace
 from datetime import date
 
@@ -26,11 +27,12 @@ MISSING_CODES = (-99, -999, -9999, -99999)
 
 
 def one_analyte(table: Table, wanted: str | None) -> Table:
-    analytes = [cell.casefold() for cell in table.columns.get("analyte", [])]
-    if wanted and wanted.casefold() in analytes:
-        return table.without((each != wanted.casefold() for each in analytes), "of other analytes")
+    written = table.columns.get("analyte", [])
+    analytes = list(map(_plainly, written))
+    if wanted and (key := _plainly(wanted)) in analytes:
+        return table.without((each != key for each in analytes), "of other analytes")
     if wanted or len(set(analytes)) > 1:
-        present = ", ".join(sorted(set(analytes))) or "no analyte column"
+        present = ", ".join(sorted(set(map(str.casefold, written)))) or "no analyte column"
         raise StudyError(f"{table.name} holds {present}: choose one with `analyte:`")
     # A column whose few values recur at most visits of a well tells apart different things.
     visits = list(zip(*map(table.cells, ("well", "x", "y", "time", "date"))))
@@ -43,6 +45,11 @@ def one_analyte(table: Table, wanted: str | None) -> Table:
         ):
             raise table.unclaimed(header, "analyte", "several analytes")
     return table
+
+
+def _plainly(analyte: str) -> str:
+    """`1,1-DCE`, `1,1 dce` and `1,1-DCE*` are one."""
+    return re.sub(r"[\s,.*_-]+", "", unicodedata.normalize("NFKC", analyte).casefold())
 
 
 def usable(table: Table) -> Table:

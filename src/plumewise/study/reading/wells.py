@@ -42,6 +42,8 @@ class Surveyor:
         self.wells = self.place(whole)
         table = self.wells.table
         self.left_out = frozenset(map(loosely, {*whole.columns["well"]} - {*table.columns["well"]}))
+        if "" in (names := table.columns["well"]):
+            raise table.fault(names.index(""), "the well has no name: fill it in")
         check_one_place_a_well(self.wells, 1e-3)
         return self.wells
 
