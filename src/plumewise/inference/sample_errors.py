@@ -95,7 +95,7 @@ def power_for_shared_misfit(sampling: Sampling, results: LabResults) -> float:
         return 1.0
     reached = np.unique(sampling.well[~results.non_detect])
     repeats = max(1, len(sampling.well) / len(sampling.wells) / USEFUL_SAMPLES)
-    return 1 / (1 + WELL_CORRELATION * (len(reached) - 1)) / np.sqrt(repeats)
+    return 1 / (1 + WELL_CORRELATION * (len(reached) - 1)) / np.cbrt(repeats)
 
 
 def spreads(errors: SampleErrors, simulated: np.ndarray, unknown: np.ndarray) -> np.ndarray:
