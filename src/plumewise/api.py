@@ -13,7 +13,7 @@ from plumewise.engines.simulator import Simulator, make_engine
 from plumewise.errors import PlumewiseError, StudyError
 from plumewise.inference.posterior import open_posterior
 from plumewise.jobs.artifacts import load, load_table
-from plumewise.jobs.ownership import RESULTS, failed_runs
+from plumewise.storage import RESULTS, failed_runs
 from plumewise.study.load import load_study
 from plumewise.study.study import Study
 

@@ -1,4 +1,4 @@
-"""Writing artifacts whole or not at all."""
+"""Where artifacts go, and writing them whole or not at all."""
 
 import os
 import uuid
@@ -8,7 +8,13 @@ from pathlib import Path
 
 from plumewise.errors import PlumewiseError
 
+RESULTS = Path("results")
 SCRATCH_PREFIX = ".partial-"
+
+
+def failed_runs(name: str) -> Path:
+    """Where the files of a study's failed MODFLOW runs are kept."""
+    return RESULTS / name / "logs/failed-runs"
 
 
 @contextmanager

@@ -10,13 +10,13 @@ from rich.table import Table
 
 from plumewise.engines.builtin.flow import solve_flow
 from plumewise.engines.simulator import Simulator
-from plumewise.jobs.ownership import failed_runs
 from plumewise.jobs.plan import watch
 from plumewise.jobs.studies import RESULTS, load_studies
 from plumewise.report.cautions import head_cautions
 from plumewise.report.overview import overview
 from plumewise.report.plotting import STYLE
 from plumewise.report.site import site_map
+from plumewise.storage import failed_runs
 from plumewise.study.budget import run_counts
 from plumewise.study.study import Study
 

@@ -20,7 +20,7 @@ from plumewise.errors import PlumewiseError
 from plumewise.inference.checkpoint import Checkpoint
 from plumewise.progress import logger
 from plumewise.seeds import generator
-from plumewise.storage import whole_file
+from plumewise.storage import failed_runs, whole_file
 
 RSS_UNITS_A_MEGABYTE = 2**20 if sys.platform == "darwin" else 2**10
 LIBRARIES = ("numpy", "scipy", "numba", "gstools", "flopy", "sklearn", "emcee", "xarray")
@@ -33,7 +33,7 @@ class Job:
         self.input, self.output = snakemake.input, snakemake.output
         self.given, self.wildcards = snakemake.params.given, snakemake.wildcards
         self.fingerprint = snakemake.params.fingerprint
-        self.failures = Path(snakemake.log[0]).parent / "failed-runs"
+        self.failures = failed_runs(self.wildcards.study)
 
     def rng(self, *labels: str | int) -> np.random.Generator:
         return generator(self.given.seed, *labels)

@@ -7,18 +7,12 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from plumewise.errors import PlumewiseError
-from plumewise.storage import SCRATCH_PREFIX, whole_file
+from plumewise.storage import RESULTS, SCRATCH_PREFIX, whole_file
 from plumewise.study.study import Study
 
-RESULTS = Path("results")
 RECORDS_ID = Path(".snakemake/plumewise-records-id")
 
 _held: list[FileLock] = []
-
-
-def failed_runs(name: str) -> Path:
-    """Where the files of a study's failed MODFLOW runs are kept."""
-    return RESULTS / name / "logs/failed-runs"
 
 
 def earlier_owner(study: Study) -> Path | None:

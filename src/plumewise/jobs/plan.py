@@ -3,7 +3,7 @@
 import numpy as np
 
 from plumewise.batch import Batch
-from plumewise.jobs.ownership import RESULTS
+from plumewise.storage import RESULTS
 from plumewise.study.receptor import Watch
 from plumewise.study.sources import Sources
 from plumewise.study.study import CHECKING_RUNS, Study

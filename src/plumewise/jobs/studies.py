@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from plumewise.errors import ModelInputError, StudyError
-from plumewise.jobs.ownership import RESULTS, earlier_owner
+from plumewise.jobs.ownership import earlier_owner
+from plumewise.storage import RESULTS
 from plumewise.study.load import load_study
 from plumewise.study.study import Study
 
