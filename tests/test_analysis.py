@@ -6,6 +6,7 @@ from plumewise.analysis import forecast as forecast_module
 from plumewise.analysis.ensemble import run_batch, stack_maps
 from plumewise.analysis.forecast import reduce_ensemble
 from plumewise.analysis.metrics import forecast_metrics
+from plumewise.analysis.regions import regions
 from plumewise.analysis.summary import summarise
 from plumewise.batch import Batch
 from plumewise.engines.simulator import Maps, Simulator
@@ -82,3 +83,14 @@ def test_the_summary_of_a_gaussian_and_of_unconverged_chains():
 )
 def test_estimates_show_the_digits_that_are_known(values, text):
     assert estimate(*values, unit="m") == text
+
+
+def test_a_sources_regions_keep_to_its_search_area():
+    points = np.random.default_rng(0).random((2, 4000))
+    x, y = points[:, points.sum(axis=0) < 1]
+    triangle = np.array([[0, 0, 1, 0], [1, 0, 0, 1], [0, 1, 0, 0]], float)
+    found = regions(x, y, 300, np.array([[0, 1], [0, 1]]), triangle)
+    rows, columns = np.nonzero(found.density >= found.levels[0])
+    assert min(found.x.min(), found.y.min()) >= 0
+    assert (found.x[columns] + found.y[rows]).max() <= 1
+    assert len(rows) / found.density.size == pytest.approx(0.495, abs=0.02)

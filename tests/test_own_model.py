@@ -134,6 +134,16 @@ def test_a_change_to_an_external_array_runs_the_model_again(tmp_path):
     assert jobs_run(tmp_path, *arguments) == {"prepare_model"}
 
 
+def test_an_empty_list_of_wells_is_no_pumping(tmp_path):
+    path = tiny_study(tmp_path)
+    pumped = simulator_of(path)[1].state["head"]
+    next(tmp_path.glob("model/arrays/*wel*")).write_text("\n")
+    s, simulator = simulator_of(path)
+    assert "WEL" not in s.aquifer.own.boundaries
+    assert (simulator.state["head"] - pumped).min() >= -1e-6
+    assert (simulator.state["head"] - pumped).max() > 0.01
+
+
 def test_a_screen_draws_from_each_layer_by_its_flow(tmp_path):
     s, simulator = simulator_of(tiny_study(tmp_path))
     cell, head = 5 * COLUMNS + 7, simulator.state["head"]

@@ -92,7 +92,28 @@ def test_a_workbook_with_a_cover_sheet(tmp_path):
     book.save(tmp_path / "lab.xlsx")
     table = {"observations.table": "lab.xlsx"}
     assert "in Data, Copy: choose one with `sheet:`" in refusal(dated(tmp_path, "", table))
-    assert_the_lab_was_read(load_study(dated(tmp_path, "", table, {"observations.sheet": "data"})))
+    table |= {"observations.sheet": "data"}
+    assert "line 3: a spreadsheet may have swapped" in refusal(dated(tmp_path, "", table))
+    table |= {"observations.date_order": "day-first"}
+    assert_the_lab_was_read(load_study(dated(tmp_path, "", table)))
+
+
+def test_flags_under_a_merged_header_count_once_they_are_named(tmp_path):
+    book = openpyxl.Workbook()
+    for row in LABS["iso"].replace("<2", "2,U").splitlines():
+        book.active.append(row.split(","))
+    book.active.merge_cells("D1:E1")
+    book.save(tmp_path / "lab.xlsx")
+    table = {"observations.table": "lab.xlsx"}
+    assert "`columns: {flag: unnamed 5}`" in refusal(dated(tmp_path, "", table))
+    table |= {"observations.columns": {"flag": "unnamed 5"}}
+    assert_the_lab_was_read(load_study(dated(tmp_path, "", table)))
+
+
+def test_headings_between_rounds_change_nothing(tmp_path):
+    lab = "Well,Date,Result\nFirst round\nMW-01,2021-03-04,-0.5\nMW-03,2021-03-04,\n"
+    lab += "MW-01,2021-03-04,4\nSecond round\nMW-02,2021-03-25,<2\n"
+    assert_the_lab_was_read(load_study(dated(tmp_path, lab, {"observations.analyte": None})))
 
 
 def test_a_workbook_that_unpacks_too_far_is_refused(tmp_path):
@@ -133,6 +154,20 @@ def test_an_open_order_of_day_and_month_is_asked_for(tmp_path):
             "Well,Analyte,Date,Result,Aquifer\nMW1,TCE,44259,3,upper\nMW2,TCE,44259,3,lower",
             {},
             "aquifers lower, upper",
+        ),
+        (
+            "Well,Analyte,Date,Result,\nMW1,TCE,44259,3,ug/L\n",
+            {},
+            "'unnamed 5' seems to hold units",
+        ),
+        ("Well,Analyte,Date,,Result\nMW1,TCE,44259,<,3\n", {}, "'unnamed 4' seems to hold non-"),
+        ("Well,Analyte,Date,Result,Note\nMW1,TCE,44259,3,in ug/L\n", {}, "mentions ug/L"),
+        ("Well,Analyte,Date,Result,RL\nMW1,TCE,44259,,2\n", {}, "line 2: this row has a limit and"),
+        (LABS["iso"].replace("MW-02,TCE", "MW-02,"), {}, "line 4: this result has no analyte"),
+        (
+            "Well,Date,Result\nTCE\nMW1,44259,3\nAnalyte:,1-DCE\nMW1,44259,9\n",
+            {"observations.analyte": None},
+            "line 4: this seems to head the results of another analyte",
         ),
         (LAB.format("150", "300"), {}, "line 2: '150' is not a date"),
         (LAB.format("March 2021", "2021-03-25"), {}, "'March 2021' is not a date"),

@@ -39,7 +39,7 @@ rule export_maps:
     resources:
         **sized("reduction"),
     params:
-        **given("export_maps", **AQUIFER, **UNITS),
+        **given("export_maps", **AQUIFER, **SOURCES, **UNITS),
     script:
         "../../scripts/export_maps.py"
 

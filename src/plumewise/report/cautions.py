@@ -161,8 +161,8 @@ def head_cautions(aquifer: Aquifer, head: np.ndarray) -> list[str]:
 def _pressed_against_polygons(findings: Findings, scenario: str) -> list[str]:
     study, pressed = findings.study, []
     sources = study.scenarios[scenario].sources
-    for name, spans in zip(sources.names, sources.spans()) if study.infers_sources else ():
-        edges, keys = study.aquifer.placements[int(spans[-1, 0])].search, [f"{name}.x", f"{name}.y"]
+    for name in sources.names if study.infers_sources else ():
+        edges, keys = sources.search_area(name, study.aquifer)[1], [f"{name}.x", f"{name}.y"]
         if len(edges) and all(
             key in sources.priors and findings.draws(scenario, key) is not None for key in keys
         ):

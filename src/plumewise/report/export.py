@@ -17,6 +17,7 @@ from plumewise.analysis.summary import LEAST_PRESENT_SHARE, given_presence
 from plumewise.storage import whole_file
 from plumewise.study.aquifer import Aquifer
 from plumewise.study.grid import Grid
+from plumewise.study.sources import Sources
 from plumewise.study.units import Units
 
 RASTERS = [
@@ -31,6 +32,7 @@ Feature = tuple[Any, dict]
 def export_maps(
     folder: Path,
     aquifer: Aquifer,
+    sources: Sources,
     units: Units,
     forecast: xr.Dataset | None,
     fields: xr.Dataset | None,
@@ -47,7 +49,7 @@ def export_maps(
     if fields is not None:
         for name, values in zip(("ln_k_mean", "ln_k_sd"), field_moments(fields)):
             _write_layers(folder, name, aquifer, values, [name])
-    if posterior is not None and (found := list(_source_regions(posterior))):
+    if posterior is not None and (found := list(_source_regions(posterior, sources, aquifer))):
         _write_features(folder / "sources.geojson", grid, found)
 
 
@@ -72,12 +74,15 @@ def _plumes(forecast: xr.Dataset, aquifer: Aquifer, times: list[str]) -> Iterato
             yield shape, {"time": time, "threshold": limit, "least_probability": chance}
 
 
-def _source_regions(posterior: xr.DataTree) -> Iterator[Feature]:
+def _source_regions(
+    posterior: xr.DataTree, sources: Sources, aquifer: Aquifer
+) -> Iterator[Feature]:
     draws = posterior["posterior"]
     for source in (name[:-2] for name in draws if name.endswith(".x") and f"{name[:-1]}y" in draws):
         x, y = (given_presence(posterior, f"{source}.{axis}") for axis in "xy")
         if len(x) >= LEAST_PRESENT_SHARE * draws[f"{source}.x"].size:
-            found = regions(x, y, float(posterior["diagnostics"].ess.sel(parameter=f"{source}.x")))
+            ess = float(posterior["diagnostics"].ess.sel(parameter=f"{source}.x"))
+            found = regions(x, y, ess, *sources.search_area(source, aquifer))
             for share, level in zip(SHARES, found.levels):
                 yield _above(*found[:3], level), {"source": source, "probability": share}
 

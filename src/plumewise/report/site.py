@@ -66,6 +66,7 @@ def site_map(
             INK,
             marker="+",
             linewidths=1,
+            zorder=2,  # over the well at which it was taken
             label=f"{units.symbol} measurement",
         )
     if len(aquifer.pump_places):

@@ -10,7 +10,6 @@ from plumewise.analysis.summary import given_presence
 from plumewise.report import plotting
 from plumewise.report.findings import Findings
 from plumewise.report.plotting import INK, RED, Picture
-from plumewise.study.priors import span
 
 REGIONS = dict(zip(SHARES, ("#fbe0c4", "#f29e5c", "#b5341f")))
 
@@ -30,19 +29,16 @@ def source_maps(findings: Findings) -> Iterator[Picture]:
         figure, axes = plotting.panels(len(views), 3, 3.1 if len(views) > 2 else 4.2)
         for ax, (scenario, title, close) in zip(axes, views):
             x, y = (given_presence(posteriors[scenario], key) for key in keys)
+            box, edges = study.scenarios[scenario].sources.search_area(source, study.aquifer)
             ax.contourf(
-                *regions(x, y, findings.statistics(scenario).ess[keys[0]]),
+                *regions(x, y, findings.statistics(scenario).ess[keys[0]], box, edges),
                 colors=list(REGIONS.values()),
             )
             if study.truth:
                 ax.scatter(*(study.truth[key] for key in keys), 60, INK, marker="+", linewidths=1)
             if not close:
-                xs, ys = (span(study.scenarios[scenario].sources.values[key]) for key in keys)
-                edges = study.aquifer.placements[
-                    int(span(study.sources.values[f"{source}.placement"])[0])
-                ].search
                 ax.add_collection(LineCollection(edges.reshape(-1, 2, 2), colors=RED, lw=0.8))
-                ax.set(xlim=xs, ylim=ys)
+                ax.set(xlim=box[0], ylim=box[1])
             plotting.mark_wells(ax, study)
             length = study.units.length
             ax.set(title=title, xlabel=f"x ({length})", ylabel=f"y ({length})")

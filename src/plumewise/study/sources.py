@@ -128,6 +128,11 @@ class Sources(Parameters):
         spans = [span(value) for value in self.values.values()]
         return np.reshape(spans[: WIDTH * len(self.names)], (-1, WIDTH, 2))
 
+    def search_area(self, name: str, aquifer: Aquifer) -> tuple[np.ndarray, np.ndarray]:
+        """The source's box, as (x or y, lowest and highest), and the edges of its polygon."""
+        spans = self.spans()[self.names.index(name)]
+        return spans[[X, Y]], aquifer.placements[int(spans[PLACEMENT, 0])].search
+
     def alter_flow(self) -> bool:
         """Whether the flow depends on an uncertain parameter."""
         spans = self.spans()

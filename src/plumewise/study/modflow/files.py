@@ -156,6 +156,8 @@ class Copy:
 
     def _local(self, match: re.Match, origin: Path) -> str:
         path, kind = _at(origin, match[3]), match[2].upper()
+        if kind == "OPEN/CLOSE" and path.is_file() and not read(path).strip():
+            return "#"  # An empty list is an empty period to MODFLOW, and a fault to flopy.
         return match[1] + (
             self._name(path) if kind == "FILEOUT" else self.add(path, origin, kind != "FILEIN")
         )

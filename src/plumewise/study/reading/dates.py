@@ -6,10 +6,12 @@ from datetime import date, datetime, timedelta
 from dateutil import parser
 
 from plumewise.errors import StudyError
+from plumewise.study.reading.delimited import number
 
 SPREADSHEET_ZERO = date(1899, 12, 30)
 SERIALS = (7306, 109_575)  # 1920 to 2199
 YEAR_LAST = re.compile(r"(\d{1,2})[-/. ]+(\d{1,2})[-/. ]+(\d{4}|\d\d)(?!\d)")
+DATE_CELL = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+")  # as a workbook gives it
 COMPACT = re.compile(r"(19|20)\d{6}")
 # A part that is missing shows as a difference between two parses.
 DEFAULTS = (datetime(2001, 1, 1), datetime(2002, 2, 2))
@@ -31,6 +33,24 @@ def day_first(cells: list[str], stated: str | None) -> bool:
                 "add `date_order: day-first` or `date_order: month-first` beside the table's name"
             )
     return bool(first) or stated == "day-first"
+
+
+def swapped(cells: list[str], mark: str) -> str | None:
+    """A date that a spreadsheet of the other order may have converted, among those it could not."""
+    typed = [match for match in map(YEAR_LAST.match, set(cells)) if match]
+    if not typed or any(max(int(match[1]), int(match[2])) <= 12 for match in typed):
+        return None
+    converted = {}
+    for cell in dict.fromkeys(cells):
+        if (serial := number(cell, mark)) is not None and not COMPACT.fullmatch(cell):
+            converted[cell] = from_serial(serial)
+        elif DATE_CELL.fullmatch(cell):
+            converted[cell] = parse_date(cell)
+    if any(moment and moment.day > 12 for moment in converted.values()):
+        return None
+    return next(
+        (c for c, moment in converted.items() if moment and moment.day != moment.month), None
+    )
 
 
 def parse_date(cell: str, day_first: bool = False) -> datetime | None:

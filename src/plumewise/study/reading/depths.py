@@ -28,8 +28,8 @@ def table_points(placed: Placed, aquifer: Aquifer) -> np.ndarray:
             if aquifer.own.cells.layers > 1:
                 raise placed.table.fault(
                     row,
-                    "the model has several layers: give a `layer`, or `screen_top` and "
-                    "`screen_bottom` as elevations, here or in the table of wells",
+                    "the model has several layers: give a `layer`, counted from 1, or `screen_top` "
+                    "and `screen_bottom` as elevations, here or in the table of wells",
                 )
         elif fault := depth_fault(points[row], aquifer):
             raise placed.table.fault(row, fault)

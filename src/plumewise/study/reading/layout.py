@@ -42,13 +42,14 @@ def read_table(
     path = folder / section.table
     for name in section.columns.keys() - {*required, *optional}:
         raise StudyError(f"`columns` names {name!r}: it takes {', '.join(required + optional)}")
-    sheet, line, header = _find_header(path, section, required, optional)
+    sheet, line, written = _find_header(path, section, required, optional)
     name = f"{path}, sheet {sheet.name}" if sheet.name else str(path)
-    places = _find_columns(f"{name}, line {line}", header, section.columns, required, optional)
-    body = (row for row in sheet.rows() if row[0] > line and row[1] != header)
+    body = (row for row in sheet.rows() if row[0] > line and row[1] != written)
     rows = list(itertools.islice(body, limits.TABLE_ROWS + 1))
     if not 0 < len(rows) <= limits.TABLE_ROWS:
         raise StudyError(f"{name} must have 1 to {limits.TABLE_ROWS:,} rows below its header")
+    header = _with_all_named(written, [] if sheet.separator else rows)
+    places = _find_columns(f"{name}, line {line}", header, section.columns, required, optional)
     above = itertools.takewhile(lambda row: row[0] < line, sheet.rows())
     remarks = [cells for _, cells in (*above, *(r for r in rows if sum(map(bool, r[1])) == 1))]
     try:
@@ -65,7 +66,7 @@ def read_table(
         header = [
             f"{h} ({u})" if u else h for h, u in itertools.zip_longest(header, units[: len(header)])
         ]
-    width = max(place for place, cell in enumerate(header) if cell) + 1
+    width = max(place for place, cell in enumerate(written) if cell) + 1
     for line, cells in rows if sheet.separator else ():
         if any(cells[len(header) :]) or (sheet.separator == " " and len(cells) < width):
             raise StudyError(
@@ -73,10 +74,15 @@ def read_table(
                 f"quote any value that holds {sheet.separator!r}"
             )
     by_place = [
-        [cells[place] if place < len(cells) else "" for _, cells in rows] for place in range(width)
+        [cells[place] if place < len(cells) else "" for _, cells in rows]
+        for place in range(len(header))
     ]
     columns = {key: by_place[place] for key, place in places.items()}
-    unused = {h: by_place[i] for i, h in enumerate(header) if h and i not in places.values()}
+    unused = {
+        h if header.count(h) == 1 else f"{h} {place + 1}": by_place[place]
+        for place, h in enumerate(header)
+        if place not in places.values() and (h in written or any(by_place[place]))
+    }
     numeric = (cell for key in columns if key in NUMERIC_COLUMNS for cell in columns[key])
     try:
         mark = delimited.decimal_mark(list(map(delimited.bare, numeric)), sheet.separator)
@@ -94,6 +100,13 @@ def read_table(
         " ".join(itertools.chain(*remarks)),
         [f"rows that start with # left out: {len(comments):,}"] * bool(comments),
     )
+
+
+def _with_all_named(header: list[str], rows: list[tuple[int, list[str]]]) -> list[str]:
+    """A column under an empty or merged header may still hold units or flags."""
+    filled = (place + 1 for _, cells in rows for place, cell in enumerate(cells) if cell)
+    padded = header + [""] * (max(filled, default=0) - len(header))
+    return [cell or f"unnamed {number}" for number, cell in enumerate(padded, 1)]
 
 
 def _find_header(
@@ -114,9 +127,9 @@ def _find_header(
     ]
     if not candidates:
         raise StudyError(f"{path} is empty: it needs the columns {', '.join(required)}")
-    best, sheet, line, header = max(candidates, key=lambda candidate: candidate[0])
-    alike = dict.fromkeys(each.name for fit, each, _, _ in candidates if fit == best)
-    if len(alike) > 1 and best[0] == len(required):
+    _, sheet, line, header = max(candidates, key=lambda candidate: candidate[0])
+    alike = dict.fromkeys(each.name for fit, each, _, _ in candidates if fit[0] == len(required))
+    if len(alike) > 1:
         raise StudyError(f"{path} has the columns in {', '.join(alike)}: choose one with `sheet:`")
     return sheet, line, header
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from plumewise.errors import StudyError
 from plumewise.study.aquifer import Aquifer
+from plumewise.study.reading.analytes import one_analyte
 from plumewise.study.reading.delimited import number
 from plumewise.study.reading.layout import read_table
-from plumewise.study.reading.results import one_analyte
 from plumewise.study.reading.tables import Table
 from plumewise.study.reading.wells import PLACE_COLUMNS, Placed, loosely
 from plumewise.study.samples import Heads
@@ -36,7 +36,7 @@ def head_table(section: HeadsSection, samples: ObservationsSection, folder: Path
         shared |= {"crs": section.crs or samples.crs}
         shared |= {} if "where" in section.model_fields_set else {"where": samples.where}
         section = section.model_copy(update=shared | {"columns": renamed | section.columns})
-    table = one_analyte(read_table(folder, section, ["head"], OPTIONAL), section.analyte)
+    table = one_analyte(read_table(folder, section, ["head"], OPTIONAL), section.analyte, "head")
     if "leave_out" not in section.model_fields_set and section.table == samples.table:
         # Some of those wells may have no levels.
         dipped = set(map(loosely, table.cells("well")))

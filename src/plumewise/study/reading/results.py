@@ -1,7 +1,6 @@
-"""A lab's results: one analyte, its non-detects, and when each sample was taken."""
+"""A lab's results: their flags, their non-detects, and when each sample was taken."""
 
 import re
-import unicodedata
 from dataclasses import replace
 from datetime import date
 
@@ -24,32 +23,6 @@ QUALITY_CONTROL = re.compile(
     r"[eflmrt]b|msd?|sd|lcsd?|bsd?|.*(blank|spike|rinsate).*", re.IGNORECASE
 )
 MISSING_CODES = (-99, -999, -9999, -99999)
-
-
-def one_analyte(table: Table, wanted: str | None) -> Table:
-    written = table.columns.get("analyte", [])
-    analytes = list(map(_plainly, written))
-    if wanted and (key := _plainly(wanted)) in analytes:
-        return table.without((each != key for each in analytes), "of other analytes")
-    if wanted or len(set(analytes)) > 1:
-        present = ", ".join(sorted(set(map(str.casefold, written)))) or "no analyte column"
-        raise StudyError(f"{table.name} holds {present}: choose one with `analyte:`")
-    # A column whose few values recur at most visits of a well tells apart different things.
-    visits = list(zip(*map(table.cells, ("well", "x", "y", "time", "date"))))
-    for header, cells in table.unused.items() if not analytes else ():
-        kinds, split = set(cells), len(set(zip(visits, cells))) / len(set(visits))
-        if (
-            split > 1.5
-            and len(kinds) <= 2 * split
-            and all(re.search(r"[A-Za-z]{2}", k) for k in kinds)
-        ):
-            raise table.unclaimed(header, "analyte", "several analytes")
-    return table
-
-
-def _plainly(analyte: str) -> str:
-    """`1,1-DCE`, `1,1 dce` and `1,1-DCE*` are one."""
-    return re.sub(r"[\s,.*_-]+", "", unicodedata.normalize("NFKC", analyte).casefold())
 
 
 def usable(table: Table) -> Table:
@@ -77,7 +50,13 @@ def usable(table: Table) -> Table:
             f"`where: {{{table.headers['matrix']}: ...}}`"
         )
     empty = [bool(NO_VALUE.fullmatch(cell)) for cell in table.columns["concentration"]]
-    return table.without(empty & ~_flagged(table), "with no value")
+    unexplained = empty & ~_flagged(table)
+    for row in np.flatnonzero(unexplained & ~failing_where(table)):
+        if not table.columns["concentration"][row] and re.search(r"\d", table.cells("limit")[row]):
+            raise table.fault(
+                row, "this row has a limit and no result: write ND for a non-detect, or NS for none"
+            )
+    return table.without(unexplained, "with no value")
 
 
 def _with_all_flags(table: Table) -> Table:
@@ -205,6 +184,12 @@ def _days(table: Table, name: str, zero: date) -> np.ndarray:
             table.notes.append("dates read from spreadsheet serial numbers")
         elif dates.YEAR_LAST.match(cell):
             table.notes.append(f"dates read {'day' if day_first else 'month'} first")
+    if not (table.section.date_order or in_header) and (odd := dates.swapped(cells, table.mark)):
+        raise table.fault(
+            cells.index(odd),
+            "a spreadsheet may have swapped this date's day and month, as it left every date with "
+            "a day past 12 as text. Correct such dates or, if they are right, add `date_order:`",
+        )
     return np.array([found[cell] for cell in cells])
 
 

@@ -8,9 +8,10 @@ import numpy as np
 from plumewise.errors import StudyError
 from plumewise.study.aquifer import Aquifer
 from plumewise.study.priors import Prior, Priors
+from plumewise.study.reading.analytes import one_analyte
 from plumewise.study.reading.depths import table_points
 from plumewise.study.reading.layout import MissingColumnError, read_table
-from plumewise.study.reading.results import concentrations, one_analyte, times, usable
+from plumewise.study.reading.results import concentrations, times, usable
 from plumewise.study.reading.tables import Table
 from plumewise.study.reading.wells import PLACE_COLUMNS, Placed, check_one_place_a_well
 from plumewise.study.samples import ERROR_PARAMETERS, LEAST_ABSOLUTE_ERROR, LabResults, Sampling
@@ -34,7 +35,7 @@ def sample_table(section: ObservationsSection, folder: Path) -> Table:
             update={"columns": {"concentration": analyte} | section.columns}
         )
         table, analyte = read_table(folder, section, required, OPTIONAL), None
-    return usable(one_analyte(table, analyte))
+    return usable(one_analyte(table, analyte, "concentration"))
 
 
 def read_samples(

@@ -109,7 +109,8 @@ class Table:
 
     def _check_remarks(self, name: str, unit: str) -> None:
         self.notes.append(f"{name} names no unit, and is taken to be in {unit}")
-        for match in re.finditer(rf"(?<!\w)({A_UNIT.pattern})(?!\w)", self.remarks, re.IGNORECASE):
+        notes = " ".join([self.remarks, *dict.fromkeys(itertools.chain(*self.unused.values()))])
+        for match in re.finditer(rf"(?<!\w)({A_UNIT.pattern})(?!\w)", notes, re.IGNORECASE):
             try:
                 other = not np.isclose(factor(match[0], unit), 1)
             except StudyError:
@@ -117,7 +118,7 @@ class Table:
             if other:
                 raise StudyError(
                     f"{self.name} mentions {match[0]} in a title or a note, and its {name} has no "
-                    "unit: say which with `unit:` beside the table's name"
+                    "unit: say which with `unit:` beside the table's name, or in a column `unit`"
                 )
 
     def factors(self, name: str, units: list[str], target: str) -> np.ndarray:
