@@ -80,9 +80,7 @@ def site_map(
     for receptor in study.receptors.values():
         size, marker = (45, "D") if not np.ptp(receptor.places, axis=0).any() else (4, "o")
         ax.scatter(*receptor.places.T, size, PALETTE[2], marker=marker, label="receptor")
-    _name(
-        ax, list(study.receptors), [r.places[len(r.places) // 4] for r in study.receptors.values()]
-    )
+    _name(ax, list(study.receptors), [r.places[-1] for r in study.receptors.values()])
     _sources(ax, study)
     plotting.legend_below(figure)
     return Picture("site", figure, caption)

@@ -36,8 +36,9 @@ def source_maps(findings: Findings) -> Iterator[Picture]:
             )
             if study.truth:
                 ax.scatter(*(study.truth[key] for key in keys), 60, INK, marker="+", linewidths=1)
+            rim = LineCollection(edges.reshape(-1, 2, 2), colors=RED, lw=0.8)
+            ax.add_collection(rim, autolim=False)
             if not close:
-                ax.add_collection(LineCollection(edges.reshape(-1, 2, 2), colors=RED, lw=0.8))
                 ax.set(xlim=box[0], ylim=box[1])
             plotting.mark_wells(ax, study)
             length = study.units.length
