@@ -42,6 +42,7 @@ LABS = {name: LAB.format(*pair) for name, pair in DATES.items()} | {
     "limit in its own unit": "Well,Analyte,Date,Result,Units,ND,RL,RL Units\n"
     "MW-01,TCE,2021-03-04,-0.5,mg/L,FALSE,,\nMW-01,TCE,2021-03-04,4,mg/L,FALSE,,\n"
     "MW-02,TCE,2021-03-25,0,mg/L,TRUE,2000,ug/L\n",
+    "a total": LAB.format(*DATES["iso"]) + "Total,,,5.5\n",
     "commented out": LAB.format(*DATES["iso"]) + "#MW-01,TCE,2021-04-01,9999\n# a remark\n",
     "a note of two lines": 'Well,Analyte,Date,Result,Note\nMW-01,TCE,2021-03-04,-0.5,"cold,\nwet"\n'
     "MW1DUP,TCE,2021-03-04,4,\nMW-02,TCE,2021-03-25,2 BDL,\n",

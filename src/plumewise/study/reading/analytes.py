@@ -14,9 +14,8 @@ def one_analyte(table: Table, wanted: str | None, value: str) -> Table:
     """`value` names the column of results."""
     written = table.columns.get("analyte", [])
     analytes = list(map(_plainly, written))
-    for row, (analyte, result) in enumerate(zip(written, table.columns[value])):
-        if result and not analyte and any(written):
-            raise table.fault(row, "this result has no analyte: fill it in, also in merged cells")
+    if any(written):
+        _check_each_is_named(table, value)
     if wanted and (key := _plainly(wanted)) in analytes:
         return table.without((each != key for each in analytes), "of other analytes")
     if wanted or len({*analytes} - {""}) > 1:
@@ -26,6 +25,13 @@ def one_analyte(table: Table, wanted: str | None, value: str) -> Table:
         _check_unused_columns(table)
         _check_headings(table, value)
     return table
+
+
+def _check_each_is_named(table: Table, value: str) -> None:
+    times = _times(table)
+    for row, (analyte, result) in enumerate(zip(table.columns["analyte"], table.columns[value])):
+        if result and not analyte and (times[row] or not times[0]):  # A total has no time.
+            raise table.fault(row, "this result has no analyte: fill it in, also in merged cells")
 
 
 def _check_unused_columns(table: Table) -> None:
@@ -44,7 +50,7 @@ def _check_unused_columns(table: Table) -> None:
 def _check_headings(table: Table, value: str) -> None:
     """So does a heading between the rows, if one visit stands both above and below it."""
     wells, results = table.cells("well"), table.columns[value]
-    times = table.columns.get("date") or table.cells("time")
+    times = _times(table)
     if not any(times):
         return
     sampled = {well for well, result in zip(wells, results) if result}
@@ -60,6 +66,10 @@ def _check_headings(table: Table, value: str) -> None:
                 f"{table.lines[row]} also stand above it. If it does, name each row's in a "
                 "column `analyte`; if not, remove this row",
             )
+
+
+def _times(table: Table) -> list[str]:
+    return table.columns.get("date") or table.cells("time")
 
 
 def _plainly(analyte: str) -> str:
