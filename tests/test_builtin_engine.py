@@ -109,7 +109,7 @@ def test_the_series_is_the_matrix_exponential(seed, dispersivity, duration):
     s = study({"aquifer.dispersivity": {"longitudinal": dispersivity, "transverse": 0}})
     _, operator = prepare(model(s, rough_k(s, 1.5, seed)))
     bands = [np.roll(rates, offset) for rates, offset in zip(operator.rates, operator.offsets)]
-    matrix = sparse.dia_array((bands, operator.offsets), shape=[operator.rates.shape[1]] * 2)
+    matrix = sparse.dia_array((bands, list(operator.offsets)), shape=[operator.rates.shape[1]] * 2)
     start = operator.padded(np.random.default_rng(seed).random(s.aquifer.grid.size))
     for mine, theirs in ((operator, matrix), (operator.transposed(), matrix.T)):
         state = start.copy()

@@ -12,7 +12,7 @@ from plumewise.compiled import compiled
 from plumewise.engines.builtin.engine import prepare
 from plumewise.engines.builtin.flow import Flow, solve_flow
 from plumewise.engines.builtin.propagator import MOST_GROWTH, Propagator, lookback, norm, recur
-from plumewise.engines.builtin.stencil import transport_operator
+from plumewise.engines.builtin.stencil import Offsets, transport_operator
 from plumewise.engines.builtin.stencil_gradient import face_gradients
 from plumewise.engines.model import Model, at_places
 from plumewise.errors import EngineError
@@ -154,7 +154,7 @@ class TransportRun:
 
 @compiled
 def _terms(
-    rates: np.ndarray, offsets: np.ndarray, load: np.ndarray, ellipse: np.ndarray, count: int
+    rates: np.ndarray, offsets: Offsets, load: np.ndarray, ellipse: np.ndarray, count: int
 ) -> np.ndarray:
     terms = np.empty((count, len(load)), np.float32)
     for k in range(count):
@@ -177,7 +177,7 @@ def _terms(
 @compiled
 def _reverse(
     transposed: np.ndarray,
-    offsets: np.ndarray,
+    offsets: Offsets,
     terms: np.ndarray,
     ellipse: np.ndarray,
     seeds: np.ndarray,
@@ -188,7 +188,7 @@ def _reverse(
     """Clenshaw's recurrence. Adds to `by_rates`, unscaled; returns the gradient by the load."""
     count, size = terms.shape
     later, latest, scale = np.zeros(size, np.float32), np.zeros(size, np.float32), 1 / ellipse[1]
-    first, last = np.uint64(offsets.max()), np.uint64(size - offsets.max())
+    first, last = np.uint64(max(offsets)), np.uint64(size - max(offsets))
     for k in range(count - 1, -1, -1):
         term = terms[k]
         for n in range(len(offsets)):

@@ -11,7 +11,7 @@ import numpy as np
 
 from plumewise.compiled import compiled
 from plumewise.engines.builtin import stencil
-from plumewise.engines.builtin.stencil import Operator
+from plumewise.engines.builtin.stencil import Offsets, Operator
 from plumewise.errors import EngineError
 
 TOLERANCE = 1e-9
@@ -20,7 +20,6 @@ MOST_GROWTH = 30
 MOST_WIDENINGS = 20
 # Limits on a step's length times the ellipse's height and width: about 300 terms.
 TALLEST, WIDEST = 150, 3000
-BLOCK = 1024
 
 NOWHERE = np.empty(0, np.int64)
 NEVER = np.empty(0)
@@ -114,7 +113,7 @@ def _spectrum(rates: np.ndarray) -> tuple[float, float]:
 @compiled
 def _sum_series(
     rates: np.ndarray,
-    offsets: np.ndarray,
+    offsets: Offsets,
     state: np.ndarray,
     forcing: np.ndarray,
     ellipse: np.ndarray,
@@ -156,18 +155,14 @@ def lookback(ellipse: np.ndarray, term: int) -> float:
 @compiled
 def recur(
     rates: np.ndarray,
-    offsets: np.ndarray,
+    offsets: Offsets,
     x: np.ndarray,
     y: np.ndarray,
     shift: float,
     scale: float,
     back: float,
 ) -> None:
-    """y = scale (A - shift) x + back y.
-
-    Short loops over few arrays, on blocks that fit the cache, are what the compiler vectorises.
-    Unsigned indices spare it the test for negative ones.
-    """
+    """y = scale (A - shift) x + back y. Unsigned indices spare the test for negative ones."""
     margin, real = offsets[stencil.NORTH_2], x.dtype.type
     # The floor keeps far tails from sinking into slow subnormal numbers.
     by, less, kept, floor = (
@@ -176,13 +171,8 @@ def recur(
         real(back),
         real(np.finfo(x.dtype).tiny ** 0.6),
     )
-    for begin in range(margin, len(x) - margin, BLOCK):
-        first, last = np.uint64(begin), np.uint64(min(begin + BLOCK, len(x) - margin))
-        for p in range(first, last):
-            y[p] = kept * y[p] + by * (rates[0, p] - less) * x[p] + floor
-        for k in range(1, len(offsets), 3):
-            a, b, c = np.uint64(offsets[k]), np.uint64(offsets[k + 1]), np.uint64(offsets[k + 2])
-            for p in range(first, last):
-                y[p] += by * (
-                    rates[k, p] * x[p + a] + rates[k + 1, p] * x[p + b] + rates[k + 2, p] * x[p + c]
-                )
+    for p in range(np.uint64(margin), np.uint64(len(x) - margin)):
+        total = -less * x[p]
+        for k in range(len(offsets)):
+            total += rates[k, p] * x[p + np.uint64(offsets[k])]
+        y[p] = kept * y[p] + by * total + floor

@@ -18,10 +18,13 @@ SELF, EAST, WEST, NORTH, SOUTH, EAST_2, WEST_2, NORTH_2, SOUTH_2 = range(9)
 NORTH_EAST, SOUTH_WEST, NORTH_WEST, SOUTH_EAST = range(9, 13)
 MARGIN = 2
 
+# A tuple, whose length the compiler knows, so that it unrolls and vectorises a product.
+Offsets = tuple[int, ...]
+
 
 class Operator(NamedTuple):
     rates: np.ndarray  # (neighbour, place in the flat array)
-    offsets: np.ndarray
+    offsets: Offsets
     place: np.ndarray  # by cell
     storage: np.ndarray  # mass per concentration, by cell
 
@@ -48,11 +51,12 @@ def transport_operator(aquifer: Aquifer, flow: Flow, held: np.ndarray | None = N
         storage,
         np.array([grid.dx, grid.dy, aquifer.longitudinal, aquifer.transverse], float),
     )
-    return Operator(rates, ROWS * (grid.nx + MARGIN) + COLUMNS, place, storage.ravel())
+    offsets = tuple((ROWS * (grid.nx + MARGIN) + COLUMNS).tolist())
+    return Operator(rates, offsets, place, storage.ravel())
 
 
 @compiled
-def _transpose(rates: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+def _transpose(rates: np.ndarray, offsets: Offsets) -> np.ndarray:
     turned = np.zeros_like(rates)
     for k in range(len(offsets)):
         opposite, offset = k + 1 if k % 2 else max(k - 1, 0), offsets[k]
