@@ -36,8 +36,8 @@ def test_a_new_study_gives_a_report(source, version, tmp_path):
         do(BIN / "uv", "build", "--wheel", "--out-dir", "dist", ROOT)
         (package,) = folder.glob("dist/*.whl")
     # The quick form keeps to the pinned versions; the others take the newest, as users do.
-    pins = [] if version else ["--constraint", ROOT / "constraints.txt"]
-    pip = [BIN / "uv", "pip", "install", "--python", "env/bin/python", "--compile-bytecode", *pins]
+    flags = ["--compile-bytecode"] if version else ["--constraint", ROOT / "constraints.txt"]
+    pip = [BIN / "uv", "pip", "install", "--python", "env/bin/python", *flags]
     do(BIN / "uv", "venv", "--python", python, "env")
     do(*pip, package)
     program = folder / "env/bin/plumewise"
