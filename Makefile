@@ -9,8 +9,9 @@ setup: $(READY)
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev,cluster,gis]'
-	$(BIN)/python -m compileall -q src
+	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev,cluster,gis]'
+	@# On every core, where pip would use one. A library may ship a file for a later Python.
+	$(BIN)/python -m compileall -qq -j 0 -x '/site-packages/.*/tests/' src .venv/lib || true
 	touch $@
 
 demo: $(READY)

@@ -2,24 +2,32 @@
 
 import asyncio
 import os
+import shutil
 import subprocess
-import sys
 
 import pytest
 
 from plumewise.engines.mf6_install import install
 from tests.studies import BIN, ROOT
 
-EVERY_WAY = [
-    pytest.param(source, version, marks=pytest.mark.installs)
-    for source in ("wheel", "git")
-    for version in ("3.11", "3.13")
-]
+
+def test_the_wheel_holds_the_workflow_and_the_examples(tmp_path):
+    build = [BIN / "uv", "build", "--quiet", "--wheel", "--out-dir", tmp_path, ROOT]
+    subprocess.run(build, check=True)
+    shutil.unpack_archive(next(tmp_path.glob("*.whl")), tmp_path / "unpacked", "zip")
+    env = os.environ | {"PYTHONPATH": str(tmp_path / "unpacked")}
+    for arguments in (["new", "site"], ["run", "site/study.yaml", "--until", "resolve_grid"]):
+        subprocess.run([BIN / "plumewise", *arguments], cwd=tmp_path, env=env, check=True)
+    packed = {path.name for path in (tmp_path / "unpacked").rglob("*")}
+    for pattern in ("scripts/*.py", "envs/*", "workflow/*/*", "profiles/*"):
+        assert {path.name for path in ROOT.glob(pattern)} <= packed
 
 
-@pytest.mark.parametrize(("source", "version"), [("wheel", None), *EVERY_WAY])
+@pytest.mark.installs
+@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("version", ["3.11", "3.13"])
 def test_a_new_study_gives_a_report(source, version, tmp_path):
-    folder, python = tmp_path / "mon dépôt", sys.executable
+    folder, python = tmp_path / "mon dépôt", tmp_path / "python/bin/python"
     folder.mkdir()
     env = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
 
@@ -28,16 +36,12 @@ def test_a_new_study_gives_a_report(source, version, tmp_path):
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout + done.stderr
 
-    if version:
-        asyncio.run(install(f"python {version}.*", tmp_path / "python"))
-        python = tmp_path / "python/bin/python"
+    asyncio.run(install(f"python {version}.*", tmp_path / "python"))
     package = f"git+{ROOT.as_uri()}"
     if source == "wheel":
         do(BIN / "uv", "build", "--wheel", "--out-dir", "dist", ROOT)
         (package,) = folder.glob("dist/*.whl")
-    # The quick form keeps to the pinned versions; the others take the newest, as users do.
-    flags = ["--compile-bytecode"] if version else ["--constraint", ROOT / "constraints.txt"]
-    pip = [BIN / "uv", "pip", "install", "--python", "env/bin/python", *flags]
+    pip = [BIN / "uv", "pip", "install", "--python", "env/bin/python", "--compile-bytecode"]
     do(BIN / "uv", "venv", "--python", python, "env")
     do(*pip, package)
     program = folder / "env/bin/plumewise"

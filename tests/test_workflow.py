@@ -123,6 +123,7 @@ def test_transient_flow_takes_modflow_and_a_surrogate_by_itself(tmp_path):
         "aquifer.periods": [0, 100],
         "aquifer.storage": {"specific_storage": 1e-4},
         "aquifer.fixed_heads.0.head": {"by_period": [1, 1.5]},
+        "engine": {"time_step": 20},
         "emulator": {"training": 24, "testing": 10},
         "forecast": None,
     }
