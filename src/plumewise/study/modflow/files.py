@@ -156,11 +156,16 @@ class Copy:
 
     def _local(self, match: re.Match, origin: Path) -> str:
         path, kind = _at(origin, match[3]), match[2].upper()
-        if kind == "OPEN/CLOSE" and path.is_file() and not read(path).strip():
+        if kind == "OPEN/CLOSE" and path.is_file() and _is_blank(path):
             return "#"  # An empty list is an empty period to MODFLOW, and a fault to flopy.
         return match[1] + (
             self._name(path) if kind == "FILEOUT" else self.add(path, origin, kind != "FILEIN")
         )
+
+
+def _is_blank(path: Path) -> bool:
+    with path.open(encoding="latin-1") as lines:
+        return not any(map(str.strip, lines))
 
 
 def _plainly(text: str) -> str:
@@ -176,6 +181,7 @@ def _plainly(text: str) -> str:
 def _at(folder: Path, written: str) -> Path:
     """As Windows would find it."""
     for part in Path(written.strip("'\"").replace("\\", "/")).parts:
-        alike = (each for each in folder.glob("*") if each.name.lower() == part.lower())
-        folder = folder / part if (folder / part).exists() else next(alike, folder / part)
+        if not (folder / part).exists():
+            part = next((p.name for p in folder.glob("*") if p.name.lower() == part.lower()), part)
+        folder /= part
     return folder

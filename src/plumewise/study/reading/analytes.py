@@ -57,8 +57,8 @@ def _check_headings(table: Table, value: str) -> None:
     heading, first_under, unwanted = -1, dict[tuple, int](), failing_where(table)
     for row, visit in enumerate(zip(*map(table.cells, VISIT))):
         if not results[row]:
-            timed = dates.parse_date(times[row]) or not re.search(r"^$|[A-Za-z]", times[row])
-            heading = heading if timed or wells[row] in sampled else row
+            if wells[row] not in sampled and not _is_a_time(times[row]):
+                heading = row
         elif not unwanted[row] and first_under.setdefault(visit, heading) != heading:
             raise table.fault(
                 heading,
@@ -66,6 +66,10 @@ def _check_headings(table: Table, value: str) -> None:
                 f"{table.lines[row]} also stand above it. If it does, name each row's in a "
                 "column `analyte`; if not, remove this row",
             )
+
+
+def _is_a_time(cell: str) -> bool:
+    return not re.search(r"^$|[A-Za-z]", cell) or dates.parse_date(cell) is not None
 
 
 def _times(table: Table) -> list[str]:

@@ -39,9 +39,10 @@ def usable(table: Table) -> Table:
     table = table.without(
         map(QUALITY_CONTROL.fullmatch, table.cells("sample_type")), "of quality controls"
     )
+    unwanted = failing_where(table)
     kinds = {
         cell.casefold(): cell
-        for cell, out in zip(table.cells("matrix"), failing_where(table))
+        for cell, out in zip(table.cells("matrix"), unwanted)
         if cell and not out
     }
     if len(kinds) > 1:
@@ -49,10 +50,10 @@ def usable(table: Table) -> Table:
             f"{table.name} has samples of {', '.join(kinds.values())}: choose groundwater with "
             f"`where: {{{table.headers['matrix']}: ...}}`"
         )
-    empty = [bool(NO_VALUE.fullmatch(cell)) for cell in table.columns["concentration"]]
-    unexplained = empty & ~_flagged(table)
-    for row in np.flatnonzero(unexplained & ~failing_where(table)):
-        if not table.columns["concentration"][row] and re.search(r"\d", table.cells("limit")[row]):
+    results, limits = table.columns["concentration"], table.cells("limit")
+    unexplained = [bool(NO_VALUE.fullmatch(cell)) for cell in results] & ~_flagged(table)
+    for row in np.flatnonzero(unexplained & ~unwanted):
+        if not results[row] and re.search(r"\d", limits[row]):
             raise table.fault(
                 row, "this row has a limit and no result: write ND for a non-detect, or NS for none"
             )
