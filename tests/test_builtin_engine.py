@@ -1,17 +1,20 @@
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 from scipy.ndimage import gaussian_filter
 from scipy.sparse.linalg import expm_multiply
 
 from plumewise.engines.builtin import flow as flow_module
+from plumewise.engines.builtin import propagator
 from plumewise.engines.builtin.balance import mass_error
 from plumewise.engines.builtin.engine import Builtin, prepare
+from plumewise.engines.builtin.modes import Modes, Resolvent
 from plumewise.engines.builtin.propagator import Propagator
 from plumewise.engines.simulator import Simulator
 from plumewise.errors import EngineError
@@ -112,11 +115,39 @@ def test_the_series_is_the_matrix_exponential(seed, dispersivity, duration):
     matrix = sparse.dia_array((bands, list(operator.offsets)), shape=[operator.rates.shape[1]] * 2)
     start = operator.padded(np.random.default_rng(seed).random(s.aquifer.grid.size))
     for mine, theirs in ((operator, matrix), (operator.transposed(), matrix.T)):
-        state = start.copy()
-        Propagator(mine).advance(state, 0 * state, duration)
+        found = Propagator(mine).step_response(theirs @ start, np.array([duration]), mix=np.eye(1))
         np.testing.assert_allclose(
-            state, expm_multiply(duration * theirs.tocsr(), start), atol=1e-5
+            start + found.mixed[0], expm_multiply(duration * theirs.tocsr(), start), atol=1e-5
         )
+
+
+@given(st.integers(0, 1000), st.sampled_from([1.0, 10.0]), st.floats(100, 20_000))
+@settings(max_examples=8)
+def test_the_modes_agree_with_the_series(seed, dispersivity, duration):
+    s = study(
+        {"aquifer.dispersivity": {"longitudinal": dispersivity, "transverse": dispersivity / 5}},
+        {"aquifer.pumping": [{"name": "P", "x": 150, "y": 70, "rate": 40}]},
+    )
+    run = model(s, rough_k(s, 1, seed))
+    _, operator = prepare(run)
+    load = operator.padded(run.load(0) / operator.storage)
+    lags = duration * np.array([0, 1e-3, 0.02, 0.3, 1])
+    modes = Modes(Resolvent(operator, duration), load, duration, 1e-6)
+    with mock.patch.object(propagator, "MOST_TERMS", np.inf):
+        series = Propagator(operator).step_response(load, lags, mix=np.eye(len(lags))).mixed
+    np.testing.assert_allclose(modes.weights(lags) @ modes.basis, series, atol=2e-6 * series.max())
+
+
+def test_the_work_of_a_run_does_not_grow_with_its_years_or_its_pumping():
+    s = study({"aquifer.pumping": [{"name": "P", "x": 150, "y": 70, "rate": 300}]})
+    run = model(s, rough_k(s, 1, 0))
+    with (
+        mock.patch.object(Resolvent, "solve", autospec=True, side_effect=Resolvent.solve) as solves,
+        mock.patch.object(propagator, "fill_terms", wraps=propagator.fill_terms) as blocks,
+    ):
+        pumped = Builtin().solve(run, np.array([365_000.0]), s.aquifer.pump_places).concentration
+    assert solves.call_count + blocks.call_count < 200
+    assert pumped.item() == pytest.approx(1000 / 300, rel=1e-3)
 
 
 def test_cell_peclet_20_at_45_degrees_is_refined_until_it_hardly_undershoots():

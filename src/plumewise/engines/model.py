@@ -48,12 +48,16 @@ class Model:
     def placement(self, release: np.ndarray) -> Placement:
         return self.aquifer.placements[int(release[PLACEMENT])]
 
+    def footprint(self, release: np.ndarray) -> np.ndarray:
+        """Each cell's share of a release."""
+        return self.mesh.footprint(release[:2], self.placement(release))
+
     def spread(self, amounts: np.ndarray) -> np.ndarray:
         """An amount for each release, as amounts by cell."""
         by_cell = np.zeros(self.mesh.parent.size)
         for release, amount in zip(self.releases, amounts):
             if amount:
-                by_cell += amount * self.mesh.footprint(release[:2], self.placement(release))
+                by_cell += amount * self.footprint(release)
         return by_cell
 
     def _running(self, time: float) -> np.ndarray:

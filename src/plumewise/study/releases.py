@@ -18,6 +18,20 @@ def mass_rates(releases: np.ndarray) -> np.ndarray:
     return releases[..., MASS_RATE] + releases[..., WATER_RATE] * releases[..., CONCENTRATION]
 
 
+def steps_by_footprint(releases: np.ndarray) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """For each footprint: one of its releases, when its mass rate changes, and by how much."""
+    rates = mass_rates(releases)
+    rows: dict[bytes, list[int]] = {}
+    for row in np.flatnonzero(rates):
+        rows.setdefault(releases[row, [X, Y, PLACEMENT]].tobytes(), []).append(int(row))
+    steps = []
+    for own in rows.values():
+        times, which = np.unique(releases[own][:, [START, END]], return_inverse=True)
+        amounts = np.bincount(which.ravel(), np.outer(rates[own], [1, -1]).ravel())
+        steps.append((releases[own[0]], times[np.isfinite(times)], amounts[np.isfinite(times)]))
+    return steps
+
+
 def expand(layout: np.ndarray, values: np.ndarray, releases: np.ndarray) -> None:
     """Fill the flat `releases` from all of the sources' values.
 

@@ -30,7 +30,7 @@ def mass_error(model: Model, time: float) -> float:
     cells = np.flatnonzero(shares.any(axis=0))
     loss = operator.padded(flow.leaving.ravel() + model.aquifer.decay * operator.storage)
     backward = Propagator(operator.transposed())
-    seen = backward.advance(0 * loss, loss, edges[-1], lags, operator.place[cells])
+    seen = backward.step_response(loss, lags, operator.place[cells]).watched
     losing = seen / operator.storage[cells] @ shares[:, cells].T
     running = (ages[:, 1] < lags[:, None]) & (lags[:, None] < ages[:, 0])
     lost = (halves * weights).ravel() @ (losing * running) @ rates

@@ -1,15 +1,25 @@
-"""The built-in engine: forward and backward runs."""
+"""The built-in engine, which adds up the step responses of the sources' footprints."""
 
 import itertools
 from collections.abc import Iterator
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from plumewise.engines.builtin.flow import Flow, solve_flow
-from plumewise.engines.builtin.propagator import Propagator
+from plumewise.engines.builtin.propagator import NOWHERE, Propagator
 from plumewise.engines.builtin.stencil import Operator, transport_operator
+from plumewise.engines.builtin.step_curves import StepCurves, curve_lags
 from plumewise.engines.model import Model, Solution
+from plumewise.study.releases import END, START, steps_by_footprint
+
+
+class Forcing(NamedTuple):
+    """A pattern of loading, which rises by each amount at each time."""
+
+    load: np.ndarray  # by place in the operator's flat array
+    times: np.ndarray
+    amounts: np.ndarray
 
 
 class Builtin:
@@ -18,9 +28,10 @@ class Builtin:
     def solve(self, model: Model, times: np.ndarray, places: np.ndarray | None = None) -> Solution:
         flow, operator = prepare(model)
         if places is None:
-            return Solution(flow.head.ravel(), _maps(model, flow, operator, times))
+            maps = _follow(model, flow, operator, times, None)
+            return Solution(flow.head.ravel(), maps[:, operator.place])
         cells, weights = model.mesh.spread(places)
-        seen = _histories(model, flow, operator, times, cells.ravel())
+        seen = _follow(model, flow, operator, times, operator.place[cells.ravel()])
         return Solution(flow.head.ravel(), (seen.reshape(len(times), -1, 4) * weights).sum(axis=2))
 
 
@@ -34,9 +45,11 @@ def step_responses(
     _, operator = prepare(model)
     backward = Propagator(operator.transposed())
     for well in wells:
-        forcing = operator.padded(model.mesh.gather(well[None], np.ones(1)))
-        seen = backward.advance(0 * forcing, forcing, lags[-1], lags, operator.place[cells])
-        yield seen / operator.storage[cells]
+        load = operator.padded(model.mesh.gather(well[None], np.ones(1)))
+        yield (
+            backward.step_response(load, lags, operator.place[cells]).watched
+            / operator.storage[cells]
+        )
 
 
 def prepare(model: Model) -> tuple[Flow, Operator]:
@@ -44,35 +57,79 @@ def prepare(model: Model) -> tuple[Flow, Operator]:
     return flow, transport_operator(model.aquifer, flow)
 
 
-def _maps(model: Model, flow: Flow, operator: Operator, times: np.ndarray) -> np.ndarray:
-    state, maps = np.zeros(operator.rates.shape[1]), np.zeros((len(times), len(operator.place)))
-    for begin, end, propagator, forcing in _stretches(model, flow, operator, state, times[-1]):
-        for stop in (*times[(begin < times) & (times < end)], end):
-            propagator.advance(state, forcing, stop - begin)
-            maps[times == stop], begin = state[operator.place], stop
-    return maps
-
-
-def _histories(
-    model: Model, flow: Flow, operator: Operator, times: np.ndarray, cells: np.ndarray
+def _follow(
+    model: Model, flow: Flow, operator: Operator, times: np.ndarray, watched: np.ndarray | None
 ) -> np.ndarray:
-    state, seen = np.zeros(operator.rates.shape[1]), np.zeros((len(times), len(cells)))
-    for begin, end, propagator, forcing in _stretches(model, flow, operator, state, times[-1]):
+    """(time, entry) of the operator's flat array: its `watched` entries, or else all of them."""
+    state = np.zeros(operator.rates.shape[1])
+    entries = slice(None) if watched is None else watched
+    found = np.zeros((len(times), len(state[entries])))
+    for begin, end in itertools.pairwise(_phase_edges(model, times[-1])):
+        propagator, forcings = _phase(model, flow, operator, state, begin)
         within = (begin < times) & (times <= end)
-        lags = times[within] - begin
-        seen[within] = propagator.advance(state, forcing, end - begin, lags, operator.place[cells])
-    return seen
+        found[within] = state[entries]
+        for forcing in forcings:
+            if watched is None:
+                maps = _maps(propagator, forcing, np.append(times[within], end))
+                found[within] += maps[:-1]
+                state += maps[-1]
+                continue
+            found[within] += _curves(propagator, model, forcing, times[within], watched)
+            if end < times[-1]:
+                state += _maps(propagator, forcing, np.array([end]))[0]
+    return found
 
 
-def _stretches(
-    model: Model, flow: Flow, operator: Operator, state: np.ndarray, until: float
-) -> Iterator[tuple[float, float, Propagator, np.ndarray]]:
-    """The times in which no source changes. Held cells are set in `state`."""
+def _phase_edges(model: Model, until: float) -> np.ndarray:
+    """The operator changes only where a source that is held at a concentration starts or ends."""
+    held = [model.placement(release).held for release in model.releases]
+    times = np.append(model.releases[held][:, [START, END]], model.releases[:, START].min())
+    return np.union1d(times[times < until], [until])
+
+
+def _phase(
+    model: Model, flow: Flow, operator: Operator, state: np.ndarray, begin: float
+) -> tuple[Propagator, list[Forcing]]:
+    """What moves the state on from `begin`. Held cells are set in `state`."""
+    levels = model.held(begin)
+    held = levels >= 0
+    if held.any():
+        operator = transport_operator(model.aquifer, flow, held)
+        state[operator.place[held]] = levels[held]
     propagator = Propagator(operator)
-    for begin, end in itertools.pairwise(model.changes(until)):
-        forcing = operator.padded(model.load(begin) / operator.storage)
-        if model.aquifer.holds_a_source:
-            held = (levels := model.held(begin)) >= 0
-            forcing[operator.place[held]], state[operator.place[held]] = 0, levels[held]
-            propagator = Propagator(transport_operator(model.aquifer, flow, held))
-        yield begin, end, propagator, forcing
+    forcings = [
+        Forcing(
+            operator.padded(~held * model.footprint(release) / operator.storage),
+            np.maximum(times, begin),
+            amounts,
+        )
+        for release, times, amounts in steps_by_footprint(model.releases)
+    ]
+    if state.any():
+        # exp(t A) u is u plus the step response to the load A u.
+        load = propagator.rate_of_change(state, 0 * state)
+        forcings.append(Forcing(load, np.array([begin]), np.ones(1)))
+    return propagator, forcings
+
+
+def _maps(propagator: Propagator, forcing: Forcing, times: np.ndarray) -> np.ndarray:
+    lags, which = np.unique((times[:, None] - forcing.times).clip(0), return_inverse=True)
+    mix = np.zeros((len(times), len(lags)))
+    np.add.at(mix, (np.arange(len(times))[:, None], which), forcing.amounts)
+    return propagator.step_response(forcing.load, lags, NOWHERE, mix).mixed
+
+
+def _curves(
+    propagator: Propagator, model: Model, forcing: Forcing, times: np.ndarray, watched: np.ndarray
+) -> np.ndarray:
+    """Many times are interpolated, which costs less than giving each its own weights."""
+    lags, which = np.unique((times[:, None] - forcing.times).clip(0), return_inverse=True)
+    if not lags.any():
+        return np.zeros((len(times), len(watched)))
+    nodes = curve_lags(model.aquifer, propagator.operator, lags[-1])
+    if len(lags) < len(nodes):
+        return (
+            forcing.amounts @ propagator.step_response(forcing.load, lags, watched).watched[which]
+        )
+    curves = StepCurves(nodes, propagator.step_response(forcing.load, nodes, watched).watched)
+    return curves.superposed(forcing.times, forcing.amounts, times)

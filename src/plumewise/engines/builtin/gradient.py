@@ -3,25 +3,21 @@
 The transport series is run backward, term by term, then the stencil's assembly, then the flow.
 That costs about twice the run itself. How the water table's height changes the storage, and how
 a moved source changes the flow, are left out; a sampler corrects for both.
-The terms are in single precision, which is within their tolerance and over twice as fast.
 """
 
 import numpy as np
 
 from plumewise.compiled import compiled
 from plumewise.engines.builtin.engine import prepare
+from plumewise.engines.builtin.expansions import expansions
 from plumewise.engines.builtin.flow import Flow, solve_flow
-from plumewise.engines.builtin.propagator import MOST_GROWTH, Propagator, lookback, norm, recur
-from plumewise.engines.builtin.stencil import Offsets, transport_operator
+from plumewise.engines.builtin.stencil import transport_operator
 from plumewise.engines.builtin.stencil_gradient import face_gradients
 from plumewise.engines.model import Model, at_places
-from plumewise.errors import EngineError
 from plumewise.study.aquifer import Aquifer
 from plumewise.study.releases import CONCENTRATION, END, MASS_RATE, START, WATER_RATE, mass_rates
 from plumewise.study.samples import Sampling
 
-TOLERANCE = 1e-5
-MOST_STORED_VALUES = 150_000_000
 NUDGE = 1e-4  # of a cell, for the derivative by a source's place
 
 
@@ -70,43 +66,30 @@ class TransportRun:
 
         times, self.visit = np.unique(sampling.time, return_inverse=True)
         lags = np.maximum(times[:, None, None] - releases[:, [START, END]], 0)
-        propagator = Propagator(operator)
-        while not self._expand(propagator, lags):
-            propagator.widen()
+        loads = [operator.padded(model.footprint(each) / operator.storage) for each in releases]
+        self.expansions = expansions(operator, loads, max(lags.max(), 1e-9))
+        # For each source: (value or slope, time, start or end, term).
+        self.weights = [
+            expansion.weights_and_slopes(lags[:, source]) * (lags[:, source, :, None] > 0)
+            for source, expansion in enumerate(self.expansions)
+        ]
+        seen = [(each.basis[:, self.watched] * self.shares).sum(axis=2) for each in self.expansions]
         # (sample, value or slope, source, start or end)
-        self.steps = np.einsum("ntjek,jkw->ntjew", self.weights, self.seen)[:, self.visit]
-        self.steps = self.steps[:, np.arange(len(self.visit)), :, :, sampling.well]
+        self.steps = np.stack(
+            [
+                (own @ terms)[:, self.visit, :, sampling.well]
+                for own, terms in zip(self.weights, seen)
+            ],
+            axis=2,
+        )
         self.samples = (self.steps[:, 0, :, 0] - self.steps[:, 0, :, 1]) @ self.rates
-
-    def _expand(self, propagator: Propagator, lags: np.ndarray) -> bool:
-        """Keep every term of each source's series. False if the ellipse was too small."""
-        operator, longest = self.operator, max(lags.max(), 1e-9)
-        stored = 1.5 * propagator.height * longest * operator.rates.shape[1] * len(self.rates)
-        if not stored <= MOST_STORED_VALUES:
-            raise EngineError("water crosses too many cells in this time: use larger cells")
-        self.ellipse, weights = propagator.series(longest, lags.ravel(), TOLERANCE, slopes=True)
-        self.weights, self.terms = (
-            weights.reshape(2, lags.size + 1, -1)[:, 1:].reshape(2, *lags.shape, -1),
-            [],
-        )
-        self.weights *= (lags > 0)[..., None]
-        rates = operator.rates.astype(np.float32)
-        for alone in np.eye(len(self.rates)):
-            load = operator.padded(self.model.spread(alone) / operator.storage)
-            self.terms.append(_terms(rates, operator.offsets, load, self.ellipse, weights.shape[1]))
-            if not norm(self.terms[-1][-1]) <= MOST_GROWTH * norm(load):
-                return False
-        self.seen = np.array(
-            [(each[:, self.watched] * self.shares).sum(axis=2) for each in self.terms]
-        )
-        return True
 
     def pull_back(
         self, by_sample: np.ndarray, by_head: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The gradients by ln K and by the releases, given those by the samples and heads."""
         operator, releases, mesh = self.operator, self.model.releases, self.model.mesh
-        by_visit = np.zeros((self.weights.shape[1], len(self.watched)))
+        by_visit = np.zeros((self.visit.max() + 1, len(self.watched)))
         np.add.at(by_visit, (self.visit, self.sampling.well), by_sample)
         now, slope = np.einsum("s,snje->nje", by_sample, self.steps)
         by_rate, by_release = now[:, 0] - now[:, 1], np.zeros(releases.shape)
@@ -114,23 +97,12 @@ class TransportRun:
         by_release[:, MASS_RATE] = by_rate
         by_release[:, WATER_RATE] = by_rate * releases[:, CONCENTRATION]
         by_release[:, CONCENTRATION] = by_rate * releases[:, WATER_RATE]
-        backward = operator.transposed().rates.astype(np.float32)
-        by_rates = np.zeros_like(backward)
+        by_rates = np.zeros(operator.rates.shape)
         nudges = NUDGE * np.diag([mesh.aquifer.grid.dx, mesh.aquifer.grid.dy])
-        for j, terms in enumerate(self.terms):
-            seeds = (
-                self.rates[j] * (self.weights[0, :, j, 0] - self.weights[0, :, j, 1]).T @ by_visit
-            )
-            by_load = _reverse(
-                backward,
-                operator.offsets,
-                terms,
-                self.ellipse,
-                seeds,
-                self.watched,
-                self.shares,
-                by_rates,
-            )
+        for j, (expansion, (weights, _)) in enumerate(zip(self.expansions, self.weights)):
+            by_term = self.rates[j] * (weights[:, 0] - weights[:, 1]).T @ by_visit
+            by_entry = (by_term[:, :, None] * self.shares).reshape(len(by_term), -1)
+            by_load = expansion.pull_back(by_entry, self.watched.ravel(), by_rates)
             by_cell, placement = (
                 by_load[operator.place] / operator.storage,
                 self.model.placement(releases[j]),
@@ -138,7 +110,7 @@ class TransportRun:
             places = releases[j, :2] + np.vstack([(0, 0), nudges])
             worth = np.array([by_cell @ mesh.footprint(place, placement) for place in places])
             by_release[j, :2] = (worth[1:] - worth[0]) / nudges.diagonal()
-        self._by_rates, self._by_scale = by_rates / self.ellipse[1], by_sample @ self.samples
+        self._by_rates, self._by_scale = by_rates, by_sample @ self.samples
         by_face = face_gradients(self.model.aquifer, self.water.flow, operator, self._by_rates)
         return self.water.pull_back(by_head, by_face), by_release
 
@@ -150,56 +122,6 @@ class TransportRun:
         return (
             np.vdot(self._by_rates, theirs.rates - ours.rates) + diluted + self.water.change(nudged)
         )
-
-
-@compiled
-def _terms(
-    rates: np.ndarray, offsets: Offsets, load: np.ndarray, ellipse: np.ndarray, count: int
-) -> np.ndarray:
-    terms = np.empty((count, len(load)), np.float32)
-    for k in range(count):
-        term, earlier = terms[k], terms[max(k - 2, 0)]
-        for p in range(len(load)):
-            term[p] = earlier[p] if k > 1 else np.float32(load[p] * (k == 0))
-        if k:
-            recur(
-                rates,
-                offsets,
-                terms[k - 1],
-                terms[k],
-                ellipse[0],
-                1 / ellipse[1],
-                lookback(ellipse, k),
-            )
-    return terms
-
-
-@compiled
-def _reverse(
-    transposed: np.ndarray,
-    offsets: Offsets,
-    terms: np.ndarray,
-    ellipse: np.ndarray,
-    seeds: np.ndarray,
-    watched: np.ndarray,
-    shares: np.ndarray,
-    by_rates: np.ndarray,
-) -> np.ndarray:
-    """Clenshaw's recurrence. Adds to `by_rates`, unscaled; returns the gradient by the load."""
-    count, size = terms.shape
-    later, latest, scale = np.zeros(size, np.float32), np.zeros(size, np.float32), 1 / ellipse[1]
-    first, last = np.uint64(max(offsets)), np.uint64(size - max(offsets))
-    for k in range(count - 1, -1, -1):
-        term = terms[k]
-        for n in range(len(offsets)):
-            offset, row = np.uint64(offsets[n]), by_rates[n]
-            for p in range(first, last):
-                row[p] += later[p] * term[p + offset]
-        recur(transposed, offsets, later, latest, ellipse[0], scale, lookback(ellipse, k + 2))
-        later, latest = latest, later
-        for well, corner in np.ndindex(watched.shape):
-            later[watched[well, corner]] += seeds[k, well] * shares[well, corner]
-    return later
 
 
 @compiled

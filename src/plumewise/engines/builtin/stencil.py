@@ -6,6 +6,7 @@ Cells lie in one flat array with a margin of two, so that a neighbour is a fixed
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from plumewise.compiled import compiled
 from plumewise.engines.builtin.flow import Flow
@@ -27,6 +28,23 @@ class Operator(NamedTuple):
     offsets: Offsets
     place: np.ndarray  # by cell
     storage: np.ndarray  # mass per concentration, by cell
+    residence_time: float  # of the solute: all storage over all loss
+
+    @property
+    def fastest_rate(self) -> float:
+        """The largest share of its mass that any cell passes on in a unit of time."""
+        return float(-self.rates[SELF].min())
+
+    def matrix(self) -> sparse.csc_array:
+        """A, over the flat array."""
+        size, offsets = self.rates.shape[1], [-offset for offset in self.offsets]
+        # On a grid of few columns two offsets may be equal, which `dia_array` does not take.
+        bands = (sparse.dia_array(band, (size, size)) for band in zip(self.rates, offsets))
+        return sum(band.T.tocsc() for band in bands)
+
+    def add_products(self, by_rates: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
+        """Add the gradient of `left @ A @ right` by A's bands."""
+        add_products(by_rates, self.offsets, left, right)
 
     def transposed(self) -> "Operator":
         return self._replace(rates=_transpose(self.rates, self.offsets))
@@ -42,17 +60,30 @@ def transport_operator(aquifer: Aquifer, flow: Flow, held: np.ndarray | None = N
     grid = aquifer.grid
     held = np.zeros(grid.size, bool) if held is None else held
     storage = flow.thickness * (aquifer.porosity * aquifer.retardation * grid.dx * grid.dy)
+    loss = flow.leaving + aquifer.decay * storage
     rates, place = _assemble(
         aquifer.active.reshape(grid.shape),
         held.reshape(grid.shape),
         flow.east,
         flow.north,
-        flow.leaving + aquifer.decay * storage,
+        loss,
         storage,
         np.array([grid.dx, grid.dy, aquifer.longitudinal, aquifer.transverse], float),
     )
     offsets = tuple((ROWS * (grid.nx + MARGIN) + COLUMNS).tolist())
-    return Operator(rates, offsets, place, storage.ravel())
+    stored, lost = storage.ravel() @ aquifer.active, loss.ravel() @ aquifer.active
+    return Operator(rates, offsets, place, storage.ravel(), stored / lost if lost else np.inf)
+
+
+@compiled
+def add_products(
+    by_rates: np.ndarray, offsets: Offsets, left: np.ndarray, right: np.ndarray
+) -> None:
+    first, last = np.uint64(max(offsets)), np.uint64(len(left) - max(offsets))
+    for n in range(len(offsets)):
+        offset, row = np.uint64(offsets[n]), by_rates[n]
+        for p in range(first, last):
+            row[p] += left[p] * right[p + offset]
 
 
 @compiled
