@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from plumewise.engines.builtin import expansions
 from plumewise.engines.mesh import split
 from plumewise.engines.simulator import Simulator
 from plumewise.inference import checkpoint
@@ -98,6 +99,32 @@ def test_the_gradient_is_that_of_finite_differences(seed, refine, sampled):
     assert gradient @ way == pytest.approx(
         (ahead - behind) / 6e-4, abs=0.01 * np.linalg.norm(gradient)
     )
+
+
+def test_a_series_too_large_to_store_gives_the_same_likelihood_and_gradient(monkeypatch):
+    target = target_of({"aquifer.pumping": [{"name": "P", "x": 150, "y": 60, "rate": 30}]})
+    point = np.random.default_rng(0).standard_normal(target.size)
+    stored = target(point)
+    gradient = stored.gradient()
+    monkeypatch.setattr(expansions, "MOST_STORED_VALUES", 1)
+    assert target(point).log_likelihood == pytest.approx(stored.log_likelihood, abs=1e-3)
+    np.testing.assert_allclose(target(point).gradient(), gradient, atol=1e-3)
+
+
+def test_the_nugget_is_in_the_cells_and_in_the_gradient():
+    rng = np.random.default_rng(0)
+    smooth = {"mean": 2.7, "variance": 0.01, "length": 200, "nugget": 0.5}
+    target = target_of({"aquifer.conductivity": smooth})
+    fields = [target(rng.standard_normal(target.size)).record["ln_k"] for _ in range(40)]
+    assert np.var(fields, axis=1).mean() == pytest.approx(0.5, rel=0.1)
+
+    target = target_of({"aquifer.conductivity.nugget": {"uniform": [0, 0.5]}})
+    point = rng.standard_normal(target.size)
+    differences = [
+        (target(point + step).log_likelihood - target(point - step).log_likelihood) / 2e-3
+        for step in 1e-3 * np.eye(4, target.size)
+    ]
+    assert target(point).gradient()[:4] == pytest.approx(differences, abs=0.02)
 
 
 def test_its_samples_are_the_engines():

@@ -77,13 +77,14 @@ class JointTarget:
         )
         self.measured = field_likelihood(site.field, site.measurements)
         lengths = span(site.field.parameters.values["conductivity.length"])
-        noise, self.guides = self._guided_by_measurements(generator(seed, "guides"))
-        self.field = LatentField(simulator, *lengths, noise)
+        nuggets = span(site.field.parameters.values["conductivity.nugget"])
+        self.guides = self._guided_by_measurements(generator(seed, "guides"))
+        self.field = LatentField(simulator, lengths, nuggets[1] > 0)
         self.known, self.places = site.parameters.template()
         priors = site.parameters.replacing(self.guides).priors.values()
         quantiles = [prior.quantile(ndtr(SCORES)) for prior in priors]
         self.quantiles = np.reshape(quantiles, (-1, len(SCORES)))
-        self.size = len(self.places) + site.aquifer.grid.size
+        self.size = len(self.places) + self.field.size
         self.errors = site.sampling and site.results and sample_errors(site.sampling, site.results)
         self.names = list(site.parameters.values)
         self.some_releases = site.sources.releases(
@@ -148,22 +149,20 @@ class JointTarget:
             all(encloses(model.placement(each).search, *each[:2]) for each in releases),
         )
 
-    def _guided_by_measurements(self, rng: np.random.Generator) -> tuple[float, Priors]:
-        """What the K measurements alone say: the noise over the variance, and the parameters.
+    def _guided_by_measurements(self, rng: np.random.Generator) -> Priors:
+        """What the K measurements alone say of the parameters.
 
         Scores are taken on those guides in place of the priors, which may be so wide that a chain
         would start in an absurd aquifer. The fit makes up the difference.
         """
         parameters, guides = self.site.field.parameters, {}
         drawn, weights = weighted_draws(self.site.field, self.measured, rng)
-        values = parameters.at(drawn)
         for (name, prior), column in zip(parameters.priors.items(), drawn.T):
             centre = np.average(points := prior.to_scale(column), weights=weights)
             sd = np.sqrt(np.average((points - centre) ** 2, weights=weights))
             if sd < 0.7 * points.std():
                 guides[name] = replace(prior, centre=centre, sd=max(1.3 * sd, 0.02 * points.std()))
-        ratios = (values[:, 3] + self.site.measurements.error**2) / values[:, 1]
-        return np.quantile(ratios, 0.5, weights=weights, method="inverted_cdf"), guides
+        return guides
 
     def _values(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """All values, and the uncertain ones' slopes by their scores."""

@@ -78,7 +78,7 @@ def build_study(file: StudyFile, path: Path) -> Study:
         k, values, field, measurements = _conductivity(file, folder, measured, aquifer, units)
     sampling, results = _samples(file, measured, aquifer, units)
     values |= transport_values(file.aquifer, aquifer.grid)
-    if not needs_table(file):
+    if not (needs_table(file) and sampling):
         values |= trend_priors(aquifer.trend, JOINT_TREND_WIDENING if field and sampling else 1)
     companions = {name: value for name, value in values.items() if isinstance(value, Prior)}
     if aquifer.model and field and sampling:
