@@ -35,7 +35,7 @@ rule stamp:
 onstart:
     with one_message():
         for study in STUDIES.values():
-            ownership.claim(study)
+            ownership.claim(study, VERSIONS[study.name])
 
 
 onsuccess:

@@ -11,6 +11,7 @@ dependencies:
   - numpy>=2.2
   - pandas>=2.3
   - platformdirs>=4
+  - psutil>=6
   - pyamg>=5.3
   - pydantic>=2.12
   - scikit-learn>=1.7

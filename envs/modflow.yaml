@@ -14,6 +14,7 @@ dependencies:
   - pandas>=2.3
   - platformdirs>=4
   - py-rattler
+  - psutil>=6
   - pyamg>=5.3
   - pydantic>=2.12
   - scikit-learn>=1.7

@@ -14,6 +14,7 @@ dependencies:
   - numpy>=2.2
   - pandas>=2.3
   - platformdirs>=4
+  - psutil>=6
   - pyamg>=5.3
   - pydantic>=2.12
   - rasterio>=1.4

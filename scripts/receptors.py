@@ -1,12 +1,14 @@
 from plumewise.analysis.intervals import QUANTILES
+from plumewise.analysis.receptor_cells import ReceptorCells
 from plumewise.analysis.receptors import receptor_table
 from plumewise.analysis.summary import with_dates
-from plumewise.jobs.artifacts import is_answer
+from plumewise.jobs.artifacts import is_answer, unpack
 from plumewise.jobs.context import running
 
 with running(snakemake) as job:
     given = job.given
-    table = receptor_table(job.input.batches, given.receptors, given.sharing)
+    cells = unpack(ReceptorCells, job.input.receptor_cells)
+    table = receptor_table(job.input.batches, given.receptors, given.sharing, cells)
     dated = {"time": True} | dict.fromkeys(QUANTILES, table.quantity == "arrival")
     table = with_dates(table, given.units, dated)
     job.save(

@@ -3,6 +3,7 @@ from pathlib import Path
 from plumewise.inference.posterior import open_posterior
 from plumewise.jobs.artifacts import by_scenario, load, load_table, open_lazily
 from plumewise.jobs.context import running
+from plumewise.jobs.leftovers import remove_leftovers
 from plumewise.report.findings import Findings
 from plumewise.report.page import write_report
 
@@ -21,5 +22,8 @@ with running(snakemake) as job:
         reference=load(stored.reference),
         cross_check=load(stored.cross_check),
         resolution=load(stored.resolution),
+        receptor_cells={n: load(path) for n, path in by_scenario(stored.receptor_cells).items()},
     )
-    write_report(findings, Path(job.output.page).parent, job.provenance(), snakemake.threads)
+    folder = Path(job.output.page).parent
+    remove_leftovers(folder, list(findings.study.scenarios), list(stored))
+    write_report(findings, folder, job.provenance(), snakemake.threads)

@@ -8,6 +8,13 @@ from pathlib import Path
 import xarray as xr
 import yaml
 
+from plumewise.analysis.ensemble import run_batch
+from plumewise.analysis.realizations import realizations
+from plumewise.analysis.receptor_cells import receptor_cells
+from plumewise.analysis.receptors import receptor_table
+from plumewise.batch import Batch
+from plumewise.engines.simulator import Simulator
+from plumewise.jobs.plan import PROBES, watch
 from plumewise.study.load import build_study
 from plumewise.study.schema.study import StudyFile
 
@@ -62,6 +69,22 @@ def changed(base, *changes):
 
 def study(*changes, folder=Path()):
     return build_study(StudyFile.model_validate(changed(PLAIN, *changes)), folder / "study.yaml")
+
+
+def ensemble(s, first=0, end=None):
+    """A batch of the study's forecast from its priors, and the cells of its receptors."""
+    batch = Batch(1, "base", first, end or s.realizations)
+    runs = realizations(batch, Simulator(s.aquifer), s.k, s.sources, None)
+    cells = receptor_cells(runs[:PROBES], s.sources, watch(s)) if s.receptors else None
+    return run_batch(batch, runs, s.sources, s.key_times, watch(s), cells), cells
+
+
+def receptors_of(s, folder):
+    """The rows of receptors.csv, by receptor and quantity."""
+    runs, cells = ensemble(s)
+    runs.to_netcdf(folder / "runs.nc")
+    table = receptor_table([folder / "runs.nc"], s.receptors, s.sharing_sources, cells)
+    return table.set_index(["receptor", "quantity"]).sort_index()
 
 
 def write(folder, *changes, base=PLAIN, name="study.yaml"):

@@ -3,16 +3,15 @@ import pytest
 import xarray as xr
 
 from plumewise.analysis import forecast as forecast_module
-from plumewise.analysis.ensemble import run_batch, stack_maps
+from plumewise.analysis.ensemble import stack_maps
 from plumewise.analysis.forecast import reduce_ensemble
 from plumewise.analysis.metrics import forecast_metrics
 from plumewise.analysis.regions import regions
 from plumewise.analysis.summary import summarise
-from plumewise.batch import Batch
-from plumewise.engines.simulator import Maps, Simulator
+from plumewise.engines.simulator import Maps
 from plumewise.report.numbers import estimate
 from plumewise.study.units import Units
-from tests.studies import study
+from tests.studies import ensemble, study
 from tests.test_samplers import sample
 
 
@@ -52,12 +51,7 @@ def test_reduction_in_chunks_gives_the_papers_metrics(tmp_path, monkeypatch):
 
 def test_a_realization_does_not_depend_on_its_batch():
     s = study({"sources.0.x": {"uniform": [30, 70]}})
-    whole, part = (
-        run_batch(
-            Batch(1, "base", first, 4), Simulator(s.aquifer), s.k, s.sources, None, s.key_times
-        )
-        for first in (0, 2)
-    )
+    whole, part = (ensemble(s, first, 4)[0] for first in (0, 2))
     xr.testing.assert_identical(whole.drop_vars("grid_error").isel(realization=[2, 3]), part)
     assert (whole.concentration[0] != whole.concentration[1]).any()
 

@@ -6,7 +6,16 @@ import signal
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
+import pandas as pd
+import psutil
+import pytest
+
+from plumewise.cli.main import main
+from plumewise.errors import PlumewiseError
+from plumewise.jobs.context import Job
+from plumewise.jobs.lifetime import announce_run
 from tests.studies import BIN, FIELD, assert_same_numbers, plumewise, write
 from tests.test_modflow_engines import fake_mf6
 
@@ -50,6 +59,55 @@ def test_a_killed_run_finishes_with_the_same_numbers(tmp_path):
     assert "Resuming at step" in (results / "logs/sample_conductivity-base.log").read_text()
     assert_same_numbers(calm / "results/plain", results)
     assert not [*results.rglob(".partial-*"), *results.rglob("*.npz")]
+
+
+def test_jobs_end_with_a_killed_run(tmp_path):
+    slow = {"aquifer.grid.refine": 6, "sources.0.x": {"uniform": [30, 70]}}
+    write(tmp_path, slow, {"forecast.batch_size": 200})
+    wait_for(tmp_path, "results/plain/logs/run_ensemble*", process := start(tmp_path))
+    jobs = psutil.Process(process.pid).children(recursive=True)
+    process.kill()
+    process.wait()
+    _, alive = psutil.wait_procs(jobs, timeout=3)
+    assert [job for job in alive if job.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def test_a_job_writes_nothing_once_another_form_of_the_study_has_started(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    given = SimpleNamespace(seed=1, study_version="old")
+    job = Job(
+        SimpleNamespace(
+            input=[],
+            output=["table.csv"],
+            params=SimpleNamespace(given=given, fingerprint=""),
+            wildcards=SimpleNamespace(study="plain"),
+        )
+    )
+    announce_run("plain", "old")
+    job.save(pd.DataFrame({"rate": [10]}))
+    announce_run("plain", "new")
+    with pytest.raises(PlumewiseError, match="the study changed"):
+        job.save(pd.DataFrame({"rate": [1000]}))
+    assert pd.read_csv("table.csv").rate.item() == 10
+
+
+def test_a_long_temporary_path_runs_and_what_the_study_no_longer_makes_is_removed(tmp_path):
+    (long := tmp_path / ("folder" * 25)).mkdir()
+    write(tmp_path)
+    for name in ("base/maps/plume.geojson", "base/posterior.nc", "receptors.csv", "base/notes.txt"):
+        (path := tmp_path / "results/plain" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("from before")
+    plumewise(tmp_path, "run", "study.yaml", env=os.environ | {"TMPDIR": str(long)})
+    left = {path.name for path in (tmp_path / "results/plain/base").iterdir()}
+    assert left == {"batches", "forecast.nc", "notes.txt"}
+    assert not (tmp_path / "results/plain/receptors.csv").exists()
+
+
+def test_a_folder_that_cannot_be_written_gives_one_line(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)
+    assert main(["run", str(write(tmp_path)), "--profile", "generic"]) == 2
+    assert capsys.readouterr().err.strip().startswith("Error: cannot write to")
 
 
 def test_a_write_that_fails_gives_one_message_and_no_half_file(tmp_path):

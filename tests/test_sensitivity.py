@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from plumewise.analysis.sensitivity import lh_oat, sobol
+from plumewise.analysis.sensitivity import lh_oat, possible_quantiles, sobol
 from plumewise.study.priors import Prior
 from tests.studies import SYNTHETIC, study
 
@@ -10,11 +10,27 @@ def test_sobol_indices_of_the_ishigami_function():
     def ishigami(x):
         return (np.sin(x[:, 0]) * (1 + 0.1 * x[:, 2] ** 4) + 7 * np.sin(x[:, 1]) ** 2)[:, None]
 
-    priors = dict.fromkeys("abc", Prior(-np.pi, np.pi))
-    first, total = sobol(ishigami, priors, np.random.default_rng(0))
+    first, total = sobol(lambda cube: ishigami(np.pi * (2 * cube - 1)), 3, np.random.default_rng(0))
     np.testing.assert_allclose(
         [first, total], [[0.314, 0.442, 0], [0.558, 0.442, 0.244]], atol=0.02
     )
+
+
+def test_a_response_to_the_rate_alone_owes_nothing_to_a_polygon_or_to_the_order_of_times():
+    source = {"name": "tank", "within": [[30, 30], [90, 30], [30, 90]]}
+    source |= {"start": {"uniform": [0, 80]}, "end": {"uniform": [40, 90]}}
+    s, rng = (
+        study({"sources.0": source | {"mass_rate": {"uniform": [1, 2]}}}),
+        np.random.default_rng(0),
+    )
+    plain = s.sources.draw(s.aquifer, rng, 20_000)
+    from_cube = possible_quantiles(s.sources, s.aquifer, plain[0])
+    indices = sobol(lambda cube: from_cube(cube)[:, 4:], 5, rng)
+    np.testing.assert_allclose(indices, [[0, 0, 0, 0, 1]] * 2, atol=0.01)
+    mapped = from_cube(rng.random((20_000, 5)))
+    assert s.sources.possible(mapped, s.aquifer).all()
+    np.testing.assert_allclose(mapped.mean(axis=0), plain.mean(axis=0), rtol=0.015)
+    np.testing.assert_allclose(np.corrcoef(mapped.T), np.corrcoef(plain.T), atol=0.03)
 
 
 def test_relative_lh_oat_gives_the_powers_of_a_product_in_n_times_m_plus_one_runs():

@@ -7,18 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import erfc
 
-from plumewise.analysis.ensemble import run_batch
 from plumewise.analysis.mass import released_mass
-from plumewise.analysis.receptors import receptor_table
-from plumewise.batch import Batch
 from plumewise.emulators.emulator import predict_all
 from plumewise.engines.builtin.balance import mass_error
 from plumewise.engines.simulator import Simulator
-from plumewise.jobs.plan import watch
 from plumewise.study.grid import Grid
 from plumewise.study.trend import fit_trend
 from tests.analytic import wilson_miller
-from tests.studies import SYNTHETIC, study
+from tests.studies import SYNTHETIC, receptors_of, study
 from tests.test_builtin_engine import maps
 from tests.test_source_identification import table_of
 
@@ -123,12 +119,8 @@ def test_first_arrival_at_a_well_and_a_line(tmp_path):
             "aquifer.grid.refine": 2,
         }
     )
-    runs = run_batch(
-        Batch(1, "base", 0, 1), Simulator(s.aquifer), s.k, s.sources, None, s.key_times, watch(s)
-    )
-    runs.to_netcdf(tmp_path / "runs.nc")
-    table = receptor_table([tmp_path / "runs.nc"], s.receptors, ())
-    well, fence, far = table[table.quantity == "arrival"].q50
+    arrivals = receptors_of(s, tmp_path).xs("arrival", level="quantity").q50
+    well, fence, far = arrivals[list(receptors)]
     for across, time in ((10, well), (0, fence)):
         assert wilson_miller(60, across, time, rate=1000, **UNIFORM_FLOW) == pytest.approx(
             5, rel=0.03

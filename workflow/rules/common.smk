@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 from plumewise.errors import BAD_INPUT, PlumewiseError
 from plumewise.jobs import ownership, plan
-from plumewise.jobs.fingerprints import fingerprint
+from plumewise.jobs.fingerprints import fingerprint, study_version
 from plumewise.jobs.resources import request
 from plumewise.jobs.studies import load_studies, print_answers
 
@@ -23,6 +23,7 @@ def one_message():
 
 with one_message():
     STUDIES = load_studies(config["studies"])
+    VERSIONS = {name: study_version(study) for name, study in STUDIES.items()}
     STAMP = f"results/{{study}}/shared/stamp-{ownership.records_id()}"
 
 # Snakemake puts the interpreter's path into shell commands without quoting it.
@@ -54,7 +55,9 @@ def given(script, **parts):
 
     path = Path(workflow.basedir, "scripts", f"{script}.py")
     return {
-        "given": by_study(lambda s, w: SimpleNamespace(**values(s, w))),
+        "given": by_study(
+            lambda s, w: SimpleNamespace(**values(s, w), study_version=VERSIONS[s.name])
+        ),
         "fingerprint": by_study(lambda s, w: fingerprint(values(s, w), path)),
     }
 
@@ -105,6 +108,10 @@ def emulator_of(study, scenario):
 
 def is_resolved(study):
     return study.infers_sources and not study.aquifer.model
+
+
+def resolves_receptors(study):
+    return study.receptors and not study.aquifer.model
 
 
 def scenario_and_control(path):
@@ -218,5 +225,6 @@ THRESHOLD = {"threshold": lambda s, w: s.file.forecast.threshold}
 
 OWN_MODEL = when(lambda s: s.aquifer.model, "results/{study}/shared/model")
 RESOLUTION = when(is_resolved, "results/{study}/shared/resolution.nc")
+RECEPTOR_CELLS = when(resolves_receptors, "results/{study}/{scenario}/receptor-cells.nc")
 POSTERIOR = "results/{study}/{scenario}/posterior.nc"
 ENTROPY = "results/{study}/{scenario}/relative-entropy/{control}.csv"

@@ -3,6 +3,7 @@ rule receptors:
     input:
         batches=for_batches(rules.run_ensemble.output),
         posterior=when(has_posterior, POSTERIOR),
+        receptor_cells=RECEPTOR_CELLS,
     output:
         "results/{study}/{scenario}/receptors.csv",
     log:

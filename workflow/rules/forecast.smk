@@ -1,8 +1,44 @@
+rule resolve_receptors:
+    """The refinement on which receptors are followed, and the grid error that is left there."""
+    input:
+        stamp=STAMP,
+        resolution=RESOLUTION,
+        fields=by_study(
+            lambda s, w: expand(
+                rules.simulate_fields.output,
+                **w,
+                batch=plan.probed_batches(s, w.scenario) if s.field else [],
+            )
+        ),
+        posterior=when(lambda s: s.infers_sources, POSTERIOR),
+    output:
+        "results/{study}/{scenario}/receptor-cells.nc",
+    log:
+        "results/{study}/logs/resolve_receptors-{scenario}.log",
+    conda:
+        engine_environment
+    threads: 1
+    resources:
+        **sized("resolution"),
+    params:
+        **given(
+            "resolve_receptors",
+            **MODEL,
+            **SOURCES,
+            batch=lambda s, w: plan.probe_batch(s, w.scenario),
+            watch=lambda s, w: plan.watch(s),
+        ),
+    script:
+        "../../scripts/resolve_receptors.py"
+
+
 rule run_ensemble:
     """A batch of flow and transport runs."""
     input:
         model=OWN_MODEL,
         stamp=STAMP,
+        resolution=RESOLUTION,
+        receptor_cells=RECEPTOR_CELLS,
         fields=when(lambda s: s.field, rules.simulate_fields.output),
         posterior=when(lambda s: s.infers_sources, POSTERIOR),
     output:

@@ -53,12 +53,16 @@ rule report:
         fields=for_scenarios(lambda s: s.field_count, rules.collect_fields.output),
         drilling=for_scenarios(lambda s: s.file.drilling, rules.drilling.output.map),
         maps=for_scenarios(lambda s: s.aquifer.grid.crs, rules.export_maps.output),
+        compared=for_scenarios(
+            lambda s: s.file.emulator.compare, rules.compare_surrogate.output.posterior
+        ),
         tables=by_study(study_tables),
         emulator_checks=for_scenarios(lambda s: s.is_checked, rules.verify_emulator.output),
         reference_field=when(makes_field, rules.reference_field.output),
         reference=reference_on(lambda s: has_reference(s) and s.engine.name),
         cross_check=reference_on(lambda s: s.file.cross_check),
         resolution=RESOLUTION,
+        receptor_cells=for_scenarios(resolves_receptors, rules.resolve_receptors.output),
     output:
         page=report("results/{study}/report.html", "../report/page.rst", category="{study}"),
         answer="results/{study}/answer.txt",

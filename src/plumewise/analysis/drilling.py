@@ -14,6 +14,7 @@ import xarray as xr
 from scipy.special import entr, ndtri
 from scipy.stats import rankdata
 
+from plumewise.analysis.receptors import peaks
 from plumewise.analysis.stored import read
 from plumewise.seeds import generator
 from plumewise.study.aquifer import Aquifer
@@ -88,7 +89,7 @@ def drilling_map(
         )
     when = 0 if time is None else int(np.searchsorted(times, time))
     if receptor:
-        estimate = about_event(read(batches, "history")[..., receptor[0]].max(axis=1) > receptor[1])
+        estimate = about_event(peaks(batches, receptor[0]) > receptor[1])
     else:
         meaningful = [not (is_shape(name) or name in sources.companions) for name in sources.priors]
         estimate = about_parameters(drawn[:, meaningful])

@@ -1,18 +1,31 @@
 """Running a batch of the forecast's ensemble."""
 
+from dataclasses import replace
+
 import numpy as np
 import xarray as xr
 
+from plumewise.analysis.following import Follower, alone, follower
+from plumewise.analysis.moments import moments_for, stored_moments
+from plumewise.analysis.realizations import Realization
+from plumewise.analysis.receptor_cells import ReceptorCells, relative_change
 from plumewise.batch import Batch
-from plumewise.engines.simulator import Maps, Simulator
+from plumewise.engines.simulator import Maps
 from plumewise.study.receptor import Watch
-from plumewise.study.releases import CONCENTRATION, MASS_RATE
+from plumewise.study.releases import START
 from plumewise.study.sources import Sources
 
+CURVE = ("receptor", "node")
 DIMENSIONS = {
     "drawn": ("parameter",),
-    "history": ("moment", "receptor"),
-    "parts": ("source", "time", "receptor"),
+    "moment": CURVE,
+    "history": CURVE,  # above the background
+    "change": CURVE,  # from the same run on cells twice as large
+    "background": (),
+    "misfit": ("receptor",),
+    "grid_score": (),
+    "began": (),
+    "arrived": ("source", "receptor"),  # the mass from each source, in any unit
 }
 
 
@@ -31,43 +44,82 @@ def stack_maps(runs: list[Maps], times: np.ndarray) -> xr.Dataset:
 
 def run_batch(
     batch: Batch,
-    simulator: Simulator,
-    k: np.ndarray,
+    runs: list[Realization],
     sources: Sources,
-    draws: np.ndarray | None,
     times: np.ndarray,
     watch: Watch | None = None,
+    cells: ReceptorCells | None = None,
 ) -> xr.Dataset:
-    """`k` is by cell, or (realization, cell). Sources come from `draws`, or else their priors."""
-    chosen = [] if draws is None else batch.chosen(len(draws))
+    """The maps of each realization, and its curves at the receptors."""
     extras: dict = {}
+    followers = []
+    if watch:
+        refine = int(cells.refine) if cells else 1
+        levels = [refine, refine // 2] if cells and cells.paired else [refine]
+        followers = [follower(runs, sources, watch, level) for level in levels]
 
     def one_run(row: int, rng: np.random.Generator) -> tuple:
-        values = sources.draw(simulator.aquifer, rng, 1)[0] if draws is None else draws[chosen[row]]
-        varied, own_k = simulator.at(k if k.ndim == 1 else k[row], sources.named(values))
-        releases, background = sources.releases(values), varied.aquifer.background
-        more: dict
-        maps, more = varied.maps(own_k, releases, times, watch), {"drawn": values}
-        if watch:
-            assert maps.seen is not None
-            more["history"] = np.maximum.reduceat(maps.seen, watch.firsts, axis=1)
-            for number in range(len(sources.names)) if watch.by_source else ():
-                alone = releases.copy()
-                alone[np.ix_(sources.owners != number, [MASS_RATE, CONCENTRATION])] = 0
-                seen = varied.at_points(own_k, alone, times, watch.points, maps.refine)
-                more.setdefault("parts", []).append(np.add.reduceat(seen, watch.firsts, axis=1))
+        run, simulator = runs[row], runs[row].simulator
+        own = watch and replace(watch, moments=moments_for(run.releases, watch.moments))
+        maps = simulator.maps(run.k, run.releases, times, own)
+        more: dict = {"drawn": run.values, "background": simulator.aquifer.background}
+        if own:
+            more |= _at_receptors(run, sources, own, times, followers, maps.seen)
+            more["grid_score"] = rng.standard_normal()
+            more["began"] = run.releases[:, START].min()
             # The model will miss a receptor as it missed the sampled wells.
-            misfit = sources.named(values).get("error.well", 0) * rng.standard_normal(
-                len(watch.firsts)
-            )
-            more["history"] = more["history"] * np.exp(misfit) + background
+            misfit = sources.named(run.values).get("error.well", 0)
+            more["misfit"] = misfit * rng.standard_normal(len(own.receptors))
         if batch.first + row == 0:
-            extras["grid_error"] = varied.grid_error(own_k, releases, times, maps)
-        return maps._replace(concentration=maps.concentration + background), more
+            extras["grid_error"] = simulator.grid_error(run.k, run.releases, times, maps)
+        return maps._replace(concentration=maps.concentration + simulator.aquifer.background), more
 
     maps, more = zip(*batch.each("runs", one_run))
     for name in more[0]:
         extras[name] = (("realization", *DIMENSIONS[name]), np.array([each[name] for each in more]))
-    return stack_maps(list(maps), times).assign(
-        extras | ({"moment": watch.moments} if watch else {})
-    )
+    return stack_maps(list(maps), times).assign(extras)
+
+
+def _at_receptors(
+    run: Realization,
+    sources: Sources,
+    watch: Watch,
+    times: np.ndarray,
+    followers: list[Follower],
+    seen: np.ndarray | None,
+) -> dict[str, np.ndarray]:
+    moments, finest = watch.moments, followers[0]
+    seen = finest.at_points(run, run.releases, moments) if seen is None else seen
+    curves = coarser = watch.concentrations(seen)
+    if len(followers) > 1:
+        coarser = watch.concentrations(followers[1].at_points(run, run.releases, moments))
+    nodes = np.array([stored_moments(moments, curve, times) for curve in curves])
+    found = {
+        "moment": moments[nodes],
+        "history": np.take_along_axis(curves, nodes, 1),
+        "change": np.take_along_axis(relative_change(coarser, curves), nodes, 1).astype("f4"),
+    }
+    if watch.by_source:
+        flows = _water_through_points(run, watch)
+        passed = [
+            flows * np.trapezoid(finest.at_points(run, own, moments), moments, axis=0)
+            for own in (alone(run.releases, sources.owners == n) for n in range(len(sources.names)))
+        ]
+        found["arrived"] = np.add.reduceat(passed, watch.firsts, axis=1)
+    return found
+
+
+def _water_through_points(run: Realization, watch: Watch) -> np.ndarray:
+    """The water that passes each point, in a unit that may differ between receptors."""
+    discharges = run.simulator.discharges(run.k, run.releases, watch.points)
+    flows = []
+    for receptor, own in watch.split(discharges.T):
+        speeds = np.hypot(*own) + 1e-300
+        if receptor.crossings is None:
+            flows.append(speeds if receptor.shares is None else receptor.shares)
+            continue
+        # A line that follows the flow is still reached, by dispersion.
+        beside = 0.01 * speeds * np.hypot(*receptor.crossings.T)
+        flows.append(np.abs((own.T * receptor.crossings).sum(axis=1)) + beside)
+    flows = [each / each.sum() for each in flows]
+    return np.concatenate(flows)

@@ -10,15 +10,17 @@ ALL = slice(None)
 FIELD_VALUES_AT_ONCE = 2_000_000
 
 
-def read(batches: list[Path], name: str, cells: slice | np.ndarray = ALL) -> np.ndarray:
-    """A variable of all batches, at these entries of its last axis."""
+def read(
+    batches: list[Path], name: str, cells: slice | np.ndarray = ALL, receptor: int | None = None
+) -> np.ndarray:
+    """A variable of all batches, at these entries of its last axis, or for one receptor."""
     parts = []
     for path in batches:
         with netCDF4.Dataset(path) as batch:
             batch.set_auto_mask(False)
-            parts.append(
-                np.atleast_1d(batch[name][..., cells] if batch[name].ndim else batch[name][...])
-            )
+            variable = batch[name]
+            wanted = (..., cells) if receptor is None else (ALL, receptor)
+            parts.append(np.atleast_1d(variable[wanted if variable.ndim else ...]))
     return np.concatenate(parts)
 
 

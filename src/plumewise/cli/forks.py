@@ -1,5 +1,6 @@
 """Local jobs as forks of one process that has done the imports, which take seconds a job."""
 
+import contextlib
 import multiprocessing
 import os
 import re
@@ -21,17 +22,20 @@ THREAD_POOLS = ("OMP", "OPENBLAS", "MKL")
 _asking = threading.Lock()
 
 
-def warm_up(studies: list[str]) -> None:
+def fork_jobs(studies: list[str]) -> None:
     """Returns at once: the imports go on beside Snakemake's own."""
     os.environ.update({f"{pool}_NUM_THREADS": "1" for pool in THREAD_POOLS})
     os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
     text = b"".join(Path(path).read_bytes()[:100_000] for path in studies if Path(path).is_file())
     likely = [module for sign, module in LIKELY_IMPORTS.items() if re.search(sign, text)]
     forkserver.set_forkserver_preload([*likely, "plumewise.cli.preload"])
-    forkserver.ensure_running()
+    # The server's socket cannot have a long path. Without the server, jobs only start slower.
+    with contextlib.suppress(OSError):
+        forkserver.ensure_running()
+        _fork_scripts()
 
 
-def fork_scripts() -> None:
+def _fork_scripts() -> None:
     """Snakemake has no hook for how a script starts. Those with an environment start its way."""
     from snakemake.script import PythonScript
 

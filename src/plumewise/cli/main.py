@@ -26,11 +26,10 @@ def main(arguments: list[str] | None = None) -> int:
             from plumewise.cli.check import check
 
             return check(options.study)
-        from plumewise.cli.forks import fork_scripts, warm_up
+        from plumewise.cli.forks import fork_jobs
 
         if not options.profile:
-            warm_up(options.studies)
-            fork_scripts()
+            fork_jobs(options.studies)
         from plumewise.cli.run import run
 
         return run(options.studies, options.cores, options.profile, others)

@@ -14,6 +14,7 @@ from snakemake.cli import args_to_api, parse_args
 from snakemake.logging import logger
 
 from plumewise.errors import FAILED, NO_ANSWER
+from plumewise.jobs.ownership import check_writable
 from plumewise.jobs.studies import has_answers, load_studies, print_answers
 
 PACKAGE = Path(__file__).parents[1]
@@ -45,6 +46,7 @@ def run(paths: list[str], cores: str | None, profile: str | None, others: list[s
         Path(options.directory).mkdir(parents=True, exist_ok=True)
         os.chdir(options.directory)
         options.directory = None
+    check_writable()
     names = list(load_studies(paths))
     options.config = [
         *(options.config or []),

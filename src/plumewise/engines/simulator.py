@@ -7,16 +7,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plumewise.engines.builtin.engine import Builtin
+from plumewise.engines.builtin.engine import Builtin, prepare
+from plumewise.engines.builtin.flow import full_aquifer_flow
+from plumewise.engines.builtin.propagator import Propagator
 from plumewise.engines.mesh import Mesh, split
-from plumewise.engines.model import Engine, Model
+from plumewise.engines.model import Engine, Model, at_places
 from plumewise.study.aquifer import Aquifer
+from plumewise.study.grid import turned
 from plumewise.study.receptor import Watch
+from plumewise.study.releases import END
 from plumewise.study.samples import Sampling
 from plumewise.study.schema.settings import EngineSection
 
 MOST_UNDERSHOOT = 0.01
 RICHARDSON = 4 / 3  # Halving the cells removes three quarters of a second-order error.
+MODFLOW_SECONDS = 1e-5  # for each cell and each cell that the water crosses
+FLUSHED = 1e-6  # of what the plume held when its release ended
 FACTORS = (1, 2, 3, 4, 6, 8, 12, 16)
 
 
@@ -76,27 +82,56 @@ class Simulator:
     def maps(
         self, k: np.ndarray, releases: np.ndarray, times: np.ndarray, watch: Watch | None = None
     ) -> Maps:
+        """The watch is not kept here, since receptors may need finer cells than maps do."""
         for factor in self.factors():
             model = self.model(k, releases, factor)
             head, concentration = map(model.mesh.coarsened, self.engine.solve(model, times))
             if (lost := undershoot(concentration)) <= MOST_UNDERSHOOT:
                 break
-        seen = self.at_points(k, releases, watch.moments, watch.points, factor) if watch else None
-        return Maps(head, np.maximum(concentration, 0), factor, lost, seen)
+        return Maps(head, np.maximum(concentration, 0), factor, lost)
 
     def can_halve(self, factor: int) -> bool:
         return 4 * factor**2 * self.aquifer.grid.size <= self.engine.most_refined_cells
 
+    def seconds(self, k: np.ndarray, releases: np.ndarray, duration: float, factor: int) -> float:
+        """About how long one run takes on cells that are split this many times each way."""
+        if isinstance(self.engine, Builtin):
+            return Propagator(prepare(self.model(k, releases, 1))[1]).seconds(duration, factor)
+        return MODFLOW_SECONDS * (self.aquifer.grid.size * factor**2) ** 1.5
+
     def grid_error(
         self, k: np.ndarray, releases: np.ndarray, times: np.ndarray, maps: Maps
     ) -> float:
-        """As a root sum of squares. NaN where the study sets `refine`, or it costs too much."""
+        """The maps' error as a root sum of squares.
+
+        It is NaN where the study sets `refine`, where it costs too much to measure, and where
+        the plume has gone.
+        """
         if self.aquifer.refine or not self.can_halve(maps.refine):
             return np.nan
         model = self.model(k, releases, 2 * maps.refine)
-        finer = model.mesh.coarsened(self.engine.solve(model, times).concentration)
-        apart = np.linalg.norm(maps.concentration - finer) / (np.linalg.norm(finer) + 1e-300)
-        return float(RICHARDSON * apart)
+        ends = releases[:, END][releases[:, END] < times[-1]]
+        with_ends = np.union1d(times, ends)
+        finer = model.mesh.coarsened(self.engine.solve(model, with_ends).concentration)
+        mapped = finer[np.searchsorted(with_ends, times)]
+        if mapped.max() <= FLUSHED * finer.max():
+            return np.nan
+        return float(
+            RICHARDSON * np.linalg.norm(maps.concentration - mapped) / np.linalg.norm(mapped)
+        )
+
+    def discharges(self, k: np.ndarray, releases: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """(point, east or north): the flow for each unit of width, averaged over the periods."""
+        model, grid = self.model(k, releases, 1), self.aquifer.grid
+        flows = [full_aquifer_flow(model, stresses) for stresses in self.aquifer.periods]
+        east, north = np.mean(
+            [(flow.east / grid.dy, flow.north / grid.dx) for flow in flows], axis=0
+        )
+        # Each cell takes the mean of its two faces.
+        east = (east + np.roll(east, 1, axis=1)) / 2
+        north = (north + np.roll(north, 1, axis=0)) / 2
+        along, across = at_places(model.mesh, np.array([east.ravel(), north.ravel()]), points)
+        return np.column_stack(turned(along, across, grid.rotation))
 
     def samples(
         self, k: np.ndarray, releases: np.ndarray, sampling: Sampling, factor: int | None = None

@@ -76,5 +76,5 @@ def pack(arrays: Any) -> xr.Dataset:
 
 
 def unpack(kind: Any, path: Any) -> Any:
-    stored = xr.load_dataset(str(path), engine="netcdf4")
-    return kind(**{name: values.values for name, values in stored.items()})
+    stored = load(path)
+    return stored and kind(**{name: values.values for name, values in stored.items()})

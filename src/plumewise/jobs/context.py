@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_info
 import plumewise
 from plumewise.errors import PlumewiseError
 from plumewise.inference.checkpoint import Checkpoint
+from plumewise.jobs.lifetime import check_still_wanted, end_with_run
 from plumewise.progress import logger
 from plumewise.seeds import generator
 from plumewise.storage import failed_runs, whole_file
@@ -69,6 +70,7 @@ class Job:
             else:
                 result.attrs |= self.provenance()
                 result.to_netcdf(scratch, engine="netcdf4")
+            check_still_wanted(self.wildcards.study, self.given.study_version)
 
 
 @contextmanager
@@ -87,6 +89,7 @@ def running(snakemake: Any) -> Iterator[Job]:
     logging.getLogger("py.warnings").handlers = [to_file]
     job, began = Job(snakemake), time.monotonic()
     try:
+        end_with_run(job.wildcards.study, job.given.study_version)
         yield job
     except KeyboardInterrupt:
         sys.exit(1)

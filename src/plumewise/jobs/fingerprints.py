@@ -29,6 +29,11 @@ def fingerprint(given: dict[str, Any], script: Path) -> str:
     return _digest(f"{data}{_code_digest(script)}".encode())
 
 
+def study_version(study: Any) -> str:
+    """Changes with anything in the study or in the files that it reads."""
+    return _digest(json.dumps(study, default=_plain).encode())
+
+
 def project_modules(script: Path) -> set[Path]:
     """The script and every module of the project that it imports, however indirectly."""
     found, waiting = set(), [script]

@@ -7,6 +7,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from plumewise.errors import PlumewiseError
+from plumewise.jobs.lifetime import announce_run
 from plumewise.storage import RESULTS, SCRATCH_PREFIX, whole_file
 from plumewise.study.study import Study
 
@@ -23,6 +24,15 @@ def earlier_owner(study: Study) -> Path | None:
     return owner if owner.exists() and not owner.samefile(study.path) else None
 
 
+def check_writable() -> None:
+    """Snakemake writes its records even when there is nothing to run."""
+    for folder in (Path(), RESULTS, RECORDS_ID.parent):
+        if folder.exists() and not os.access(folder, os.W_OK):
+            raise PlumewiseError(
+                f"cannot write to {folder.resolve()}: run from a folder that you may write to"
+            )
+
+
 def records_id() -> str:
     """Changes when Snakemake's records of what made each file are lost."""
     if not RECORDS_ID.exists():
@@ -31,7 +41,7 @@ def records_id() -> str:
     return RECORDS_ID.read_text()
 
 
-def claim(study: Study) -> None:
+def claim(study: Study, version: str) -> None:
     """Lock the study's results until this process ends, however it ends, and sign them."""
     folder = RESULTS / study.name
     (folder / "shared").mkdir(parents=True, exist_ok=True)
@@ -40,6 +50,7 @@ def claim(study: Study) -> None:
         _held[-1].acquire()
     except Timeout:
         raise PlumewiseError(f"another run is writing {folder}: wait for it to end") from None
+    announce_run(study.name, version)
     for leftover in folder.rglob(f"{SCRATCH_PREFIX}*"):
         leftover.unlink(missing_ok=True)
     with whole_file(_owner_file(study)) as scratch:

@@ -1,5 +1,7 @@
 """How a study's work is divided into jobs."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from plumewise.batch import Batch
@@ -12,7 +14,7 @@ from plumewise.study.study import CHECKING_RUNS, Study
 BUILTIN_BATCH_CELLS = 750_000
 MODFLOW_BATCH_CELLS = 30_000
 MOST_BATCH_VALUES = 20_000_000
-BREAKTHROUGH_MOMENTS = 101
+PROBES = 8
 VERIFYING_BATCH = f"0-{CHECKING_RUNS - 1}"
 BASE = "shared"
 
@@ -87,19 +89,22 @@ def most_resolved_cells(study: Study) -> int:
 
 
 def watch(study: Study) -> Watch | None:
-    if not (places := [receptor.points for receptor in study.receptors.values()]):
+    if not study.receptors:
         return None
-    moments = np.linspace(study.first_release, study.forecast_times[-1], BREAKTHROUGH_MOMENTS)
-    # Nearly equal times would give MODFLOW a period too short to write.
-    apart = np.abs(moments[:, None] - study.forecast_times).min(axis=1) > 1e-4 * np.ptp(moments)
-    firsts = np.cumsum([0, *map(len, places)])[:-1]
-    return Watch(
-        tuple(study.receptors),
-        np.vstack(places),
-        firsts,
-        np.union1d(moments[apart], study.forecast_times),
-        bool(study.sharing_sources),
-    )
+    # A new threshold must not run the model again.
+    receptors = {name: replace(each, threshold=None) for name, each in study.receptors.items()}
+    moments = np.union1d([study.first_release], study.forecast_times)
+    return Watch(receptors, moments, bool(study.sharing_sources))
+
+
+def probe_batch(study: Study, scenario: str) -> Batch:
+    """The realizations on which the receptors' grid error is measured."""
+    return Batch(study.file.seed, scenario, 0, min(PROBES, study.realizations))
+
+
+def probed_batches(study: Study, scenario: str) -> list[str]:
+    names = ensemble_batches(study, scenario)
+    return [name for name in names if named_batch(study, scenario, name).first < PROBES]
 
 
 def mapped_scenario(study: Study) -> str | None:

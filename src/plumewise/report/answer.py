@@ -7,7 +7,8 @@ import xarray as xr
 
 from plumewise.inference.posterior import has_converged
 from plumewise.report.findings import Findings
-from plumewise.report.numbers import arrival, listed, percent, rounded, told, told_date
+from plumewise.report.numbers import listed, percent, rounded, told, told_date
+from plumewise.report.receptor_answer import receptor_basis, receptor_paragraphs
 from plumewise.study.aquifer import TRANSPORT, UNIFORM_K, ZONE_K
 
 SOURCE_PHRASES = {
@@ -25,7 +26,6 @@ FIELD_PHRASES = {
     "conductivity.length": "a correlation length of {}",
     "conductivity.nugget": "a nugget of {}",
 }
-MOST_RECEPTORS = 5
 
 
 def answer(findings: Findings, scenario: str) -> list[str]:
@@ -45,9 +45,7 @@ def answer(findings: Findings, scenario: str) -> list[str]:
         paragraphs.append(_forecast(findings, findings.forecasts[scenario]))
     elif scenario in findings.fields:
         paragraphs[-1].append(f"{study.field_count:,} conditional fields were drawn.")
-    paragraphs += [
-        _receptor(findings, scenario, name) for name in [*study.receptors][:MOST_RECEPTORS]
-    ]
+    paragraphs += receptor_paragraphs(findings, scenario)
     return [" ".join(each) for each in [*paragraphs, _drilling(findings, scenario)] if each]
 
 
@@ -122,9 +120,12 @@ def _forecast(findings: Findings, forecast: xr.Dataset) -> list[str]:
         low, middle, high = np.quantile(values, [0.05, 0.5, 0.95])
         return told(SimpleNamespace(q05=low, q50=middle, q95=high), unit)
 
+    when = f"{'On' if units.time_zero else 'At time'} {units.when(float(last.time))}"
+    if not last.peak.max() > 0:
+        return [f"{when} no plume is left."]
     x, y = grid.plan[np.nanargmax(last.concentration_mean.values) % len(grid.plan)]
     sentences = [
-        f"{'On' if units.time_zero else 'At time'} {units.when(float(last.time))} the highest "
+        f"{when} the highest "
         f"concentration in any cell is {spread(last.peak, units.concentration)}, around "
         f"{_place(findings, x, y)}."
     ]
@@ -138,37 +139,6 @@ def _forecast(findings: Findings, forecast: xr.Dataset) -> list[str]:
             sentences.append(
                 f"The chance of passing it is 5% or more on {rounded(at_risk)} {units.length}²."
             )
-    return sentences
-
-
-def _receptor(findings: Findings, scenario: str, name: str) -> list[str]:
-    table, study = findings.tables["receptors"], findings.study
-    own = table[(table.scenario == scenario) & (table.receptor == name) & table.time.isna()]
-    sentences, units = [], study.units
-    for row in own.itertuples():
-        if row.quantity == "concentration":
-            sentences.append(
-                f"At {name} the concentration reaches {told(row, units.concentration)}."
-            )
-        elif row.quantity == "exceedance":
-            limit = f"{study.receptors[name].threshold:g} {units.concentration}"
-            sentences.append(
-                f"The chance that it passes {limit} is {percent(row.mean)}."
-                if study.realizations > 1
-                else f"That is {'above' if row.mean else 'below'} {limit}."
-            )
-        elif row.quantity == "share":
-            sentences.append(f"The mean share of {row.source} is {percent(row.mean)}.")
-        elif np.isfinite(row.q05):
-            early, middle, late = (arrival(time, units) for time in (row.q05, row.q50, row.q95))
-            if np.isinf(row.q50):
-                sentences.append(f"There is a 5% chance that it does so by {early}.")
-            else:
-                late = "after the forecast's end" if np.isinf(row.q95) else late
-                ends = f" ({early} to {late})" * (early != late)
-                sentences.append(
-                    f"It first does so {'on' if units.time_zero else 'at'} {middle}{ends}."
-                )
     return sentences
 
 
@@ -189,7 +159,8 @@ def basis(findings: Findings) -> str:
     """How to read the answer, and what it takes for granted."""
     study = findings.study
     if not study.priors and not study.field:
-        return "Nothing in this study is uncertain, so this is one model run with no range."
+        text = "This study has no priors, so it is one model run."
+        return text + _grid_error_basis(findings)
     text = "Each figure is a median, and the range in brackets holds 90% of the probability."
     if not study.sources.names:
         return f"{text} The ranges take the covariance model as known."
@@ -204,13 +175,16 @@ def basis(findings: Findings) -> str:
     elif findings.resolution is not None:
         carried = findings.resolution.grid_error.values.any()
         text += f" The sources' ranges {'allow for' if carried else 'leave out'} grid error."
-    if not study.aquifer.model and (
-        errors := [each.attrs["grid_error"] for each in findings.forecasts.values()]
-    ):
-        size = (
-            f", measured at {np.nanmax(errors):.1%} of the plume"
-            if np.isfinite(errors).any()
-            else ""
-        )
-        text += f" The forecast leaves out grid error{size}."
+    text += _grid_error_basis(findings)
     return text + (" The data are synthetic." if study.truth is not None else "")
+
+
+def _grid_error_basis(findings: Findings) -> str:
+    """What the forecast does about grid error."""
+    errors = [each.attrs["grid_error"] for each in findings.forecasts.values()]
+    if findings.study.aquifer.model or not errors:
+        return ""
+    size = (
+        f", measured at {np.nanmax(errors):.1%} of the plume" if np.isfinite(errors).any() else ""
+    )
+    return f"{receptor_basis(findings)} Maps and areas leave out grid error{size}."

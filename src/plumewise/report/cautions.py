@@ -6,6 +6,7 @@ from scipy.special import bdtr
 
 from plumewise.engines.simulator import MOST_UNDERSHOOT
 from plumewise.report.findings import Findings
+from plumewise.report.receptor_answer import receptor_cautions
 from plumewise.study.aquifer import TREND, Aquifer
 from plumewise.study.samples import ERROR_PARAMETERS
 
@@ -124,6 +125,7 @@ def cautions(findings: Findings, scenario: str) -> list[str]:
             f"{forecast.attrs['realizations']} realizations are too few for the forecast's ranges "
             f"and chances, which come out too narrow. Use at least {LEAST_REALIZATIONS}."
         )
+    found += receptor_cautions(findings, scenario)
     if (head := findings.head()) is not None:
         found += head_cautions(findings.study.aquifer, head)
     runs = [findings.resolution, forecast]

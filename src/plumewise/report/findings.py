@@ -32,6 +32,7 @@ class Findings:
     reference: xr.Dataset | None
     cross_check: xr.Dataset | None
     resolution: xr.Dataset | None
+    receptor_cells: dict[str, xr.Dataset]
 
     @property
     def measurements(self) -> Measurements:

@@ -5,6 +5,8 @@ from typing import Any
 
 from plumewise.study.units import Units
 
+NO_RANGE = 0.01  # of the value: a narrower range of grid error is not worth telling
+
 
 def rounded(value: float, scale: float | None = None) -> str:
     """To two digits of `scale`, or to three of the value itself."""
@@ -33,9 +35,9 @@ def percent(share: float) -> str:
     return "over 99%" if share > 0.99 else "under 1%" if share < 0.01 else f"{share:.0%}"
 
 
-def told(row: Any, unit: str) -> str:
+def told(row: Any, unit: str, least_range: float = 0) -> str:
     """A row's median, with its range if it has one."""
-    if row.q05 < row.q95:
+    if row.q95 - row.q05 > least_range * abs(row.q50):
         return estimate(row.q50, row.q05, row.q95, unit)
     return f"{rounded(row.q50)} {unit}".strip()
 

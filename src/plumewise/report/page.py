@@ -69,16 +69,6 @@ SECTIONS: dict[str, list] = {
     ],
     "Inputs": [tables.input_tables],
 }
-OPTIONAL_TABLES = {
-    "drilling",
-    "mass",
-    "metrics",
-    "receptors",
-    "relative_entropy",
-    "sensitivity",
-    "surrogates",
-    "surrogate_shift",
-}
 DOTS_PER_INCH = 120
 
 _inherited: list[Callable] = []
@@ -87,8 +77,6 @@ _inherited: list[Callable] = []
 def write_report(
     findings: Findings, folder: Path, provenance: dict[str, Any], workers: int = 1
 ) -> None:
-    for name in OPTIONAL_TABLES - findings.tables.keys():  # left by an earlier form of the study
-        (folder / f"{name}.csv").unlink(missing_ok=True)
     cautioned = {scenario: cautions(findings, scenario) for scenario in findings.study.scenarios}
     makers = [maker for own in SECTIONS.values() for maker in own]
     parts = iter(_in_parallel(partial(_made, findings, folder), makers, workers))

@@ -6,7 +6,7 @@ import pandas as pd
 
 from plumewise.report import plotting
 from plumewise.report.findings import Findings
-from plumewise.report.numbers import arrival, percent, told
+from plumewise.report.numbers import NO_RANGE, arrival, percent, told
 from plumewise.report.plotting import RED, Picture
 from plumewise.report.tables import Table, as_table
 
@@ -24,7 +24,7 @@ def breakthrough_pictures(findings: Findings) -> Iterator[Picture]:
         figure, axes = plotting.panels(len(names), 3, 2.8)
         for ax, name in zip(axes, names):
             for scenario, rows in curves[curves.receptor == name].groupby("scenario", sort=False):
-                usual = "median and 90% range" if study.realizations > 1 else "model"
+                usual = "median and 90% range" if (rows.q05 < rows.q95).any() else "model"
                 (line,) = ax.plot(rows.time, rows.q50, label=findings.heading(scenario) or usual)
                 ax.fill_between(
                     rows.time, rows.q05, rows.q95, color=line.get_color(), alpha=0.2, lw=0
@@ -49,7 +49,7 @@ def receptor_tables(findings: Findings) -> Iterator[Table]:
     for (scenario, name), own in overall.groupby(["scenario", "receptor"], sort=False):
         found = own.set_index("quantity")
         row = {"scenario": scenario, "receptor": name, "threshold": study.receptors[name].threshold}
-        row["highest"] = told(found.loc["concentration"], "")
+        row["highest"] = told(found.loc["concentration"], "", NO_RANGE)
         if "arrival" in found.index:
             row["chance of passing"] = percent(found["mean"]["exceedance"])
             for title, key in (("first arrival: 5%", "q05"), ("50%", "q50"), ("95%", "q95")):
@@ -64,5 +64,5 @@ def receptor_tables(findings: Findings) -> Iterator[Table]:
             **{title: shares[key].map(percent) for title, key in SHARE_COLUMNS.items()}
         )
         yield as_table(
-            shown, "Each source's share of the concentration, over the forecast's times."
+            shown, f"Each source's share of the mass that reaches the receptor up to {end}."
         )

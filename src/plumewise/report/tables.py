@@ -131,6 +131,9 @@ def diagnostic_tables(findings: Findings) -> Iterator[Table]:
         if run is not None:
             rows.append((f"{name}: cells split each way, at most", str(int(run.refine))))
             rows.append((f"{name}: undershoot, of the peak", f"{float(run.undershoot):.2%}"))
+    for scenario, cells in findings.receptor_cells.items():
+        name = f"Receptors {findings.heading(scenario)}".strip()
+        rows.append((f"{name}: cells split each way", str(int(cells.refine))))
     if (
         findings.resolution is not None
         and not (findings.study.results and findings.study.results.error_inferred)

@@ -107,7 +107,7 @@ def build_study(file: StudyFile, path: Path) -> Study:
         results=results,
         heads=heads,
         scenarios=read_scenarios(file, aquifer, sources, field),
-        receptors=read_receptors(file.forecast, aquifer, folder),
+        receptors=read_receptors(file, aquifer, sources, folder),
         tables_read=measured.descriptions(),
     )
     check_study(study)

@@ -10,6 +10,7 @@ import numpy as np
 KEYS = ("x", "y", "start", "end", "mass_rate", "water_rate", "concentration", "placement")
 X, Y, START, END, MASS_RATE, WATER_RATE, CONCENTRATION, PLACEMENT = range(len(KEYS))
 WIDTH = len(KEYS)
+FOOTPRINT = [X, Y, PLACEMENT]
 # The prior sd of a history's log rate: wide enough for pulses a hundred times their pauses.
 HISTORY_SD = 1.5
 
@@ -23,7 +24,7 @@ def steps_by_footprint(releases: np.ndarray) -> list[tuple[np.ndarray, np.ndarra
     rates = mass_rates(releases)
     rows: dict[bytes, list[int]] = {}
     for row in np.flatnonzero(rates):
-        rows.setdefault(releases[row, [X, Y, PLACEMENT]].tobytes(), []).append(int(row))
+        rows.setdefault(releases[row, FOOTPRINT].tobytes(), []).append(int(row))
     steps = []
     for own in rows.values():
         times, which = np.unique(releases[own][:, [START, END]], return_inverse=True)

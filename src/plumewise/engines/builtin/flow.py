@@ -6,6 +6,7 @@ Rivers and general heads are linear in the head, not the potential, and take a f
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -56,6 +57,13 @@ def solve_flow(model: Model, stresses: Stresses) -> Flow:
     leaving = _face_flows(potential, east, north, fixed, added, pumped)
     head, thickness = _head(aquifer, np.where(active, potential + datum, np.nan))
     return Flow(head, thickness, east, north, leaving, conductances, solve)
+
+
+def full_aquifer_flow(model: Model, stresses: Stresses) -> Flow:
+    """Steady flow at the typical thickness. It gives speeds closely enough, and cannot run dry."""
+    aquifer = model.aquifer
+    full = replace(aquifer, confined=True, top=aquifer.bottom + aquifer.saturated_thickness())
+    return solve_flow(replace(model, mesh=replace(model.mesh, aquifer=full)), stresses)
 
 
 def _with_exchanges(

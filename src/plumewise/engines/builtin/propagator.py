@@ -30,6 +30,7 @@ TERMS_A_STEP = 300
 MOST_TERMS = 3000
 MOST_FACTORISED_CELLS = 250_000  # whose factors take about 1 GB
 FLUSHES = 5  # A uniform aquifer is steady after about this many residence times.
+SECONDS_A_CELL_TERM = 5e-9  # on one core of a current machine
 BLOCK_VALUES = 50_000  # Terms are made this many values at a time, to stay in the cache.
 NOWHERE = np.empty(0, np.int64)
 
@@ -96,6 +97,16 @@ class Propagator:
     def terms_for(self, duration: float) -> float:
         """About how many terms of the series this time takes."""
         return TERMS_A_STEP * duration * max(self.height / TALLEST, self.width / WIDEST)
+
+    def seconds(self, duration: float, factor: int) -> float:
+        """About how long one step response would take on cells split this many times each way."""
+        cells = len(self.operator.place) * factor**2
+        until_steady = min(duration, 2 * FLUSHES * self.operator.residence_time)
+        steps = until_steady * max(factor * self.height / TALLEST, factor**2 * self.width / WIDEST)
+        terms = TERMS_A_STEP * max(steps, 0.2)
+        if cells <= MOST_FACTORISED_CELLS:
+            terms = min(terms, 2 * MOST_TERMS)
+        return SECONDS_A_CELL_TERM * cells * terms
 
     def widen(self) -> None:
         self.width *= 1.1

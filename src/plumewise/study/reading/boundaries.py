@@ -159,7 +159,7 @@ def _crossed(lines: list, aquifer: Aquifer) -> Course:
     from scipy.spatial import KDTree  # Most studies are spared the import.
 
     grid = aquifer.grid
-    places, share, length = gis.along(lines, grid, min(grid.dx, grid.dy) / POINTS_A_CELL)
+    places, share, length, _ = gis.along(lines, grid, min(grid.dx, grid.dy) / POINTS_A_CELL)
     column, row = grid.local(*places.T)
     inside = np.flatnonzero(aquifer.active)
     tree = KDTree(np.c_[inside % grid.nx, inside // grid.nx] + 0.5)

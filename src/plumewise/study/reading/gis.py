@@ -95,21 +95,22 @@ def read_lines(section: ShapeSection, folder: Path, crs: str | None) -> list:
     return list(shapely.get_parts(joined))
 
 
-def along(lines: list, grid: Grid, spacing: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Points on and beside the grid: their places, shares of their line's way, and lengths."""
+def along(lines: list, grid: Grid, spacing: float) -> tuple[np.ndarray, ...]:
+    """Points on and beside the grid: places, shares of their line's way, lengths and directions."""
     near, found = shapely.Polygon(grid.corners()).buffer(max(grid.dx, grid.dy)), []
     for line in lines:
         for part in shapely.get_parts(line.intersection(near)) if not near.covers(line) else [line]:
             if count := int(np.ceil(part.length / spacing)):
                 points = part.interpolate((np.arange(count) + 0.5) / count, normalized=True)
                 shares = line.project(points, normalized=True)
-                found.append(
-                    np.c_[shapely.get_coordinates(points), shares, [part.length / count] * count]
-                )
+                ends = part.interpolate(np.arange(count + 1) / count, normalized=True)
+                length = np.full(count, part.length / count)
+                directions = np.diff(shapely.get_coordinates(ends), axis=0) / length[:, None]
+                found.append(np.c_[shapely.get_coordinates(points), shares, length, directions])
     if not found:
         raise StudyError("this line does not touch the grid: check its place and the study's `crs`")
     table = np.vstack(found)
-    return table[:, :2], table[:, 2], table[:, 3]
+    return table[:, :2], table[:, 2], table[:, 3], table[:, 4:]
 
 
 def sample_raster(path: Path, grid: Grid, average_logs: bool) -> np.ndarray:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import shapely
 
 from plumewise.errors import StudyError, at
 from plumewise.study.aquifer import Aquifer
@@ -10,48 +11,118 @@ from plumewise.study.modflow.cells import AT_WATER_TABLE
 from plumewise.study.reading import gis
 from plumewise.study.reading.depths import depth_fault, written_depth
 from plumewise.study.receptor import Receptor
-from plumewise.study.schema.study import ForecastSection
+from plumewise.study.schema.study import ReceptorSection, StudyFile
+from plumewise.study.sources import Sources
 
 LEAST_INSIDE = 0.98
+POINTS_A_WIDTH = 3  # The highest of them then misses the peak by 1.4% at most.
 
 
 def read_receptors(
-    forecast: ForecastSection | None, aquifer: Aquifer, folder: Path
+    file: StudyFile, aquifer: Aquifer, sources: Sources, folder: Path
 ) -> dict[str, Receptor]:
-    grid, receptors = aquifer.grid, {}
-    for name, section in forecast.receptors.items() if forecast else ():
+    if file.forecast is None:
+        return {}
+    pumps = {well.name: np.array([well.x, well.y]) for well in file.aquifer.pumping}
+    receptors = {}
+    for name, section in file.forecast.receptors.items():
+        threshold = section.threshold or file.forecast.threshold
         with at("forecast", "receptors", name):
-            places = np.array([section.point], float)
-            if section.line:
-                lines = gis.read_lines(section.line, folder, grid.crs)
-                places, _, lengths = gis.along(lines, grid, min(grid.dx, grid.dy) / 2)
-                share = lengths[aquifer.holds(*places.T)].sum() / sum(line.length for line in lines)
-                if share < LEAST_INSIDE and not section.clip:
-                    raise StudyError(
-                        f"{1 - share:.0%} of this line lies outside the aquifer, where no plume is "
-                        "seen: extend the aquifer, or add `clip: true` if that part cannot matter"
-                    )
-            if not (inside := aquifer.holds(*places.T)).any():
-                raise StudyError(aquifer.outside(f"receptor {name}", *places[0]))
-            points = _in_depth(places[inside], written_depth(section, aquifer), aquifer)
-        threshold = section.threshold or (forecast and forecast.threshold) or None
-        receptors[name] = Receptor(points, threshold)
+            if pump := section.pump or _pump_of_that_name(name, section, pumps, aquifer):
+                points, shares = _pumped_water(pump, pumps, aquifer)
+                receptors[name] = Receptor(points, threshold, shares=shares)
+            else:
+                points, crossings = _points(name, section, aquifer, sources, folder)
+                receptors[name] = Receptor(points, threshold, crossings)
     return receptors
 
 
-def _in_depth(places: np.ndarray, depth: tuple[float, ...], aquifer: Aquifer) -> np.ndarray:
-    """With no layer and no screen, a receptor lies in every layer, and the worst counts."""
+def _pump_of_that_name(
+    name: str, section: ReceptorSection, pumps: dict[str, np.ndarray], aquifer: Aquifer
+) -> str | None:
+    """A point that is named as a pumping well and stands beside it is that well.
+
+    Water beside a well can hold half or twice as much as the water that it pumps.
+    """
+    same = [pump for pump in pumps if pump.casefold() == name.casefold()]
+    if not (same and section.point):
+        return None
+    apart = np.hypot(*(pumps[same[0]] - section.point))
+    if apart > 2 * max(aquifer.grid.dx, aquifer.grid.dy):
+        raise StudyError(
+            f"this is named as a pumping well, but lies {apart:.4g} from it: write "
+            f"{{pump: {same[0]}}} for the water that it pumps, or choose another name"
+        )
+    return same[0]
+
+
+def _pumped_water(
+    name: str, pumps: dict[str, np.ndarray], aquifer: Aquifer
+) -> tuple[np.ndarray, np.ndarray]:
+    """The points from which a well draws, and each one's share of its water."""
+    if name not in pumps:
+        raise StudyError(f"no pumping well has this name; there are: {', '.join(pumps) or 'none'}")
+    return pumps[name][None], np.ones(1)
+
+
+def _points(
+    name: str, section: ReceptorSection, aquifer: Aquifer, sources: Sources, folder: Path
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """The points inside the aquifer, and for a line their crossings."""
+    places, crossings = np.array([section.point], float), None
+    if section.line:
+        places, crossings = _along_line(section, aquifer, sources, folder)
+    inside = np.flatnonzero(aquifer.holds(*places.T))
+    if not inside.size:
+        raise StudyError(aquifer.outside(f"receptor {name}", *places[0]))
+    points, which = _in_depth(places[inside], written_depth(section, aquifer), aquifer)
+    return points, None if crossings is None else crossings[inside[which]]
+
+
+def _along_line(
+    section: ReceptorSection, aquifer: Aquifer, sources: Sources, folder: Path
+) -> tuple[np.ndarray, np.ndarray]:
+    assert section.line
+    grid = aquifer.grid
+    lines = gis.read_lines(section.line, folder, grid.crs)
+    places, _, lengths, directions = gis.along(lines, grid, _spacing(lines, aquifer, sources))
+    share = lengths[aquifer.holds(*places.T)].sum() / sum(line.length for line in lines)
+    if share < LEAST_INSIDE and not section.clip:
+        raise StudyError(
+            f"{1 - share:.0%} of this line lies outside the aquifer, where no plume is "
+            "seen: extend the aquifer, or add `clip: true` if that part cannot matter"
+        )
+    return places, lengths[:, None] * directions[:, ::-1] * (1, -1)
+
+
+def _spacing(lines: list, aquifer: Aquifer, sources: Sources) -> float:
+    """Half a cell, or less where a plume could pass between points so far apart.
+
+    After a way L, a plume's sd across the flow is sqrt(2 L a) for the transverse dispersivity a.
+    """
+    cell = min(aquifer.grid.dx, aquifer.grid.dy)
+    if aquifer.model:
+        return cell / 2
+    boxes = [shapely.MultiPoint(box.T).envelope for box in sources.spans()[:, :2]]
+    nearest = min(box.distance(line) for box in boxes for line in lines)
+    width = np.sqrt(2 * nearest * aquifer.transverse)
+    return float(np.clip(width / POINTS_A_WIDTH, cell / 16, cell / 2))
+
+
+def _in_depth(
+    places: np.ndarray, depth: tuple[float, ...], aquifer: Aquifer
+) -> tuple[np.ndarray, np.ndarray]:
+    """Points with their depths, and the place of each.
+
+    With no layer and no screen, a receptor lies in every layer, and the worst counts.
+    """
     if aquifer.model is None:
-        return places
+        return places, np.arange(len(places))
     every = [(layer + 1, np.nan, np.nan) for layer in range(aquifer.model.cells.layers)]
-    points = np.array(
-        [
-            (*place, *each)
-            for place in places
-            for each in (every if depth is AT_WATER_TABLE else [depth])
-        ]
-    )
+    depths = every if depth is AT_WATER_TABLE else [depth]
+    points = np.array([(*place, *each) for place in places for each in depths])
     faults = [depth_fault(point, aquifer) for point in points]
     if all(faults):
         raise StudyError(str(faults[0]))
-    return points[[not fault for fault in faults]]
+    kept = np.flatnonzero([not fault for fault in faults])
+    return points[kept], kept // len(depths)

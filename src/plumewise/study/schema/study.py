@@ -59,6 +59,8 @@ class ReceptorSection(DepthKeys):
     """Such as a supply well."""
     line: ShapeSection | None = None
     """Such as a property line, or a polygon's edge. Its highest concentration counts."""
+    pump: str | None = None
+    """The name of a pumping well. The water that it pumps counts."""
     clip: bool = False
     """Accept a line that lies partly outside the aquifer, and follow only the rest."""
     threshold: Positive | None = None
@@ -71,7 +73,9 @@ class ReceptorSection(DepthKeys):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        self.one_of("point", "line")
+        self.one_of("point", "line", "pump")
+        if self.pump and (self.layer or self.screen):
+            raise ValueError("a pumping well has its own depth: remove layer and screen")
         return self
 
 
