@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from plumewise.errors import StudyError
 from plumewise.study import limits
+from plumewise.study.reading import slips
 from plumewise.study.reading.calendar import replace_dates
 from plumewise.study.reading.text import read_text
 from plumewise.study.schema.study import StudyFile
@@ -24,10 +25,12 @@ MOST_VALUES = 200_000  # Aliases can make a small file stand for a huge one.
 class Document:
     path: Path
     lines: dict[Key, int] = field(default_factory=dict)
+    text: str = ""
 
     def parse(self) -> StudyFile:
+        self.text = slips.without_tabs(read_text(self.path, limits.STUDY_FILE_BYTES))
         try:
-            root = yaml.compose(read_text(self.path, limits.STUDY_FILE_BYTES), yaml.SafeLoader)
+            root = yaml.compose(self.text, yaml.SafeLoader)
             content = self._plain(root, ()) if root else {}
         except yaml.MarkedYAMLError as error:
             mark = error.context_mark or error.problem_mark
@@ -65,6 +68,9 @@ class Document:
             )
         if isinstance(node, yaml.SequenceNode):
             self.lines |= {(*key, i): item.start_mark.line + 1 for i, item in enumerate(node.value)}
+            if node.flow_style:
+                any_length = any(typing.get_origin(each) is list for each in _types_at(key))
+                slips.check_commas(node.value, any_length, key)
             return [self._plain(item, (*key, i)) for i, item in enumerate(node.value)]
         names = [str(name.value) for name, _ in node.value]
         if len(set(names)) < len(names):
@@ -72,6 +78,9 @@ class Document:
             raise StudyError(f"the key {twice!r} is given twice: keep one", *key)
         yaml.SafeLoader("").flatten_mapping(typing.cast(yaml.MappingNode, node))
         self.lines |= {(*key, str(name.value)): name.start_mark.line + 1 for name, _ in node.value}
+        for name, value in node.value:
+            if name.value not in ON_WHEN_NAMED:
+                slips.check_key_has_a_colon(name, value, self.text, key)
         return {
             str(name.value): self._plain(value, (*key, str(name.value)))
             for name, value in node.value
@@ -82,7 +91,7 @@ class Document:
 def _explain(error: Any) -> StudyError:
     key = tuple(part for part in error["loc"] if not str(part).startswith(("<", "[key]")))
     if error["type"] == "extra_forbidden":
-        known = _keys_at(StudyFile, key[:-1])
+        known = [name for each in _types_at(key[:-1]) for name in getattr(each, "model_fields", ())]
         close = difflib.get_close_matches(str(key[-1]).lower(), known, n=1, cutoff=0.7)
         mend = f"did you mean {close[0]!r}?" if close else f"the keys here are {', '.join(known)}"
         return StudyError(f"unknown key; {mend}", *key)
@@ -101,13 +110,13 @@ def _explain(error: Any) -> StudyError:
     return StudyError(message, *key)
 
 
-def _keys_at(annotation: Any, key: Key) -> list[str]:
-    """The keys that the schema allows in the section at `key`."""
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        fields = annotation.model_fields
-        if not key:
-            return list(fields)
-        name = str(key[0])
-        return _keys_at(fields[name].annotation, key[1:]) if name in fields else []
-    rest = key[1:] if typing.get_origin(annotation) in (list, dict) else key
-    return [name for inner in typing.get_args(annotation) for name in _keys_at(inner, rest)]
+def _types_at(key: Key, annotation: Any = StudyFile) -> list[Any]:
+    """The types that the schema allows at `key`."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel) and key:
+        field = annotation.model_fields.get(str(key[0]))
+        return _types_at(key[1:], field.annotation) if field else []
+    is_collection = typing.get_origin(annotation) in (list, dict)
+    if not key and (is_collection or not typing.get_args(annotation)):
+        return [annotation]
+    rest = key[1:] if is_collection else key
+    return [found for inner in typing.get_args(annotation) for found in _types_at(rest, inner)]
