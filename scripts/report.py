@@ -5,6 +5,7 @@ from plumewise.jobs.artifacts import by_scenario, load, load_table, open_lazily
 from plumewise.jobs.context import running
 from plumewise.report.findings import Findings
 from plumewise.report.page import write_report
+from plumewise.report.samples_read import write_samples
 
 with running(snakemake) as job:
     stored = job.input
@@ -22,4 +23,5 @@ with running(snakemake) as job:
         cross_check=load(stored.cross_check),
         resolution=load(stored.resolution),
     )
+    write_samples(findings.study, Path(job.output.page).parent)
     write_report(findings, Path(job.output.page).parent, job.provenance(), snakemake.threads)

@@ -5,8 +5,12 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from plumewise.errors import PlumewiseError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 RESULTS = Path("results")
 SCRATCH_PREFIX = ".partial-"
@@ -35,3 +39,9 @@ def whole_file(path: str | Path) -> Iterator[Path]:
         ) from None
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def write_csv(table: "pd.DataFrame", path: Path) -> None:
+    # A spreadsheet would take these for formulas.
+    table = table.replace(r"^([=+\-@\t\r'])", r"'\1", regex=True)
+    table.to_csv(path, index=False, float_format="%.10g")

@@ -15,6 +15,7 @@ from plumewise.jobs.studies import RESULTS, load_studies
 from plumewise.report.cautions import head_cautions
 from plumewise.report.overview import overview
 from plumewise.report.plotting import STYLE
+from plumewise.report.samples_read import write_samples
 from plumewise.report.site import site_map
 from plumewise.storage import failed_runs
 from plumewise.study.budget import run_counts
@@ -44,6 +45,7 @@ def check(path: str) -> int:
     Console(markup=False, highlight=False, emoji=False).print(table)
     picture = RESULTS / study.name / "site.png"
     picture.parent.mkdir(parents=True, exist_ok=True)
+    write_samples(study, picture.parent)
     with mpl.rc_context(STYLE):
         measured = study.measurements.places if study.measurements else None
         site_map(study, study.k, head, measured).figure.savefig(picture, dpi=120)

@@ -23,7 +23,8 @@ def sample_fit(
         "well": np.array(sampling.wells)[sampling.well],
         "time": sampling.time,
         "observed": errors.observed,
-        "non_detect": errors.non_detect,
+        "non_detect": errors.censoring < 0,
+        "over_range": errors.censoring > 0,
         "simulated": np.median(simulated, axis=0),
         "q05": low,
         "q95": high,
@@ -37,9 +38,11 @@ def _against_stated_error(
     """`p_value` is the chance of a worse misfit if the model and the error were right."""
     sd, count = spreads(errors, simulated, unknown), simulated.shape[1]
     residual = (errors.observed - simulated) / sd
-    # A non-detect's residual is drawn from what its limit allows.
-    below = ndtri_exp(log_ndtr(residual) - rng.standard_exponential(residual.shape))
-    squares = (np.where(errors.non_detect, below, residual) ** 2).sum(axis=1)
+    # A censored sample's residual is drawn from what its limit allows.
+    beyond = ndtri_exp(
+        log_ndtr(-errors.censoring * residual) - rng.standard_exponential(residual.shape)
+    )
+    squares = (np.where(errors.censoring, beyond, residual) ** 2).sum(axis=1)
     attrs = {"misfit": np.sqrt(squares.mean() / count), "p_value": chdtrc(count, squares).mean()}
     return simulated + sd * rng.standard_normal(sd.shape), attrs
 
@@ -52,6 +55,6 @@ def _against_inferred_error(
     made, seen = np.arcsinh(simulated / floor), np.arcsinh(errors.observed / floor)
     scale = spreads(errors, simulated, unknown) / np.hypot(simulated, unknown[:, -1:])
     remeasured = floor * np.sinh((made + scale * rng.standard_t(FREEDOM, made.shape)).clip(-50, 50))
-    squares = np.where(errors.non_detect & (made < seen), 0, seen - made) ** 2
+    squares = np.where(errors.censoring * (made - seen) > 0, 0, seen - made) ** 2
     left = squares.mean(axis=1).min()  # The draws spread wider than the fit alone would make them.
     return remeasured, {"factor": np.exp(np.sqrt(left)), "explained": 1 - left / (seen.var() or 1)}

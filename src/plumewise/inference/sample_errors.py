@@ -1,4 +1,4 @@
-"""The density of the samples, given simulated ones. Non-detects count as below their limits.
+"""The density of the samples, given simulated ones. Censored ones count as beyond their limits.
 
 A stated error is Gaussian and independent. An unknown one is on the scale asinh(c / floor), which
 is logarithmic well above the floor. It is Student's t with four degrees of freedom, about a misfit
@@ -25,7 +25,7 @@ USEFUL_SAMPLES = 5
 
 class SampleErrors(NamedTuple):
     observed: np.ndarray
-    non_detect: np.ndarray
+    censoring: np.ndarray  # -1 for a sample below its limit, 1 for one above, and otherwise 0
     variances: np.ndarray  # (sample, 2): the known part is [0] * simulated^2 + [1]
     memory: np.ndarray  # the misfit's correlation with that of the well's sample before
     unknown: np.ndarray  # SAMPLE, WELL and FLOOR, or nothing where the error is stated
@@ -41,8 +41,8 @@ class SampleErrors(NamedTuple):
         for i in range(self.window[0], self.window[1]):
             variance = self.variances[i, 0] * simulated[i] ** 2 + self.variances[i, 1]
             miss = self.observed[i] - simulated[i]
-            if self.non_detect[i]:
-                total += _log_normal_cdf(miss / np.sqrt(variance))
+            if self.censoring[i]:
+                total += _log_normal_cdf(-self.censoring[i] * miss / np.sqrt(variance))
             else:
                 total, variances = total - 0.5 * miss**2 / variance, variances * variance
             if not 1e-150 < variances < 1e150:  # One logarithm serves many.
@@ -61,8 +61,10 @@ class SampleErrors(NamedTuple):
             scale = np.sqrt(noise + doubt)
             z = (np.log((seen + size) / (made + made_size)) - misfit) / scale
             tail = 1 + z * z / FREEDOM
-            if self.non_detect[i]:
-                below, z = _student_below(z, tail)
+            if self.censoring[i]:
+                side = -self.censoring[i]  # Above a limit is the mirror image of below it.
+                below, z = _student_below(side * z, tail)
+                z *= side
                 product, tail = product / below**2, 1 + z * z / FREEDOM
             else:
                 product, below = product * (scale * size) ** 2 * tail ** (FREEDOM + 1), 0.0
@@ -81,7 +83,7 @@ def sample_errors(
     gaps = np.diff(sampling.time, prepend=0).clip(0) / (np.ptp(sampling.time) or 1)
     return SampleErrors(
         results.concentration,
-        results.non_detect,
+        results.censoring,
         results.variances() + more,
         np.exp(-gaps) * (np.diff(sampling.well, prepend=-1) == 0),
         np.ones(3 * results.error_inferred),

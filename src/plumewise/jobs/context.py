@@ -20,7 +20,7 @@ from plumewise.errors import PlumewiseError
 from plumewise.inference.checkpoint import Checkpoint
 from plumewise.progress import logger
 from plumewise.seeds import generator
-from plumewise.storage import failed_runs, whole_file
+from plumewise.storage import failed_runs, whole_file, write_csv
 
 RSS_UNITS_A_MEGABYTE = 2**20 if sys.platform == "darwin" else 2**10
 LIBRARIES = ("numpy", "scipy", "numba", "gstools", "flopy", "sklearn", "emcee", "xarray")
@@ -63,9 +63,7 @@ class Job:
         with whole_file(path or self.output[0]) as scratch:
             if isinstance(result, pd.DataFrame):
                 result = result.assign(**labels)[[*labels, *result.columns]]
-                # A spreadsheet would take these for formulas.
-                result = result.replace(r"^([=+\-@\t\r'])", r"'\1", regex=True)
-                result.to_csv(scratch, index=False, float_format="%.10g")
+                write_csv(result, scratch)
             else:
                 result.attrs |= self.provenance()
                 result.to_netcdf(scratch, engine="netcdf4")

@@ -23,6 +23,7 @@ def misfit_maps(findings: Findings) -> Iterator[Picture]:
         fit, floor = posterior["fit"], findings.statistics(scenario).q50["error.floor"]
         misses = np.arcsinh(fit.observed.values / floor) - np.arcsinh(fit.simulated.values / floor)
         misses = np.where(fit.non_detect, np.minimum(misses, 0), misses)
+        misses = np.where(fit.over_range, np.maximum(misses, 0), misses)
         by_well = np.exp(
             np.bincount(study.sampling.well, misses) / np.bincount(study.sampling.well)
         )
@@ -95,9 +96,12 @@ def head_pictures(findings: Findings) -> Iterator[Picture]:
 def _fit_at_well(ax: Axes, fit: pd.DataFrame) -> None:
     ax.vlines(fit.time, fit.q05, fit.q95, BLUE, alpha=0.3, lw=4, label="90% range, with error")
     ax.plot(fit.time, fit.simulated, color=BLUE, lw=1, marker="_", label="model")
-    detected, limits = fit[~fit.non_detect], fit[fit.non_detect]
+    detected, limits = fit[~(fit.non_detect | fit.over_range)], fit[fit.non_detect]
     ax.plot(detected.time, detected.observed, "o", ms=3.5, color=INK, label="sample")
     if len(limits):
         style = {"mfc": "white", "color": RED, "label": "non-detect, at its limit"}
         ax.plot(limits.time, limits.observed, "v", ms=5, **style)
+    if len(over := fit[fit.over_range]):
+        style = {"mfc": "white", "color": RED, "label": "over the range, at its limit"}
+        ax.plot(over.time, over.observed, "^", ms=5, **style)
     ax.yaxis.get_major_locator().set_params(nbins=4)

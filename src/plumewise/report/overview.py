@@ -172,11 +172,14 @@ def _sources(study: Study) -> Rows:
 def _observations(study: Study) -> Rows:
     units = study.units
     if sampling := study.sampling:
-        text = f"{len(sampling.time):,} from {_count(len(sampling.wells), 'well')}"
+        of = f" of {study.analyte or 'an unnamed analyte'}" if study.results else ""
+        text = f"{len(sampling.time):,}{of} from {_count(len(sampling.wells), 'well')}"
         text += f", {_times(study, sampling.time)}"
         if results := study.results:
             text += f", {_range(results.concentration)} {units.concentration}"
             text += f", {results.non_detect.sum():,} non-detects"
+            if over_range := np.sum(results.over_range):
+                text += f", {over_range:,} over the range"
             text += "; their error is inferred" * results.error_inferred
         yield "Samples", text
         runs = study.file.emulator.training + study.file.emulator.testing

@@ -114,6 +114,7 @@ def write_report(
     templates.filters["wrapped"] = lambda text: textwrap.indent(textwrap.fill(text, 96), "  ")
     content: dict[str, Any] = {
         "name": findings.study.name,
+        "analyte": findings.study.analyte,
         "answers": answers,
         "basis": basis(findings),
     }

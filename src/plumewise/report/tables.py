@@ -67,7 +67,7 @@ def mass_tables(findings: Findings) -> Iterator[Table]:
         units = findings.study.units
         unit, size = units.mass_for(mass.q50.max())
         shown = mass[["scenario"]].assign(source=mass.source.fillna("all"), **_ranges(mass, size))
-        yield as_table(shown, f"The mass released by {units.when(mass.time.iloc[0])}, in {unit}.")
+        yield as_table(shown, f"The amount released by {units.when(mass.time.iloc[0])}, in {unit}.")
 
 
 def area_tables(findings: Findings) -> Iterator[Table]:

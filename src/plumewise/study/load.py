@@ -109,6 +109,7 @@ def build_study(file: StudyFile, path: Path) -> Study:
         scenarios=read_scenarios(file, aquifer, sources, field),
         receptors=read_receptors(file.forecast, aquifer, folder),
         tables_read=measured.descriptions(),
+        analyte=measured.analyte(),
     )
     check_study(study)
     if aquifer.model:
@@ -130,7 +131,7 @@ def _aquifer(
     heads, section = None, file.observations and file.observations.heads
     if measured.heads and section:
         with at("observations", "heads"):
-            heads = read_heads(measured.heads, section.error, units)
+            heads = read_heads(measured.heads, section.error, units, bool(file.aquifer.pumping))
     aquifer = read_aquifer(file.aquifer, folder, grid, zones, heads)
     if file.sources:
         check_every_part_is_held(aquifer)

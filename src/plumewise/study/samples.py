@@ -34,13 +34,19 @@ class Sampling:
 
 @dataclass(frozen=True)
 class LabResults:
-    """A non-detect's concentration is its limit. Where the error is inferred, both are 0."""
+    """A censored result's concentration is its limit. Where the error is inferred, both are 0."""
 
     concentration: np.ndarray
     non_detect: np.ndarray
     relative_error: float
     absolute_error: float
     grid_error: np.ndarray | float = 0.0  # as `variances`
+    over_range: np.ndarray | bool = False  # by sample: above its limit, as in >50
+
+    @property
+    def censoring(self) -> np.ndarray:
+        """By sample: -1 for one below its limit, 1 for one above, and 0 for an exact one."""
+        return np.subtract(self.over_range, self.non_detect, dtype=int)
 
     @property
     def error_inferred(self) -> bool:

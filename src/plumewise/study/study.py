@@ -49,6 +49,7 @@ class Study:
     scenarios: dict[str, Scenario]
     receptors: dict[str, Receptor]
     tables_read: tuple[str, ...]
+    analyte: str  # as the table of samples names it, or empty
 
     @property
     def name(self) -> str:

@@ -5,7 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-GRAMS = {"ng": 1e-9, "µg": 1e-6, "mg": 1e-3, "g": 1, "kg": 1e3}
+PREFIXES = {"p": 1e-12, "n": 1e-9, "µ": 1e-6, "m": 1e-3, "": 1, "k": 1e3, "M": 1e6}
+PREFIXES |= {"G": 1e9, "T": 1e12}
+# The smallest and the largest multiple in which each amount is usually given.
+USUAL = {"g": "nk", "mol": "nk", "eq": "nk", "Ci": "pk", "Bq": "mT"}
+
+
+def multiples(amount: str, basis: str) -> dict[str, float]:
+    """The usual units of an amount such as g or Ci, smallest first, each with its size."""
+    least, most = (PREFIXES[prefix] for prefix in USUAL.get(amount, ["", ""]))
+    return {
+        f"{prefix}{amount} {basis}".strip(): size
+        for prefix, size in PREFIXES.items()
+        if least <= size <= most
+    }
 
 
 @dataclass(frozen=True)
@@ -13,10 +26,12 @@ class Units:
     length: str = "m"
     time: str = "d"
     concentration: str = "mg/L"
-    mass: str = "g"
+    mass: str = "g"  # a concentration times a volume, which may be an activity such as nCi
     time_zero: str | None = None  # the date of time 0, where the study has dates
     days: float = 1.0  # in a unit of time
-    grams: float = 1.0  # in a unit of mass
+    amount: str = "g"  # what a concentration counts, such as g, Ci or mol
+    mass_size: float = 1.0  # of `amount` in a unit of mass
+    basis: str = ""  # the N of "mg/L as N"
     symbol: str = "K"  # T where the field is of transmissivity
 
     @property
@@ -33,9 +48,10 @@ class Units:
 
     def mass_for(self, amount: float) -> tuple[str, float]:
         """A unit that suits this mass, and its size in the study's."""
-        fitting = [name for name, size in GRAMS.items() if size <= amount * self.grams]
-        unit = max(fitting, key=GRAMS.__getitem__, default="µg")
-        return unit, GRAMS[unit] / self.grams
+        sizes = multiples(self.amount, self.basis)
+        fitting = [name for name, size in sizes.items() if size <= amount * self.mass_size]
+        unit = fitting[-1] if fitting else next(iter(sizes))
+        return unit, sizes[unit] / self.mass_size
 
     def is_date(self, parameter: str) -> bool:
         return bool(self.time_zero) and parameter.rpartition(".")[2] in ("start", "end")

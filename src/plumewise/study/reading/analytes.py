@@ -1,30 +1,37 @@
-"""Keeping to one analyte, however a table tells its analytes apart."""
+"""Keeping to one analyte's rows, in a table that has a column of analytes or should have one."""
 
 import re
 import unicodedata
+from dataclasses import replace
 
 from plumewise.errors import StudyError
 from plumewise.study.reading import dates
-from plumewise.study.reading.tables import Table, failing_where
+from plumewise.study.reading.headers import label_and_unit
+from plumewise.study.reading.tables import Table
+from plumewise.study.reading.unused import VISIT
 
-VISIT = ("well", "x", "y", "time", "date")
+MOST_LISTED = 40
 
 
 def one_analyte(table: Table, wanted: str | None, value: str) -> Table:
     """`value` names the column of results."""
     written = table.columns.get("analyte", [])
-    analytes = list(map(_plainly, written))
-    if any(written):
+    keys = {name: _plainly(name) for name in dict.fromkeys(written) if name}
+    if keys:
         _check_each_is_named(table, value)
-    if wanted and (key := _plainly(wanted)) in analytes:
-        return table.without((each != key for each in analytes), "of other analytes")
-    if wanted or len({*analytes} - {""}) > 1:
-        present = ", ".join(sorted({*map(str.casefold, written)} - {""})) or "no analyte column"
+    if wanted and _plainly(wanted) not in keys.values():  # It may stand there with its unit.
+        keys = {name: _plainly(label_and_unit(name)[0]) for name in keys}
+    chosen = [name for name, key in keys.items() if not wanted or key == _plainly(wanted)]
+    if (wanted and not chosen) or len(set(map(_plainly, chosen))) > 1:
+        names = sorted(set(map(str.casefold, keys)))
+        present = ", ".join(names[:MOST_LISTED]) + " and more" * (len(names) > MOST_LISTED)
+        present = present or "no analyte column"
         raise StudyError(f"{table.name} holds {present}: choose one with `analyte:`")
-    if not any(analytes):
-        _check_unused_columns(table)
+    if not chosen:
         _check_headings(table, value)
-    return table
+        return table
+    table = table.without((name not in chosen for name in written), "of other analytes")
+    return replace(table, analyte=min(chosen))
 
 
 def _check_each_is_named(table: Table, value: str) -> None:
@@ -34,32 +41,19 @@ def _check_each_is_named(table: Table, value: str) -> None:
             raise table.fault(row, "this result has no analyte: fill it in, also in merged cells")
 
 
-def _check_unused_columns(table: Table) -> None:
-    """A column whose few values recur at most visits of a well tells apart different things."""
-    visits = list(zip(*map(table.cells, VISIT)))
-    for header, cells in table.unused.items():
-        kinds, split = set(cells), len(set(zip(visits, cells))) / len(set(visits))
-        if (
-            split > 1.5
-            and len(kinds) <= 2 * split
-            and all(re.search(r"[A-Za-z]{2}", k) for k in kinds)
-        ):
-            raise table.unclaimed(header, "analyte", "several analytes")
-
-
 def _check_headings(table: Table, value: str) -> None:
-    """So does a heading between the rows, if one visit stands both above and below it."""
+    """A heading between the rows parts analytes, if one visit stands both above and below it."""
     wells, results = table.cells("well"), table.columns[value]
     times = _times(table)
     if not any(times):
         return
     sampled = {well for well, result in zip(wells, results) if result}
-    heading, first_under, unwanted = -1, dict[tuple, int](), failing_where(table)
+    heading, first_under = -1, dict[tuple, int]()
     for row, visit in enumerate(zip(*map(table.cells, VISIT))):
         if not results[row]:
             if wells[row] not in sampled and not _is_a_time(times[row]):
                 heading = row
-        elif not unwanted[row] and first_under.setdefault(visit, heading) != heading:
+        elif first_under.setdefault(visit, heading) != heading:
             raise table.fault(
                 heading,
                 f"this seems to head the results of another analyte, as the well and time of line "

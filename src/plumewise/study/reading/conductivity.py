@@ -11,11 +11,12 @@ from plumewise.study.conductivity import FIELD_KEYS, Covariance, Measurements, R
 from plumewise.study.parameters import Parameters
 from plumewise.study.priors import Prior
 from plumewise.study.reading.cells import zone_name
+from plumewise.study.reading.columns import read_table
 from plumewise.study.reading.conversion import factor
 from plumewise.study.reading.depths import cells_of, table_points
 from plumewise.study.reading.headers import name_and_unit
-from plumewise.study.reading.layout import read_table
 from plumewise.study.reading.rasters import place_in_raster, read_raster
+from plumewise.study.reading.results import exact_rows
 from plumewise.study.reading.tables import Table
 from plumewise.study.reading.values import middle, possible_range, read_value
 from plumewise.study.reading.wells import PLACE_COLUMNS, Placed
@@ -34,9 +35,8 @@ LEAST_USUAL_K = 0.02  # m/d
 
 
 def measurement_table(section: MeasurementsSection, folder: Path) -> Table:
-    return read_table(folder, section, ["k"], [*PLACE_COLUMNS, "z", "well", "unit"]).with_values(
-        "k"
-    )
+    table = read_table(folder, section, ["k"], [*PLACE_COLUMNS, "z", "well", "unit", "flag"])
+    return exact_rows(table.as_asked(), "k")
 
 
 def holds_transmissivity(table: Table) -> bool:

@@ -5,44 +5,77 @@ import re
 from typing import Any
 
 from plumewise.errors import StudyError
+from plumewise.study.reading.amounts import amount_per_volume
 from plumewise.study.schema.study import UnitsSection
-from plumewise.study.units import GRAMS, Units
+from plumewise.study.units import Units, multiples
 
-# Labs mean mass per litre of water by ppm and ppb.
-ALIASES = {"ppm": "mg/L", "ppb": "ug/L", "mcg/l": "ug/L", "gpd/ft": "gallon/day/ft"}
-ALIASES |= {"gpd/ft2": "gallon/day/ft**2", "metres": "m", "meters": "m", "feet": "ft"}
+ALIASES = {"gpd/ft": "gallon/day/ft", "gpd/ft2": "gallon/day/ft**2"}
+ALIASES |= {"metres": "m", "meters": "m", "feet": "ft"}
 DATUM = re.compile(r"(?<=m|t)[ _]?(a\.?o\.?d|a?msl|a\.?s\.?l|ahd|nap|nhn|n[ag]vd ?\d*)\.?$")
+SURVEY_FOOT = re.compile(
+    r"(?i)(u\.?s\.?[ _-]?(survey[ _]?)?|survey[ _]?)f(oo|ee)?t|f(oo|ee)?t[ _]?us"
+)
+INTERNATIONAL_FOOT = re.compile(r"(?i)(international|intl?\.?|i)[ _]?f(oo|ee)?t")
 
 
 def read_units(section: UnitsSection) -> Units:
-    for key, default in UnitsSection().model_dump(exclude_none=True).items():
+    for key, default in (("length", "m"), ("time", "d")):
         try:
             factor(getattr(section, key), default)
         except StudyError as error:
             raise StudyError(str(error), "units", key) from None
-    grams = factor(section.concentration, "mg/L") * factor(section.length, "m") ** 3
-    mass = next((name for name, size in GRAMS.items() if abs(grams / size - 1) < 1e-9), None)
-    mass = mass or f"({section.concentration})·{section.length}³"
-    zero = section.time_zero.isoformat() if section.time_zero else None
-    days = factor(section.time, "d")
-    return Units(section.length, section.time, section.concentration, mass, zero, days, grams)
+    if not (amount := amount_per_volume(section.concentration)):
+        raise StudyError(
+            f"{section.concentration!r} is not an amount in a volume: write one such as ug/L, "
+            "pCi/L, mmol/L or mg/L as N",
+            *("units", "concentration"),
+        )
+    size = amount.size * factor(section.length, "m") ** 3
+    named = multiples(amount.symbol, amount.basis).items()
+    mass = next((name for name, each in named if abs(size / each - 1) < 1e-9), None)
+    return Units(
+        length=section.length,
+        time=section.time,
+        concentration=section.concentration,
+        mass=mass or f"({section.concentration})·{section.length}³",
+        time_zero=section.time_zero.isoformat() if section.time_zero else None,
+        days=factor(section.time, "d"),
+        amount=amount.symbol,
+        mass_size=size,
+        basis=amount.basis,
+    )
+
+
+def factor(unit: str, target: str) -> float:
+    """What to multiply by, to go from `unit` to `target`."""
+    if (found := factor_if_any(unit, target)) is None:
+        both = amount_per_volume(unit) and amount_per_volume(target)
+        mend = "correct it, or make it the study's `units.concentration`" if both else "correct it"
+        raise StudyError(f"{unit!r} is not a unit that converts to {target}: {mend}")
+    return found
 
 
 @functools.cache
-def factor(unit: str, target: str) -> float:
-    """What to multiply by, to go from `unit` to `target`."""
+def factor_if_any(unit: str, target: str) -> float | None:
     if unit == target:
         return 1.0
+    own, wanted = amount_per_volume(unit), amount_per_volume(target)
+    if own or wanted:
+        return own.over(wanted) if own and wanted else None
     try:
         return float(_registry().Quantity(1, _spelt(unit)).to(_spelt(target)).magnitude)
     except Exception:  # pint raises many kinds of error for text that is no unit
-        raise StudyError(f"{unit!r} is not a unit that converts to {target}: correct it") from None
+        return None
 
 
 def _spelt(unit: str) -> str:
-    # Capitals are dropped: to a lab, MG/L is not megagrams.
     unit = DATUM.sub("", unit.strip().lower())
-    return re.sub(r"(?<=[a-z])(-?\d)", r"**\1", ALIASES.get(unit, unit))
+    if SURVEY_FOOT.fullmatch(unit):
+        return "survey_foot"
+    if INTERNATIONAL_FOOT.fullmatch(unit):
+        return "ft"
+    unit = re.sub(r"\by(rs)?\b", "year", ALIASES.get(unit, unit))
+    return re.sub(r"(?<=[a-z])(-?\d)", r"**\1", unit)
 
 
 @functools.cache

@@ -35,7 +35,7 @@ def day_first(cells: list[str], stated: str | None) -> bool:
     return bool(first) or stated == "day-first"
 
 
-def swapped(cells: list[str], mark: str) -> str | None:
+def swapped(cells: list[str], mark: str, serial_zero: date) -> str | None:
     """A date that a spreadsheet of the other order may have converted, among those it could not."""
     typed = [match for match in map(YEAR_LAST.match, set(cells)) if match]
     if not typed or any(max(int(match[1]), int(match[2])) <= 12 for match in typed):
@@ -43,7 +43,7 @@ def swapped(cells: list[str], mark: str) -> str | None:
     converted = {}
     for cell in dict.fromkeys(cells):
         if (serial := number(cell, mark)) is not None and not COMPACT.fullmatch(cell):
-            converted[cell] = from_serial(serial)
+            converted[cell] = from_serial(serial, serial_zero)
         elif DATE_CELL.fullmatch(cell):
             converted[cell] = parse_date(cell)
     if any(moment and moment.day > 12 for moment in converted.values()):
@@ -63,12 +63,10 @@ def parse_date(cell: str, day_first: bool = False) -> datetime | None:
     return one if one == other and one.year > 1000 else None
 
 
-def from_serial(days: float) -> datetime | None:
+def from_serial(days: float, zero: date) -> datetime | None:
     if COMPACT.fullmatch(f"{days:.0f}"):
         return parse_date(f"{days:.0f}")
-    return (
-        midnight(SPREADSHEET_ZERO) + timedelta(days) if SERIALS[0] <= days <= SERIALS[1] else None
-    )
+    return midnight(zero) + timedelta(days) if SERIALS[0] <= days <= SERIALS[1] else None
 
 
 def days_since(zero: date, moment: datetime) -> float:

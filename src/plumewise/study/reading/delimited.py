@@ -21,6 +21,8 @@ GROUPED = {
     ",": re.compile(r"[+-]?[1-9]\d{0,2}([. ']\d{3})+(,\d*)?"),
 }
 CENSORED = re.compile(r"(?:nd|n\.d\.|bdl)?\s*(?:<=?|≤)\s*|nd\s*\(", re.IGNORECASE)
+OVER_RANGE = re.compile(r"(?:>=?|≥)\s*")
+FIELD_NAME = re.compile(r"#[A-Za-z]+(_[A-Za-z]+)+")  # EQuIS starts its header so.
 NUMBERED = re.compile(r"#\s*\d")
 TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "\u202f": " ", "’": "'"})
 
@@ -39,7 +41,9 @@ def rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _is_remark(cells: list[str]) -> bool:
-    named = NUMBERED.match(cells[0]) and sum(map(bool, cells)) > 2
+    named = (NUMBERED.match(cells[0]) or FIELD_NAME.fullmatch(cells[0])) and sum(
+        map(bool, cells)
+    ) > 2
     return cells[0].startswith("#") and not (named or any(map(PLAIN.fullmatch, cells[1:])))
 
 
@@ -64,10 +68,10 @@ def check_quotes(found: list[tuple[int, list[str]]], separator: str, least: int)
 
 
 def bare(cell: str) -> str:
-    """Without the sign of a non-detect."""
+    """The cell without the sign of a censored result."""
     if bracketed := re.fullmatch(r"(?i)nd\s*\(<?(.*)\)", cell):
         return bracketed[1]
-    return cell[sign.end() :] if (sign := CENSORED.match(cell)) else cell
+    return cell[sign.end() :] if (sign := CENSORED.match(cell) or OVER_RANGE.match(cell)) else cell
 
 
 def number(cell: str, mark: str) -> float | None:

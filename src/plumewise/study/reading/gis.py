@@ -1,6 +1,7 @@
 """Lines, polygons and rasters from GIS files, in the study's coordinates."""
 
 import contextlib
+import functools
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from plumewise.study.schema.base import ShapeSection
 
 VECTOR_FILES = (".geojson", ".json", ".shp", ".gpkg")
 EARTH_RADIUS, MOST_STRETCH = 6_371_000, 0.02
+MOST_PARTS = 16_000_000  # of all cells together, in averaging a raster
 RASTER_DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".asc": "AAIGrid"}
 
 
@@ -49,13 +51,45 @@ def check_crs(name: str, length: str) -> None:
 
 def check_scale(grid: Grid) -> None:
     """Some systems, such as Web Mercator, stretch distances."""
-    with gis_libraries(f"the CRS {grid.crs}") as rasterio:
-        metres = rasterio.CRS.from_user_input(grid.crs).linear_units_factor[1]
+    metres = metres_in_unit(str(grid.crs))
     places = grid.corners().mean(axis=0) + np.array([(0, 0), (100, 0), (0, 100)])
     east, north = np.radians(transformed(places, str(grid.crs), "EPSG:4326")).T
     true = EARTH_RADIUS * np.hypot((east[1:] - east[0]) * np.cos(north[0]), north[1:] - north[0])
     if (stretch := np.abs(100 * metres / true - 1).max()) > MOST_STRETCH:
         raise StudyError(f"it distorts distances here by {stretch:.0%}: use the site's UTM zone")
+
+
+@functools.cache
+def metres_in_unit(crs: str) -> float:
+    """The length of a system's unit, or 0 for a system in degrees."""
+    with gis_libraries(f"the CRS {crs[:60]}") as rasterio:
+        system = rasterio.CRS.from_user_input(crs)
+        return system.linear_units_factor[1] if system.is_projected else 0.0
+
+
+def datum_name(crs: str) -> str:
+    with gis_libraries(f"the CRS {crs[:60]}") as rasterio:
+        text = rasterio.CRS.from_user_input(crs).to_wkt()
+    return text.partition('GEOGCS["')[2].partition('"')[0]
+
+
+def foot_of(crs: str) -> float:
+    """The length of the foot in which a system in metres is also registered, or 0 if in none."""
+    with gis_libraries(f"the CRS {crs[:60]}") as rasterio:
+        projection = rasterio.CRS.from_user_input(crs).to_dict()
+        twins = [rasterio.CRS.from_dict(projection | {"units": foot}) for foot in ("us-ft", "ft")]
+        feet = [twin.linear_units_factor[1] for twin in twins if twin.to_epsg()]
+    return feet[0] if len(feet) == 1 else 0.0
+
+
+def look_like_degrees(places: np.ndarray, has_crs: bool) -> bool:
+    """Whether places could be degrees, and make no sense as map coordinates."""
+    sizes = np.abs(places).max(axis=0)
+    if sizes.max() > 180 or sizes.min() > 90:
+        return False
+    extent = np.ptp(places, axis=0).max()
+    # A site's own coordinates may be as small, but then span more than a unit, or start near 0.
+    return bool(extent < 10 if has_crs else 0 < extent < min(1, sizes.max() / 10))
 
 
 def transformed(places: np.ndarray, source: str, target: str) -> np.ndarray:
@@ -126,20 +160,29 @@ def sample_raster(path: Path, grid: Grid, average_logs: bool) -> np.ndarray:
         if average_logs:
             values = np.log(np.where(values > 0, values, np.nan))
         local = raster.crs or grid.crs or "EPSG:3857"  # With one system, any will do.
-        found = np.full(grid.shape, np.nan)
+        # GDAL averages over a box along the raster's axes, so a turned cell is taken in parts.
+        turned = (
+            grid.rotation or not raster.transform.is_rectilinear or local != (grid.crs or local)
+        )
+        parts = (
+            int(np.clip(np.sqrt(MOST_PARTS / grid.size), 1, 32)) if turned and average_logs else 1
+        )
+        found = np.full((grid.ny * parts, grid.nx * parts), np.nan)
         rasterio.warp.reproject(
             values,
             found,
             src_transform=raster.transform,
             src_crs=local,
             src_nodata=np.nan,
-            dst_transform=rasterio.Affine(*grid.image_frame),
+            dst_transform=rasterio.Affine(*grid.image_frame) * rasterio.Affine.scale(1 / parts),
             dst_crs=grid.crs or local,
             dst_nodata=np.nan,
             resampling=rasterio.warp.Resampling["average" if average_logs else "nearest"],
         )
     if np.isnan(found).all():
         raise StudyError(f"{path} has no value on the grid: check its place and the study's `crs`")
+    by_cell = np.ma.masked_invalid(found).reshape(grid.ny, parts, grid.nx, parts)
+    found = by_cell.mean(axis=(1, 3)).filled(np.nan)
     return (np.exp(found) if average_logs else found)[::-1].ravel()
 
 
@@ -173,6 +216,8 @@ def _features(section: ShapeSection, folder: Path, crs: str | None) -> tuple[Any
 def _in_study_coordinates(shapes: Any, source: str | None, crs: str | None, path: Path) -> Any:
     bounds = shapely.total_bounds(shapes)
     small = (np.abs(bounds) <= [180, 90, 180, 90]).all()
+    if source is None and look_like_degrees(bounds.reshape(2, 2), bool(crs)):
+        raise StudyError(f"{path} seems to be in degrees, and names no system: add its .prj file")
     # GeoJSON counts as degrees unless it says otherwise, though many files hold map coordinates.
     if source is None or (source in ("EPSG:4326", "EPSG:4979", "OGC:CRS84") and not small):
         return shapes

@@ -1,7 +1,12 @@
 """What a table's headers mean: which column is which, and the unit that each names."""
 
+import functools
 import re
 
+from plumewise.study.reading import amounts
+
+_ELEVATION = "(elev(ation)?|level|depth|m?aod|m?ahd|m?asl)?"
+ANY_FLAG = r"\w*(qual(ifier)?s?|flags?)(code)?\d?"
 # Spellings in order of preference.
 SPELLINGS = {
     "well": [
@@ -13,69 +18,121 @@ SPELLINGS = {
     ],
     "x": ["xcoord(inate)?|(utm)?east(ing)?(utm)?|utmx|xutm", "lon(g|gitude)?"],
     "y": ["ycoord(inate)?|(utm)?north(ing)?(utm)?|utmy|yutm", "lat(itude)?"],
+    "datum": ["(horizontal|horz|coord|xy)?datum|epsg(code)?|crs|srid|coord(inate)?system"],
     "layer": ["modellayer|lay"],
-    "screen_top": ["(topofscreen|topscreen|screentop|tos)(elev(ation)?)?"],
+    "screen_top": [f"{_ELEVATION}(top(of)?scr(een|n)?|scr(een|n)?(top|from)|tos){_ELEVATION}"],
     "screen_bottom": [
-        "(bottomofscreen|bottomscreen|screenbot(tom)?|screenbase|bos)(elev(ation)?)?"
+        f"{_ELEVATION}((bot(tom)?|base)(of)?scr(een|n)?|scr(een|n)?(bot(tom)?|base|to)|bos)"
+        f"{_ELEVATION}"
     ],
     "z": ["zcoord|depth|elev(ation)?"],
     "time": ["t|days?"],
     "date": [
-        "(sample|sampling|collection|collect)date(time)?|date(sampled|collected|time)|sampled"
+        "(sampled?|sampling|collection|collect)date(time)?|date(sampled|collected|time)|sampled"
     ],
     "concentration": [
         "conc|result|value",
         "(report|final|lab)result(value)?|result(value|numeric)",
     ],
-    "head": ["(water|groundwater|gw)(level|elev|elevation)+|heads|hydraulichead", "result|value"],
-    "k": ["conductivity|hydraulicconductivity|k[hf]|ksat", "t|transmissivity"],
-    "unit": ["(result|report|reportresult|conc|concentration|k)?units?"],
-    "coordinate_unit": ["(coord|coordinate|xy)units?"],
-    "analyte": [
-        "(analyte|constituent|param|parameter|compound|chemical|substance|determinand)(name)?"
+    "head": [
+        "(water|groundwater|gw)(level|elev|elevation)+|heads|hydraulichead",
+        "result|value",
     ],
-    "flag": ["(lab|data|result|interpreted)?(q|quals?|qualifiers?|flags?)|prefix"],
-    "censored": ["nd|nondetect(flag)?|censor(ed|ing)?|isnd|belowlimit"],
-    "limit_unit": ["(rl|m?dl|pql|lo[dqr]|(report(ing)?|detection)?limit)units?"],
-    "sample_type": ["sampletypecode|qc(type|code)|samplepurpose"],
-    "matrix": ["(sample)?matrix(code)?|medium|media"],
+    "k": ["conductivity|hydraulicconductivity|k[hf]|ksat", "t|transmissivity"],
+    "unit": ["(result|report|reportresult|conc|concentration|k)?(units?|uom)|units?ofmeasure"],
+    "coordinate_unit": ["(coord|coordinate|xy|planimetric)units?"],
+    "analyte": [
+        "(analyte|constituent|param|parameter|compound|chemical|substance|determinand)(name)?",
+        "solute",
+    ],
+    "censored": ["(nd|nondetect|censor(ed|ing)?)(flag)?|isnd|belowlimit"],
+    "detected": ["detect(ed|ion)?(flag)?"],
     "reportable": ["reportableresult"],
-    "detected": ["detect(flag|ion)?"],
+    "sample_type": ["sampletypecode|qc(type|code)|samplepurpose"],
+    "flag": [
+        "(lab|data|result|interpreted)?(q|quals?|qualifiers?|flags?)|(result)?(prefix|sign)",
+        ANY_FLAG,
+    ],
     "limit": [
-        "rl|pql|lo[qr]|(report(ing)?|quantitation)(detection)?limit",
+        "rl|pql|eql|lo[qr]|(report(ing)?|quantitation)(detection)?limit",
         "m?dl|lod|(method)?detectionlimit",
     ],
+    "limit_unit": ["(rl|m?dl|[pe]ql|lo[dqr]|(report(ing)?|detection)?limit)units?"],
+    "matrix": ["(sample)?matrix(code)?|medium|media"],
+    "fraction": ["(sample|result)?fraction|(field)?filtered|totalor(dissolved|filtered)"],
+    "basis": [r"\w*speciation|(report|express)edas"],
+    "aquifer": ["aquifer(name|code|unit|zone)?|hsu|hydro(strat(igraphic)?)?unit|waterbearingzone"],
 }
-LENGTH, TIME = "[kc]?m|ft|feet|metres|meters", "s|sec|min|h|hr|d|days?|yr|years?"
+LENGTH = "[kc]?m|ft|feet|metres|meters|ft_?us|us_?ft"
+TIME = "s|sec|min|h|hr|d|days?|yr|years?"
 IN_BRACKETS = re.compile(r"(.*?)\s*[(\[](.+)[)\]]")
-# As in K_m/s, K_ft_per_day, PCE ugL or X_m.
+# As in K_m/s, K_ft_per_day or X_m.
 TRAILING = [
     re.compile(rf"(.+?)[_ ,]+(?:in )?{tail}", re.IGNORECASE)
     for tail in (
         rf"((?:{LENGTH})[2²]?)(?:/|_|p|[_ ]per[_ ])({TIME})",
-        r"([nuµμmk]?g)(?:/|_|[_ ]per[_ ])?(l|m3)",
-        rf"(pp[mb]|{LENGTH}|{TIME}|[^_ ,]+/[^_ ,]+)",
+        rf"({LENGTH}|{TIME}|[^_ ,]+/[^_ ,]+)",
     )
 ]
+# What stands in brackets in Chromium (VI), Iron (total) or Trichloroethene (TCE) is no unit.
+PART_OF_A_NAME = re.compile(
+    r"(?i:[ivx]+|total|dissolved|(un)?filtered|as \w+)|[A-Z\d,-]*[A-Z]{3,4}"
+)
+A_DATUM = re.compile(r"(?i)[ _(\[]*(nad|wgs|gda|agd|etrs|osgb|ed)[ _]?\d\d(\d\d)?[)\]]?")
+
+
+@functools.lru_cache(4096)
+def label_and_unit(header: str) -> tuple[str, str]:
+    """Split `Nitrate (mg/L as N)` into `Nitrate` and `mg/L as N`."""
+    header = A_DATUM.sub("", header)
+    if unit := amounts.IN_TEXT.search(header):
+        before = re.sub(r"([\s_,.(\[]+in)?[\s_,.(\[]*$", "", header[: unit.start()])
+        after = header[unit.end() :].lstrip(" _,.)]")
+        return f"{before} {after}".strip(), unit[0].removesuffix(")" * ("(" not in unit[0]))
+    matches = (pattern.fullmatch(header) for pattern in (IN_BRACKETS, *TRAILING))
+    match = next(filter(None, matches), None)
+    label, *parts = match.groups() if match else [header]
+    return label, "/".join(parts)
 
 
 def name_and_unit(header: str) -> tuple[str, str]:
-    matches = (pattern.fullmatch(header) for pattern in (IN_BRACKETS, *TRAILING))
-    match = next(filter(None, matches), None)
-    name, *unit = match.groups() if match else [header]
-    return re.sub(r"[\W_]", "", name.casefold()), "/".join(unit)
+    label, unit = label_and_unit(header)
+    return bare_name(label), unit
 
 
-def columns_for(header: list[str], name: str, renamed: str | None) -> list[int]:
-    """The places of the headers that best fit the column `name`."""
-    names = [name_and_unit(cell)[0] for cell in header]
-    if renamed:
-        exact = [
-            place for place, cell in enumerate(header) if cell.casefold() == renamed.casefold()
-        ]
-        bare, unit = name_and_unit(renamed)
-        return exact or [place for place, found in enumerate(names) if found == bare and not unit]
-    for spelling in (name.replace("_", ""), *SPELLINGS[name]):
-        if found := [place for place, each in enumerate(names) if re.fullmatch(spelling, each)]:
-            return found
-    return []
+@functools.lru_cache(4096)
+def bare_name(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.casefold())
+
+
+def words_of(header: str) -> str:
+    """The header's words in lower case between spaces, also where capitals alone part them."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", header)
+    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
+
+
+def columns_named(header: list[str], wanted: str) -> list[int]:
+    """The places of the header that a study names, with or without its unit."""
+    if exact := [at for at, cell in enumerate(header) if cell.casefold() == wanted.casefold()]:
+        return exact
+    name = bare_name(wanted)
+    return [at for at, cell in enumerate(header) if name and name_and_unit(cell)[0] == name]
+
+
+def columns_spelt(names: list[str], role: str) -> list[list[int]]:
+    """The places of the bare names that fit a role, for each of its spellings that any fits."""
+    found = (
+        [place for place, name in enumerate(names) if re.fullmatch(spelling, name)]
+        for spelling in (role.replace("_", ""), *SPELLINGS[role])
+    )
+    return list(filter(None, found))
+
+
+def plain_roles(name: str) -> set[str]:
+    """The roles that a bare name fits in full, and not just by ending in `flag` or `qual`."""
+    return {
+        role
+        for role, spellings in SPELLINGS.items()
+        for spelling in (role.replace("_", ""), *spellings)
+        if spelling != ANY_FLAG and re.fullmatch(spelling, name)
+    }

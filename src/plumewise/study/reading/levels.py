@@ -8,19 +8,22 @@ import numpy as np
 
 from plumewise.errors import StudyError
 from plumewise.study.aquifer import Aquifer
+from plumewise.study.reading import unused
 from plumewise.study.reading.analytes import one_analyte
+from plumewise.study.reading.columns import read_table
+from plumewise.study.reading.conversion import factor
 from plumewise.study.reading.delimited import number
-from plumewise.study.reading.layout import read_table
+from plumewise.study.reading.odd_levels import odd_levels
+from plumewise.study.reading.results import exact_rows
 from plumewise.study.reading.tables import Table
 from plumewise.study.reading.wells import PLACE_COLUMNS, Placed, loosely
 from plumewise.study.samples import Heads
 from plumewise.study.schema.observations import HeadsSection, ObservationsSection
 from plumewise.study.units import Units
 
-OPTIONAL = [*PLACE_COLUMNS, "well", "time", "date", "unit", "analyte"]
+OPTIONAL = [*PLACE_COLUMNS, "well", "time", "date", "unit", "analyte", "flag"]
 A_DEPTH = re.compile(r"\b(m?bgl|m?bgs|m?b?toc|dtw|depth|below)\b", re.IGNORECASE)
 A_DATUM = re.compile(r"toc|casing|ground|surface|reference", re.IGNORECASE)
-FAR_OUT = 8  # times the range of the middle levels
 LEAST_ERROR = 0.02  # of the range of the levels: no flow model fits better
 SWEEPS = 50
 
@@ -33,39 +36,49 @@ def head_table(section: HeadsSection, samples: ObservationsSection, folder: Path
             if key == "concentration" or key in OPTIONAL
         }
         shared: dict = {"table": samples.table, "sheet": section.sheet or samples.sheet}
-        shared |= {"crs": section.crs or samples.crs}
-        shared |= {} if "where" in section.model_fields_set else {"where": samples.where}
+        for key in {
+            "crs",
+            "coordinate_unit",
+            "where",
+            "ignore",
+            "codes",
+        } - section.model_fields_set:
+            shared[key] = getattr(samples, key)
         section = section.model_copy(update=shared | {"columns": renamed | section.columns})
-    table = one_analyte(read_table(folder, section, ["head"], OPTIONAL), section.analyte, "head")
+    table = read_table(folder, section, ["head"], OPTIONAL).as_asked()
+    table = one_analyte(table, section.analyte, "head")
     if "leave_out" not in section.model_fields_set and section.table == samples.table:
         # Some of those wells may have no levels.
         dipped = set(map(loosely, table.cells("well")))
         gone = [well for well in samples.leave_out if loosely(well) in dipped]
         table = replace(table, section=section.model_copy(update={"leave_out": gone}))
-    return table.with_values("head")
+    if section.table == samples.table and "analyte" not in table.columns:
+        return table.with_values("head")  # The flags in such a row are those of its samples.
+    return exact_rows(table, "head")
 
 
-def read_heads(placed: Placed, error: float | None, units: Units) -> Heads:
+def read_heads(placed: Placed, error: float | None, units: Units, pumped: bool) -> Heads:
+    """`pumped` says that the aquifer has pumping wells, beside which a level may be far lower."""
     table = placed.table
     if "unit" in table.columns:  # "Level" stands for an elevation in the site's own unit.
         table.columns["unit"] = [
             units.length if cell.casefold() == "level" else cell for cell in table.columns["unit"]
         ]
     _check_for_depths(table)
+    unused.check_one_kind(table, ("vertical datum",))
+    unused.check_visits_are_whole(table)
     levels = table.values("head") * table.measure("head", units.length)
-    low, middle, high = np.quantile(levels, [0.15, 0.5, 0.85], method="nearest")
-    for row in (
-        np.flatnonzero(np.abs(levels - middle) > FAR_OUT * (high - low) + 1)
-        if len(levels) > 4
-        else ()
-    ):
-        raise table.fault(
-            row,
-            "this level is far from all others: correct it, or drop the row",
-        )
     places, well = np.unique(placed.places, axis=0, return_inverse=True)
     visits = list(map(str, zip(table.cells("date"), table.cells("time"))))
-    head, scatter = _averages(levels, well, np.unique(visits, return_inverse=True)[1])
+    visit = np.unique(visits, return_inverse=True)[1]
+    metres = levels * factor(units.length, "m")
+    for row in np.flatnonzero(odd_levels(metres, places, well, visit, pumped)):
+        raise table.fault(
+            row,
+            f"the level {table.columns['head'][row]} is far from all others, as in a perched well "
+            "or on another datum: correct it, drop the row, or list its well in `leave_out`",
+        )
+    head, scatter = _averages(levels, well, visit)
     if len(places) < len(levels):
         table.notes.append(f"averaged at {len(places):,} wells")
     return Heads(

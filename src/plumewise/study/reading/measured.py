@@ -25,16 +25,19 @@ class Measured:
         used = filter(None, [self.k, self.heads, self.samples])
         return np.vstack([np.empty((0, 2)), *(each.places for each in used)])
 
+    def analyte(self) -> str:
+        return self.samples.table.analyte if self.samples else ""
+
     def descriptions(self) -> tuple[str, ...]:
         return tuple(each.table.description() for each in vars(self).values() if each)
 
 
 def read_measured(file: StudyFile, folder: Path) -> Measured:
-    measured, surveyor = (
-        Measured(),
-        Surveyor(file.units.length, file.crs, bool(file.aquifer.modflow6)),
+    measured, aquifer = Measured(), file.aquifer
+    surveyor = Surveyor(
+        file.units.length, file.crs, bool(aquifer.modflow6), aquifer.top, aquifer.bottom
     )
-    conductivity, observations = file.aquifer.conductivity, file.observations
+    conductivity, observations = aquifer.conductivity, file.observations
     if file.wells:
         with at("wells"):
             measured.wells = surveyor.read_wells(folder, file.wells)
@@ -47,4 +50,6 @@ def read_measured(file: StudyFile, folder: Path) -> Measured:
     if observations and observations.table:
         with at("observations", "table"):
             measured.samples = surveyor.place(sample_table(observations, folder))
+    with at("wells"):
+        surveyor.check_wells_in_use()
     return measured

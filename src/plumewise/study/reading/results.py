@@ -1,219 +1,177 @@
-"""A lab's results: their flags, their non-detects, and when each sample was taken."""
+"""A lab's results: which are usable, which are censored, and their values in the study's unit."""
 
 import re
 from dataclasses import replace
-from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 
 from plumewise.errors import StudyError
-from plumewise.study.reading import dates, delimited
-from plumewise.study.reading.headers import name_and_unit
-from plumewise.study.reading.tables import NO_VALUE, Table, failing_where
+from plumewise.study.reading import amounts, codes, delimited, unused
+from plumewise.study.reading.tables import NO_VALUE, Table, quoted
 from plumewise.study.units import Units
 
-NON_DETECT_FLAGS = {"<", "u", "uj", "nd", "bdl"}
-DETECT_FLAGS = {"", "=", "j", "j+", "j-", "d", "e", "b"}
-REJECTED_FLAGS = {"r", "omit"}
-NOT_DETECTED = re.compile(r"nd|n\.d\.|bdl|bql|u|not detected|<\s*(m?dl|rl|lo[dqr]|pql)", re.I)
-NO, YES = {"n", "no", "false", "0"}, {"y", "yes", "true", "1"}
-FLAG_HEADER = re.compile(r"qual(ifier)?s?|flags?", re.IGNORECASE)
 TRAILING_FLAG = re.compile(r"(.*\d)\s*\(?([A-Za-z]{1,3}[+-]?)\)?")
-QUALITY_CONTROL = re.compile(
-    r"[eflmrt]b|msd?|sd|lcsd?|bsd?|.*(blank|spike|rinsate).*", re.IGNORECASE
-)
 MISSING_CODES = (-99, -999, -9999, -99999)
 
 
+class Written(NamedTuple):
+    """The parts of a result such as `<5` or `120 J`."""
+
+    number: str  # empty where there is none
+    sign: str  # <, > or empty
+    flag: str  # after the number, or in place of one
+
+
 def usable(table: Table) -> Table:
-    """Without rejected results, quality controls, and rows that have no result."""
-    table = _with_all_flags(table)
-    rejected = [
-        REJECTED_FLAGS & set(re.findall(r"\w+", flags.casefold()))
-        for flags in table.columns["flag"]
-    ]
-    table = table.without(rejected, "rejected")
-    table = table.without(
-        (cell.casefold() in NO for cell in table.cells("reportable")), "not reportable"
-    )
-    table = table.without(
-        map(QUALITY_CONTROL.fullmatch, table.cells("sample_type")), "of quality controls"
-    )
-    unwanted = failing_where(table)
-    kinds = {
-        cell.casefold(): cell
-        for cell, out in zip(table.cells("matrix"), unwanted)
-        if cell and not out
+    """Leave out rejected results, quality controls, and rows that have no result."""
+    table = codes.without_left_out(table)
+    stated = codes.stated_codes(table, "concentration")
+    written = _written(table)
+    rejected = {
+        flag
+        for flag in {each.flag for each in written}
+        if flag
+        and codes.LEAVE_OUT in (codes.flag_meanings(codes.plainly(flag), table, stated) or ())
     }
-    if len(kinds) > 1:
-        raise StudyError(
-            f"{table.name} has samples of {', '.join(kinds.values())}: choose groundwater with "
-            f"`where: {{{table.headers['matrix']}: ...}}`"
-        )
+    table = table.without((each.flag in rejected for each in written), codes.CODED["flag"])
+    written = _written(table)
+    below, above = _censoring(table, written)
+    unused.check_flags(table, below, above)
+    empty = ~(below | above) & [not each.number for each in written]
     results, limits = table.columns["concentration"], table.cells("limit")
-    unexplained = [bool(NO_VALUE.fullmatch(cell)) for cell in results] & ~_flagged(table)
-    for row in np.flatnonzero(unexplained & ~unwanted):
+    for row in np.flatnonzero(empty):
         if not results[row] and re.search(r"\d", limits[row]):
             raise table.fault(
                 row, "this row has a limit and no result: write ND for a non-detect, or NS for none"
             )
-    return table.without(unexplained, "with no value")
+    return table.without(empty, "with no value")
 
 
-def _with_all_flags(table: Table) -> Table:
-    """From every column of qualifiers, and from after the number, as in `120 J`."""
-    unused = _without_flags_of_others(table)
-    further = [h for h in unused if "flag" in table.columns and FLAG_HEADER.search(h)]
-    further = [h for h in further if not {c.casefold() for c in table.unused[h]} <= {"", *NO, *YES}]
-    split = [TRAILING_FLAG.fullmatch(cell) for cell in table.columns["concentration"]]
-    values = [m[1] if m else cell for m, cell in zip(split, table.columns["concentration"])]
-    columns = [
-        table.cells("flag"),
-        [m[2] if m else "" for m in split],
-        *map(table.unused.__getitem__, further),
-    ]
-    flags = [" ".join(filter(None, row)) for row in zip(*columns)]
-    table.notes.extend(f"flags also from {header!r}" for header in further)
-    unused = {header: cells for header, cells in unused.items() if header not in further}
-    return replace(
-        table, columns=table.columns | {"flag": flags, "concentration": values}, unused=unused
-    )
+def exact_rows(table: Table, name: str) -> Table:
+    """Keep the usable rows of levels or of K, which cannot be censored."""
+    table = codes.without_left_out(table).with_values(name)
+    below, above = codes.censoring(table, [])
+    for row in np.flatnonzero(below | above):
+        raise table.fault(row, f"this {name} is flagged as a bound: give a value, or drop the row")
+    unused.check_flags(table, below, above)
+    return table
 
 
-def _without_flags_of_others(table: Table) -> dict[str, list[str]]:
-    """The unused columns, less those such as `TCE qual` beside a column of results `TCE`."""
-    others = {
-        name_and_unit(header)[0]
-        for header, cells in table.unused.items()
-        if not FLAG_HEADER.search(header)
-        and any(delimited.number(delimited.bare(cell), table.mark) is not None for cell in cells)
-    }
-    return {
-        header: cells
-        for header, cells in table.unused.items()
-        if not (
-            FLAG_HEADER.search(header) and FLAG_HEADER.sub("", name_and_unit(header)[0]) in others
-        )
-    }
-
-
-def concentrations(table: Table, units: Units) -> tuple[np.ndarray, np.ndarray]:
-    """Each result, and whether it is a non-detect, whose result is its limit."""
-    cells = table.columns["concentration"]
-    worded = np.array([bool(NOT_DETECTED.fullmatch(c) or NO_VALUE.fullmatch(c)) for c in cells])
-    below = _flagged(table) | worded | [bool(delimited.CENSORED.match(cell)) for cell in cells]
-    numbers = ["0" if word else delimited.bare(cell) for cell, word in zip(cells, worded)]
-    factors = table.measure("concentration", units.concentration)
-    values = table.values("concentration", numbers) * factors
+def concentrations(table: Table, units: Units) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each result, and whether it is below or above that value."""
+    written, cells = _written(table), table.columns["concentration"]
+    below, above = _censoring(table, written)
+    _check_one_basis(table, units)
+    numbers = table.values("concentration", [each.number or "0" for each in written])
+    factors = _with_units_filled(table, written).measure("concentration", units.concentration)
+    values = numbers * factors
     if "limit" in table.columns:
-        wanted = zip(table.columns["limit"], below)
-        limits = [
-            delimited.bare(c) if on and not NO_VALUE.fullmatch(c) else "0" for c, on in wanted
-        ]
-        own = [cell or table.header_unit("limit") for cell in table.cells("limit_unit")]
-        factors = np.where(
-            np.array(own) != "", table.factors("limit", own, units.concentration), factors
-        )
         # Some labs write 0, or half the limit, as a non-detect's result.
-        stated = [not delimited.CENSORED.match(cell) for cell in cells] | worded
-        limit = table.values("limit", limits) * factors * stated
-        values = np.where(below, np.maximum(values, limit), values)
-    for row in np.flatnonzero(below & (values <= 0)):
+        unsigned = below & [not (each.sign and each.number) for each in written]
+        needs_limit = unsigned | (above & (values <= 0))
+        limits = _limits(table, needs_limit, factors, units)
+        values = np.where(needs_limit, np.maximum(values, limits), values)
+    for row in np.flatnonzero((below | above) & (values <= 0)):
+        kind, example = ("non-detect", "<5") if below[row] else ("result over the range", ">50")
         raise table.fault(
             row,
-            f"the non-detect {cells[row]!r} has no limit: write it as in <5, or add a column "
+            f"the {kind} {cells[row]!r} has no limit: write it as in {example}, or add a column "
             "`limit`",
         )
-    coded = np.isin(table.values("concentration", numbers), MISSING_CODES) | (
-        -values > values.max()
-    )
+    coded = np.isin(numbers, MISSING_CODES) | (-values > values.max())
     for row in np.flatnonzero(coded & (values < 0)):
         raise table.fault(row, f"{cells[row]} looks like a code for a missing value: drop the row")
-    return values, below
+    return values, below, above
 
 
-def times(table: Table, units: Units) -> np.ndarray:
-    """A study with dates prefers a date column, as a lab's `time` is often the time of day."""
-    names = [name for name in ("time", "date") if name in table.columns]
-    if not names:
+def _written(table: Table) -> list[Written]:
+    stated = codes.stated_codes(table, "concentration")
+
+    def parts(cell: str) -> Written:
+        if isinstance(cell, delimited.Stored) or delimited.PLAIN.fullmatch(cell):
+            is_code = cell in stated
+            return Written("" if is_code or NO_VALUE.fullmatch(cell) else cell, "", cell * is_code)
+        if NO_VALUE.fullmatch(cell) and cell.casefold() not in stated:
+            return Written("", "", "")
+        word = codes.plainly(cell)
+        if word in stated or codes.usual_meaning("flag", word, table) not in (None, codes.KEEP):
+            return Written("", "", cell)
+        flagged = TRAILING_FLAG.fullmatch(cell)
+        number, flag = flagged.groups() if flagged else (cell, "")
+        sign = "<" if delimited.CENSORED.match(number) else ">" * (delimited.bare(number) != number)
+        return Written(delimited.bare(number), sign, flag)
+
+    return list(map(parts, table.columns["concentration"]))
+
+
+def _censoring(table: Table, written: list[Written]) -> tuple[np.ndarray, np.ndarray]:
+    below, above = codes.censoring(table, [each.flag for each in written])
+    below |= [each.sign == "<" for each in written]
+    above |= [each.sign == ">" for each in written]
+    for row in np.flatnonzero(below & above):
+        raise table.fault(row, "this result is marked as both below and above: correct one mark")
+    return below, above
+
+
+def _with_units_filled(table: Table, written: list[Written]) -> Table:
+    """A row with no unit takes the one in its analyte's name or, with no number, its limit's."""
+    in_names = {name: amounts.IN_TEXT.search(name) for name in set(table.cells("analyte"))}
+    filled = []
+    for each, unit, name, of_limit in zip(
+        written, *map(table.cells, ("unit", "analyte", "limit_unit"))
+    ):
+        in_name = in_names[name]
+        unit = "" if NO_VALUE.fullmatch(unit) else unit
+        borrowed = of_limit if "unit" in table.columns and not each.number else ""
+        filled.append(unit or (in_name[0].rstrip(")") if in_name else borrowed))
+    return replace(table, columns=table.columns | {"unit": filled})
+
+
+def _limits(table: Table, needed: np.ndarray, factors: np.ndarray, units: Units) -> np.ndarray:
+    """The limits that are needed, in the study's unit. `factors` are those of the results."""
+    cells = [
+        delimited.bare(cell) if wanted and not NO_VALUE.fullmatch(cell) else "0"
+        for cell, wanted in zip(table.columns["limit"], needed)
+    ]
+    in_header = table.header_unit("limit")
+    own = [
+        (in_header if NO_VALUE.fullmatch(unit) else unit) if wanted else ""
+        for unit, wanted in zip(table.cells("limit_unit"), needed)
+    ]
+    own_factors = table.factors("limit", own, units.concentration)
+    return table.values("limit", cells) * np.where(np.array(own) != "", own_factors, factors)
+
+
+def _check_one_basis(table: Table, units: Units) -> None:
+    """Nitrate as N and as NO3 differ 4.4 times, wherever a table says which it holds."""
+    columns = dict(unused.columns_of_kind(table, "basis"))
+    named = amounts.basis_in_name(table.analyte) or _basis_of(table.header_unit("concentration"))
+    named = named or _basis_of(table.section.unit or "")
+    bases = set()
+    for unit, *others in set(zip(table.cells("unit"), *columns.values())):
+        said = {_basis_of(unit), named, *(amounts.species(codes.plainly(c)) for c in others)} - {""}
+        bases |= said or ({""} if unit else set())
+    header = table.headers.get("unit", "")
+    if any(map(table.is_in_where, filter(None, [header, *columns]))):
+        bases.discard("")  # The study has listed such rows, and so vouches for them.
+    if len(bases) > 1:
+        listed = " and ".join(
+            f"as {basis}" if basis else "with no basis" for basis in sorted(bases)
+        )
         raise StudyError(
-            f"{table.name} has no column for 'time' or 'date': name it with "
-            "`columns: {date: HEADER}`"
+            f"{table.name} has results {listed}: convert them to one basis, or choose with "
+            f"`where: {{{quoted(header or 'HEADER')}: ...}}` beside the table's name"
         )
-    name = names[-1 if units.time_zero else 0]
-    cells = table.columns[name]
-    if units.time_zero is None:
-        for row, cell in enumerate(cells):
-            numeric = delimited.number(cell, table.mark) is not None
-            if name == "date" or (not numeric and dates.parse_date(cell)):
-                raise table.fault(
-                    row,
-                    f"{cell} is a date, but the study's times are numbers: write the sources' "
-                    "start and the forecast's times as dates, or give `units.time_zero`",
-                )
-        return table.numbers(name, units.time)
-    zero = date.fromisoformat(units.time_zero)
-    numeric = all(delimited.number(cell, table.mark) is not None for cell in cells)
-    if name == "time" and numeric and zero != dates.SPREADSHEET_ZERO:
-        return table.numbers(name, units.time)
-    return _days(table, name, zero) / units.days
-
-
-def _days(table: Table, name: str, zero: date) -> np.ndarray:
-    cells, pattern = table.columns[name], table.header_unit(name).lower()
-    in_header = {"dd": "day-first", "mm": "month-first"}.get(pattern[:2])
-    try:
-        day_first = dates.day_first(cells, table.section.date_order or in_header)
-    except StudyError as error:
-        raise StudyError(f"{table.name}: {error}") from None
-    found = {}
-    for cell in dict.fromkeys(cells):
-        serial = delimited.number(cell, table.mark)
-        moment = dates.parse_date(cell, day_first) if serial is None else dates.from_serial(serial)
-        if moment is None:
-            raise table.fault(
-                cells.index(cell),
-                f"{cell!r} is not a date: write one such as 2021-03-25, or, for a count of days, "
-                "give `units.time_zero` and call the column `time`",
+    for basis in bases - {""}:
+        if units.basis not in ("", basis):
+            raise StudyError(
+                f"{table.name} has results as {basis}, and the study's unit is "
+                f"{units.concentration}: give both one basis"
             )
-        if serial is None and moment.year > date.today().year and str(moment.year) not in cell:
-            raise table.fault(
-                cells.index(cell), f"{cell} would be in {moment.year}: write the year in full"
-            )
-        found[cell] = dates.days_since(zero, moment)
-        if serial is not None and serial <= dates.SERIALS[1]:
-            table.notes.append("dates read from spreadsheet serial numbers")
-        elif dates.YEAR_LAST.match(cell):
-            table.notes.append(f"dates read {'day' if day_first else 'month'} first")
-    if not (table.section.date_order or in_header) and (odd := dates.swapped(cells, table.mark)):
-        raise table.fault(
-            cells.index(odd),
-            "a spreadsheet may have swapped this date's day and month, as it left every date with "
-            "a day past 12 as text. Correct such dates or, if they are right, add `date_order:`",
-        )
-    return np.array([found[cell] for cell in cells])
+        table.notes.append(f"results are as {basis}, and so is every concentration of the study")
 
 
-def _flagged(table: Table) -> np.ndarray:
-    for header, cells in table.unused.items():
-        words = {cell.casefold() for cell in cells}
-        if words & NON_DETECT_FLAGS and not any(table.columns["flag"]):
-            raise table.unclaimed(header, "flag", "non-detect flags")
-        if "detect" in header.casefold() and words & {"n", "no", "y", "yes", "true", "false"}:
-            raise table.unclaimed(header, "detected", "N for a non-detect")
-    below, censoring = np.zeros(len(table.lines), bool), table.cells("censored")
-    for row, (flag, detected) in enumerate(zip(table.cells("flag"), table.cells("detected"))):
-        # Labs join flags, as in "U, B" or "JD". "BD" may also mean below detection, so is refused.
-        flags = set(re.findall(r"\bbdl?\b|nd|j[+-]|[^\s,;/*]", flag.casefold()))
-        if flags - NON_DETECT_FLAGS - DETECT_FLAGS:
-            raise table.fault(
-                row, f"the flag {flag!r} is not known: write U for a non-detect, or clear it"
-            )
-        if detected.casefold() not in {"", *NO, *YES}:
-            raise table.fault(row, f"{table.headers['detected']} is {detected!r}: write Y or N")
-        if (censored := censoring[row].casefold()) not in {"", *NO, *YES, *NON_DETECT_FLAGS}:
-            raise table.fault(row, f"{table.headers['censored']} is {censored!r}: write Y or N")
-        below[row] = (
-            bool(flags & NON_DETECT_FLAGS) or detected.casefold() in NO or censored not in {"", *NO}
-        )
-    return below
+def _basis_of(unit: str) -> str:
+    amount = amounts.amount_per_volume(unit)
+    return amount.basis if amount else ""

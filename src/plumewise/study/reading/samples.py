@@ -8,10 +8,14 @@ import numpy as np
 from plumewise.errors import StudyError
 from plumewise.study.aquifer import Aquifer
 from plumewise.study.priors import Prior, Priors
+from plumewise.study.reading import unused
 from plumewise.study.reading.analytes import one_analyte
+from plumewise.study.reading.columns import with_roles
 from plumewise.study.reading.depths import table_points
-from plumewise.study.reading.layout import MissingColumnError, read_table
-from plumewise.study.reading.results import concentrations, times, usable
+from plumewise.study.reading.finding import Found, find_table, roles_in
+from plumewise.study.reading.headers import columns_named
+from plumewise.study.reading.results import concentrations, usable
+from plumewise.study.reading.sample_times import times, without_undated
 from plumewise.study.reading.tables import Table
 from plumewise.study.reading.wells import PLACE_COLUMNS, Placed, check_one_place_a_well
 from plumewise.study.samples import ERROR_PARAMETERS, LEAST_ABSOLUTE_ERROR, LabResults, Sampling
@@ -19,30 +23,39 @@ from plumewise.study.schema.observations import ErrorSection, ObservationsSectio
 from plumewise.study.schema.study import SyntheticSection
 from plumewise.study.units import Units
 
+REQUIRED = ["well", "concentration"]
 OPTIONAL = [*PLACE_COLUMNS, "time", "date", "unit", "analyte", "flag", "detected", "limit"]
-OPTIONAL += ["censored", "limit_unit", "sample_type", "matrix", "reportable"]
+OPTIONAL += ["censored", "limit_unit", "sample_type", "matrix", "reportable", "fraction", "basis"]
 
 
 def sample_table(section: ObservationsSection, folder: Path) -> Table:
-    """An analyte is a value in the analyte column, or else the header of its own column."""
-    required, analyte = ["well", "concentration"], section.analyte
-    try:
-        table = read_table(folder, section, required, OPTIONAL)
-    except MissingColumnError:
-        if not analyte or "concentration" in section.columns:
-            raise
-        section = section.model_copy(
-            update={"columns": {"concentration": analyte} | section.columns}
-        )
-        table, analyte = read_table(folder, section, required, OPTIONAL), None
-    return usable(one_analyte(table, analyte, "concentration"))
+    found = find_table(folder, section, REQUIRED, OPTIONAL, section.analyte or "")
+    return rows_of(section.analyte, found, section)
+
+
+def rows_of(analyte: str | None, found: Found, section: ObservationsSection) -> Table:
+    """The usable results of one analyte. `found` is not changed, so it can serve several.
+
+    An analyte is a value in the column of analytes, or else the header of its own column.
+    """
+    own_column = columns_named(found.header, analyte) if analyte else []
+    stated = section.columns.get("concentration")
+    if stated and own_column != columns_named(found.header, stated):
+        own_column = []
+    if own_column and not roles_in(found.header, section.columns, ["analyte"]):
+        columns = section.columns | {"concentration": analyte}
+        section, analyte = section.model_copy(update={"columns": columns}), None
+    table = with_roles(found, section, REQUIRED, OPTIONAL).as_asked()
+    return without_undated(usable(one_analyte(table, analyte, "concentration")))
 
 
 def read_samples(
     placed: Placed, error: ErrorSection | None, aquifer: Aquifer, units: Units
 ) -> tuple[Sampling, LabResults]:
     table, places, names = placed.table, placed.places, placed.table.columns["well"]
-    concentration, below = concentrations(table, units)
+    unused.check_one_kind(table, ("matrix", "fraction", "basis"))
+    unused.check_visits_are_whole(table)
+    concentration, below, above = concentrations(table, units)
     if "" in names:
         raise table.fault(names.index(""), "the well has no name: fill it in")
     for row in np.flatnonzero(~aquifer.holds(*places.T)):
@@ -57,10 +70,12 @@ def read_samples(
     if not absolute and (error or not (concentration[~below] > 0).any()):
         raise StudyError("nothing was detected: give error.absolute, such as the detection limit")
     # One order, so that sorting the file changes no result.
-    order = np.lexsort((below, concentration, time, well))
+    order = np.lexsort((above, below, concentration, time, well))
     return (
         Sampling(tuple(map(str, wells)), points[first], well[order], time[order]),
-        LabResults(concentration[order], below[order], relative, float(absolute)),
+        LabResults(
+            concentration[order], below[order], relative, float(absolute), over_range=above[order]
+        ),
     )
 
 

@@ -1,4 +1,4 @@
-"""The ways in which a file may be read as rows: with each separator, or sheet by sheet."""
+"""The ways in which a file may be read as rows: with each separator, by sheet or by group."""
 
 import datetime
 import itertools
@@ -13,11 +13,14 @@ from typing import Any, NamedTuple
 from plumewise.errors import StudyError
 from plumewise.study import limits
 from plumewise.study.reading import delimited
+from plumewise.study.reading.dates import SPREADSHEET_ZERO
 from plumewise.study.reading.text import check_size, read_text
 
 WORKBOOKS = (".xlsx", ".xlsm")
+AGS_START = re.compile(r'\s*"?GROUP"?,"?[A-Z]{4}"?,*\s+"?HEADING')
 MOST_COLUMNS, MOST_LINES = 500, 1_048_576
 SHOWN_AS_NON_DETECT = re.compile(r'(?<!\[)<|"\s*(U|ND)\s*"|\\U')
+SHOWN_AS_OVER_RANGE = re.compile(r"(?<![\[<])>")
 
 Rows = Iterator[tuple[int, list[str]]]
 
@@ -26,18 +29,41 @@ class Sheet(NamedTuple):
     name: str  # empty for text
     separator: str  # empty for a workbook
     rows: Callable[[], Rows]
+    serial_zero: datetime.date = SPREADSHEET_ZERO
+
+    def between(self, start: int, end: int | None) -> "Sheet":
+        """The sheet with these columns alone."""
+
+        def rows() -> Rows:
+            parts = ((line, cells[start:end]) for line, cells in self.rows())
+            return (row for row in parts if any(row[1]))
+
+        return self._replace(rows=rows) if start or end else self
 
 
-def sheets(path: Path, wanted: str | None) -> list[Sheet]:
-    if path.suffix.lower() not in WORKBOOKS:
-        text = read_text(path, limits.FILE_BYTES)
-        return [Sheet("", s, partial(delimited.rows, text, s)) for s in delimited.SEPARATORS]
-    found = [Sheet(each.title, "", partial(_rows, each)) for each in _workbook(path).worksheets]
-    chosen = [sheet for sheet in found if (wanted or sheet.name).lower() == sheet.name.lower()]
-    if not chosen:
-        names = ", ".join(sheet.name for sheet in found)
-        raise StudyError(f"{path} has no sheet {wanted!r}: it has {names}")
-    return chosen
+def sheets(path: Path) -> list[Sheet]:
+    if path.suffix.lower() in WORKBOOKS:
+        book = _workbook(path)
+        return [Sheet(s.title, "", partial(_rows, s), book.epoch.date()) for s in book.worksheets]
+    text = read_text(path, limits.FILE_BYTES)
+    if AGS_START.match(text):
+        return _ags_groups(text)
+    return [Sheet("", s, partial(delimited.rows, text, s)) for s in delimited.SEPARATORS]
+
+
+def _ags_groups(text: str) -> list[Sheet]:
+    """Each group of an AGS4 file as a sheet, with its units in its headers."""
+    groups: dict[str, list[tuple[int, list[str]]]] = {}
+    for line, (kind, *cells) in delimited.rows(text, ","):
+        if kind == "GROUP":
+            rows = groups.setdefault("".join(cells), [])
+        elif kind in ("HEADING", "DATA"):
+            rows.append((line, cells))
+        elif kind == "UNIT" and rows:
+            header = rows[-1][1]
+            for place, unit in enumerate(cells[: len(header)]):
+                header[place] += f" ({unit})" if unit else ""
+    return [Sheet(name, "", rows.__iter__) for name, rows in groups.items()]
 
 
 def _workbook(path: Path) -> Any:
@@ -73,5 +99,7 @@ def _text(cell: Any) -> str:
     if isinstance(value, int | float) and not isinstance(value, bool):
         if SHOWN_AS_NON_DETECT.search(cell.number_format):
             return f"<{value:e}"
+        if SHOWN_AS_OVER_RANGE.search(cell.number_format):
+            return f">{value:e}"
         return delimited.Stored(repr(value))
     return "" if value is None else " ".join(str(value).translate(delimited.TYPOGRAPHY).split())

@@ -1,22 +1,25 @@
 """Where each row of a table was measured: by its own coordinates, or by its well's."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from plumewise.errors import StudyError
 from plumewise.study.modflow.cells import AT_WATER_TABLE
-from plumewise.study.reading import gis
+from plumewise.study.reading import screens, unused
+from plumewise.study.reading.columns import read_table
+from plumewise.study.reading.coordinates import coordinates
 from plumewise.study.reading.headers import name_and_unit
-from plumewise.study.reading.layout import read_table
-from plumewise.study.reading.tables import Table, failing_where
+from plumewise.study.reading.tables import Table
 from plumewise.study.schema.base import TableSection
 
 DEPTH_COLUMNS = ["layer", "screen_top", "screen_bottom"]
-PLACE_COLUMNS = ["x", "y", "coordinate_unit", *DEPTH_COLUMNS]
-BLANK = re.compile(r"(.*[\W_])?((trip|field|equipment|method)?[\W_]*blank|rinsate)([\W_].*)?", re.I)
+PLACE_COLUMNS = ["x", "y", "coordinate_unit", "datum", "aquifer", *DEPTH_COLUMNS]
+BLANK = re.compile(
+    r"(.*[\W_])?((trip|field|equipment|method)?[\W_]*blank|rinsate|qc[tfe]b)([\W_].*)?", re.I
+)
 DUPLICATE = re.compile(r"([\W_]+|(?<=\d))dup(licate)?\W*$", re.IGNORECASE)
 
 
@@ -34,12 +37,15 @@ class Surveyor:
     length: str
     crs: str | None
     layered: bool
+    top: float | None
+    bottom: float | None
     wells: Placed | None = None
     left_out: frozenset[str] = frozenset()
+    in_use: set[str] = field(default_factory=set)  # the wells that other tables name, loosely
 
     def read_wells(self, folder: Path, section: TableSection) -> Placed:
         whole = read_table(folder, section, ["well", "x", "y"], PLACE_COLUMNS[2:])
-        self.wells = self.place(whole)
+        self.wells = self._located(self._wanted_wells(whole.as_asked()))
         table = self.wells.table
         self.left_out = frozenset(map(loosely, {*whole.columns["well"]} - {*table.columns["well"]}))
         if "" in (names := table.columns["well"]):
@@ -48,13 +54,32 @@ class Surveyor:
         return self.wells
 
     def place(self, table: Table) -> Placed:
-        table = table.without(failing_where(table), "that `where` does not ask for")
         if "well" in table.columns:
             table = self._wanted_wells(table)
+            self.in_use |= set(map(loosely, set(table.columns["well"])))
+        placed = self._located(table)
+        self._check_one_aquifer(table)
+        return placed
+
+    def check_wells_in_use(self) -> None:
+        """The list of wells may hold others, such as those of a stream or a deeper aquifer."""
+        if self.wells:
+            table = self.wells.table
+            idle = [loosely(name) not in self.in_use for name in table.columns["well"]]
+            if not all(idle):
+                table = table.without(idle, "not in use")
+                self._check_one_aquifer(table)
+                unused.check_one_kind(table, ("matrix",))
+
+    def _check_one_aquifer(self, table: Table) -> None:
+        if self.top is not None and self.bottom is not None:
+            screens.check_in_one_layer(table, self.top, self.bottom, self.length)
         if not (self.layered and table.columns.keys() & {*DEPTH_COLUMNS, "z"}):
-            _check_one_aquifer(table)
+            unused.check_one_kind(table, ("aquifer",))
+
+    def _located(self, table: Table) -> Placed:
         if "x" in table.columns and "y" in table.columns:
-            return Placed(table, self._coordinates(table), self._depths(table))
+            return Placed(table, coordinates(table, self.length, self.crs), self._depths(table))
         if self.wells is None or "well" not in table.columns:
             lacking = "well" if self.wells else "y" if "x" in table.columns else "x"
             raise StudyError(
@@ -102,9 +127,12 @@ class Surveyor:
 
     def _rows_of_wells(self, table: Table, wells: Table) -> list[int]:
         exact = {name: row for row, name in enumerate(wells.columns["well"])}
+        spellings: dict[str, list[str]] = {}
+        for name in exact:
+            spellings.setdefault(loosely(name), []).append(name)
         found = {}
         for name in dict.fromkeys(names := table.columns["well"]):
-            alike = [name] if name in exact else [n for n in exact if loosely(n) == loosely(name)]
+            alike = [name] if name in exact else spellings.get(loosely(name), [])
             if not name:
                 raise table.fault(
                     names.index(name), "the well has no name: fill it in, also in merged cells"
@@ -120,30 +148,6 @@ class Surveyor:
             example = f"{respelt[0]} for {wells.columns['well'][found[respelt[0]]]}"
             table.notes.append(f"well names matched despite their spelling, as in {example}")
         return [found[name] for name in names]
-
-    def _coordinates(self, table: Table) -> np.ndarray:
-        in_degrees = name_and_unit(table.headers["x"])[0].startswith("lon")
-        if crs := table.section.crs or ("EPSG:4326" if in_degrees else None):
-            if self.crs is None:
-                raise StudyError(f"{table.name} is in {crs}: give the study a projected `crs`")
-            table.notes.append(f"places converted from {crs}")
-            return gis.transformed(np.c_[table.values("x"), table.values("y")], crs, self.crs)
-        stated = sorted({cell.lower() for cell in table.cells("coordinate_unit")} - {""})
-        if len(set(table.factors("x", stated, self.length))) > 1:
-            raise StudyError(f"{table.name} has coordinates in {' and '.join(stated)}: use one")
-        return np.column_stack([table.numbers(axis, self.length, *stated[:1]) for axis in "xy"])
-
-
-def _check_one_aquifer(table: Table) -> None:
-    for header, cells in table.unused.items():
-        if (
-            header.casefold() == "aquifer"
-            and len(kinds := sorted({*map(str.casefold, cells)} - {""})) > 1
-        ):
-            raise StudyError(
-                f"{table.name} has wells in the aquifers {', '.join(kinds)}, and the model has "
-                f"one: choose with `where: {{{header}: {kinds[0]}}}`"
-            )
 
 
 def check_one_place_a_well(placed: Placed, tolerance: float) -> None:

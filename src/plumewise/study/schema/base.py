@@ -63,6 +63,10 @@ def shapes(expected: str) -> Discriminator:
 
 
 Number = Annotated[float, Tag("<number>")]
+Values = Annotated[
+    Annotated[str, Tag("<number>")] | Annotated[list[str], Tag("<list>")],
+    shapes("a value, or a list of values"),
+]
 
 
 class PriorSection(Section):
@@ -136,8 +140,17 @@ class TableSection(Section):
     """The unit of the measured values, where the file does not say and the study's differs."""
     crs: str | None = None
     """Of its coordinates, where it is not the study's."""
-    where: dict[str, str] = Field(default_factory=dict)
-    """Use only the rows with these values, as in `{Aquifer: shallow}`."""
+    coordinate_unit: str | None = None
+    """Of its x and y, where the file leaves that open, such as `m`, `ftUS` or `intl ft`."""
+    where: dict[str, Values] = Field(default_factory=dict)
+    """Use only the rows with these values, as in `{Aquifer: shallow, Matrix: [WG, W]}`."""
+    ignore: list[str] = Field(default_factory=list)
+    """The columns that change nothing, though they [seem to](inputs.md#unused-columns)."""
+    codes: dict[str, dict[str, Literal["keep", "below", "above", "leave_out"]]] = Field(
+        default_factory=dict
+    )
+    """By header, what the lab's own [codes](inputs.md#flags-and-codes) mean, as in
+    `{Flag: {BD: below}}`."""
     leave_out: list[str] = Field(default_factory=list)
     """Wells whose rows are not used."""
     date_order: Literal["day-first", "month-first"] | None = None

@@ -34,12 +34,12 @@ class HeadsSection(TableSection):
 
 
 class ObservationsSection(TableSection):
-    """Columns `well`, `x`, `y`, `time`, `concentration`. `<5` is a non-detect."""
+    """Columns `well`, `x`, `y`, `time`, `concentration`. `<5` and `>50` are censored."""
 
     table: str = ""
     """A delimited text file or a workbook. It may be left out where there are `heads`."""
     analyte: str | None = None
-    """The rows to use, where the table has an analyte column."""
+    """The rows to use, or the header of its own column, where the table holds several."""
     error: ErrorSection | None = None
     """Of the lab and the model together. Left out, it is [inferred](methods.md#unknown-error)."""
     heads: HeadsSection | None = None

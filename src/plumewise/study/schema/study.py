@@ -37,7 +37,7 @@ class UnitsSection(Section):
     time: str = "d"
     """Such as `d` or `yr`."""
     concentration: str = "mg/L"
-    """Such as `mg/L`, `ug/L` or `kg/m3`."""
+    """Any amount in a volume, such as `ug/L`, `kg/m3`, `pCi/L`, `mmol/L` or `mg/L as N`."""
     time_zero: date | None = None
     """The date of time 0, for a study that has both numbers and dates. With dates alone it is
     1899-12-30, as in a spreadsheet."""
