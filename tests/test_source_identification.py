@@ -64,13 +64,17 @@ def test_tables_match_forward_runs(seed, refine):
 def test_the_likelihood_is_gaussian_with_censoring():
     s, _, table = awkward_site(1)
     rng = np.random.default_rng(0)
-    results = LabResults(rng.random(16) * 5, np.arange(16) % 3 == 0, 0.2, 0.3)
+    over_range = np.arange(16) % 6 == 1
+    results = LabResults(
+        rng.random(16) * 5, np.arange(16) % 3 == 0, 0.2, 0.3, over_range=over_range
+    )
     likelihood = sample_likelihood(s.sources, table, s.sampling, results, s.aquifer)
     values = s.sources.at(s.sources.draw(s.aquifer, rng, 10))
     for row, simulated in zip(values, predict_all(table, values)):
         error = norm(simulated, np.hypot(0.2 * simulated, 0.3))
         detected = error.logpdf(results.concentration) + np.log(2 * np.pi) / 2
-        exact = np.where(results.non_detect, error.logcdf(results.concentration), detected).sum()
+        censored = [error.logcdf(results.concentration), error.logsf(results.concentration)]
+        exact = np.select([results.non_detect, over_range], censored, detected).sum()
         assert likelihood.log_density(row) == pytest.approx(exact)
     assert likelihood.log_density(s.sources.at(np.array([60, 90, 0, 200, 50, 5]))) == -np.inf
     assert likelihood.log_density(s.sources.at(np.array([20, 20, 250, 200, 50, 5]))) == -np.inf

@@ -16,15 +16,18 @@ from tests.analytic import wilson_miller
 from tests.studies import plumewise, write
 
 
-def density(observed, non_detect, simulated, unknown):
+def density(observed, non_detect, simulated, unknown, over_range=False):
     count = len(observed)
     sampling = Sampling(
         ("A",), np.zeros((1, 2)), np.zeros(count, int), np.arange(count, dtype=float)
     )
-    errors = sample_errors(sampling, LabResults(np.array(observed), np.array(non_detect), 0.0, 0.0))
+    results = LabResults(np.array(observed), np.array(non_detect), 0.0, 0.0, over_range=over_range)
+    errors = sample_errors(sampling, results)
     errors.unknown[:] = unknown
     # The constant of Student's density is left out for each detection.
-    return np.exp(log_density(errors, np.array(simulated))) * (3 / 8) ** non_detect.count(False)
+    return (
+        np.exp(log_density(errors, np.array(simulated))) * (3 / 8) ** (results.censoring == 0).sum()
+    )
 
 
 @given(st.floats(0.01, 1e4), st.floats(0, 1e4), st.floats(0.05, 1), st.floats(0.05, 2))
@@ -33,6 +36,8 @@ def test_one_sample_follows_students_t(seen, made, own, shared):
     detected, below = (density([seen], [flag], [made], [own, shared, 3]) for flag in (False, True))
     assert detected == pytest.approx(error.pdf(np.arcsinh(seen / 3)) / np.hypot(seen, 3))
     assert below == pytest.approx(error.cdf(np.arcsinh(seen / 3)))
+    above = density([seen], [False], [made], [own, shared, 3], over_range=True)
+    assert above == pytest.approx(error.sf(np.arcsinh(seen / 3)))
 
 
 def test_a_second_sample_has_a_density_that_leans_to_the_first():

@@ -58,8 +58,10 @@ def read_samples(
     concentration, below, above = concentrations(table, units)
     if "" in names:
         raise table.fault(names.index(""), "the well has no name: fill it in")
-    for row in np.flatnonzero(~aquifer.holds(*places.T)):
-        raise table.fault(row, aquifer.outside(f"well {names[row]}", *places[row]))
+    if (outside := ~aquifer.holds(*places.T)).any():
+        row = outside.argmax()
+        fault = aquifer.outside(f"well {names[row]}", *places[row])
+        raise table.fault(row, f"{fault}, or {table.how_to_leave_out(outside)}")
     check_one_place_a_well(placed, 0.01 * min(aquifer.grid.dx, aquifer.grid.dy))
     points = table_points(placed, aquifer)
     wells, first, well = np.unique(_by_level(names, points), return_index=True, return_inverse=True)

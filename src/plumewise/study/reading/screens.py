@@ -10,7 +10,6 @@ from plumewise.study.reading.headers import words_of
 from plumewise.study.reading.tables import NO_VALUE, Table, quoted
 
 A_DEPTH = re.compile(r"\b((m|ft) ?)?(bgl|bgs|b?toc|bmp|dtw|depth|below)\b")
-MOST_LISTED = 12
 
 
 def check_in_one_layer(table: Table, top: float, bottom: float, length: str) -> None:
@@ -38,14 +37,11 @@ def check_in_one_layer(table: Table, top: float, bottom: float, length: str) -> 
     if not outside.any():
         return
     row, headers = outside.argmax(), [table.headers["screen_top"], table.headers["screen_bottom"]]
-    wells = list(dict.fromkeys(np.array(table.cells("well"), object)[outside]))
-    listed = ", ".join([*map(quoted, wells[:MOST_LISTED]), *["..."] * (len(wells) > MOST_LISTED)])
-    drop = f"add `leave_out: [{listed}]`" if any(wells) else "drop such rows"
     raise table.fault(
         row,
         f"the screen from {upper[row]:g} to {lower[row]:g} lies {fault}. Correct the aquifer's top "
-        f"and bottom, or {drop}. If the screens are on another datum, add "
-        f"`ignore: [{', '.join(map(quoted, headers))}]` beside the table's name",
+        f"and bottom, or {table.how_to_leave_out(outside)}. If the screens are on another "
+        f"datum, add `ignore: [{', '.join(map(quoted, headers))}]` beside the table's name",
     )
 
 

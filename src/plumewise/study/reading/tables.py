@@ -78,6 +78,13 @@ class Table:
     def fault(self, row: SupportsIndex, message: str) -> StudyError:
         return StudyError(f"{self.name}, line {self.lines[row]}: {message}")
 
+    def how_to_leave_out(self, rows: np.ndarray) -> str:
+        wells = [
+            well for well in dict.fromkeys(itertools.compress(self.cells("well"), rows)) if well
+        ]
+        listed = [*map(quoted, wells[:MOST_LISTED]), *["..."] * (len(wells) > MOST_LISTED)]
+        return f"add `leave_out: [{', '.join(listed)}]`" if wells else "drop such rows"
+
     def cells(self, name: str) -> list[str]:
         """Empty ones for a column that the table lacks."""
         return self.columns.get(name, [""] * len(self.lines))

@@ -21,7 +21,9 @@ def check_size(path: Path, limit: int) -> None:
 def read_text(path: Path, limit: int) -> str:
     check_size(path, limit)
     content = path.read_bytes()
-    text = from_bytes(content, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    readings = from_bytes(content, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"])
+    # The library's own ranking takes a short table with one ≥ in it for cp1252.
+    text = max(readings, key=lambda reading: reading.encoding == "utf_8", default=None)
     if text is None or "\0" in str(text):
         raise StudyError(
             f"{path} is not a text file: save it as plain text in UTF-8, or a table as xlsx"
