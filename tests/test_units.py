@@ -41,6 +41,7 @@ def test_rates_and_released_amounts_follow_the_unit(units, rate, total):
         ("MBq/m3", "Bq/L", 1000),
         ("pCi/mL", "pCi/L", 1000),
         ("TU", "Bq/L", 0.118),
+        ("M", "ft", 3.2808),
         ("mM", "umol/L", 1000),
         ("lb/ft3", "kg/m3", 16.018),
         *((spelling, "ug/L", 1000) for spelling in MILLIGRAMS_A_LITRE),
@@ -56,7 +57,7 @@ def test_a_unit_converts_however_it_is_spelt(unit, target, expected):
         ["{} {}", "{} ({})", "{} [{}]", "{}_{}", "{} in {}", "{} ({}) final", "{1} {0}"]
     ),
     st.sampled_from(
-        ["mg/L", "MG/L", "ppm", "mg/L as N", "mg N/L", "mg L-1", "mgL", "mg.l", "g/m3"]
+        ["mg/L", "MG/L", "PPM", "MGL", "mg/L as N", "mg N/L", "mg L-1", "mgL", "mg.l", "g/m3"]
     ),
 )
 def test_a_unit_counts_anywhere_in_a_header(tmp_path_factory, name, form, unit):
@@ -77,6 +78,11 @@ def test_a_unit_counts_in_a_column(column, cell, tmp_path):
 def test_brackets_may_belong_to_an_analytes_name(tmp_path):
     path = lab_study(tmp_path, lab_table({}, header="Chromium (VI)"), analyte="Chromium (VI)")
     assert (as_read(path), load_study(path).analyte) == (DETECTED, "Chromium (VI)")
+
+
+@pytest.mark.parametrize("header", ["TCE (PPM)", "TCE (MGL)", "NO3_mgN_L"])
+def test_a_unit_is_not_taken_for_part_of_a_name(header, tmp_path):
+    assert as_read(lab_study(tmp_path, lab_table({}, header=header), analyte=header))[0] == "120000"
 
 
 def test_an_activity_may_be_negative(tmp_path):

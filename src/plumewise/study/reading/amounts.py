@@ -74,6 +74,8 @@ def basis_in_name(name: str) -> str:
 def species(text: str) -> str:
     """One spelling for `as N`, `nitrogen` and `NO3-N`."""
     text = re.sub(r"^as[ _]?(?=.)", "", text.strip().casefold())
+    if text == "wet":  # A lab's basis may also be wet or dry weight, and all water is wet.
+        return ""
     return SPECIES_NAMES.get(text, text.rpartition("-")[2].upper())
 
 
@@ -81,13 +83,13 @@ def _without_basis(unit: str) -> tuple[str, str]:
     after = re.fullmatch(rf"(?i)(.+?){BASIS}", unit)
     if after:
         return after[1], species(after[2] or after[3])
-    within = re.fullmatch(rf"(?i)({_AMOUNT})[ -]?({SPECIES})([ /].*)", unit)
+    within = re.fullmatch(rf"(?i)({_AMOUNT})[ -]?({SPECIES})([ /_].*)", unit)
     return (within[1] + within[3], species(within[2])) if within else (unit, "")
 
 
 def _plainly(unit: str) -> str:
     """The unit in the form `ug/l`. Capitals count in mM and MBq only: MG/L is not megagrams."""
-    unit = re.sub(r"^([nuµμm]?)M$", r"\1mol/l", unit)
+    unit = re.sub(r"^([nuµμm])M$", r"\1mol/l", unit)
     unit = re.sub(r"^M(?=Bq)", "mega", unit).lower()
     for word, short in WORDS.items():
         unit = re.sub(word, short, unit)

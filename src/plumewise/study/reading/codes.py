@@ -18,7 +18,10 @@ CODED = {
     "censored": "",
 }
 NOTHING = re.compile(r"-*|n/?a|nan|null|none")
-YES_OR_NO = re.compile(r"|[ynx*tf✓]|yes|no|true|false|-?[01](\.0)?|ja|nein|oui|non")
+YES_OR_NO = re.compile(
+    r"[ynx*tf✓+]|yes|no|true|false|-?[01](\.0)?|ja|nein|oui|non|pos(itive)?|neg(ative)?"
+    r"|present|absent|pass|fail"
+)
 AMBIGUOUS_LETTERS = {"bd"}  # B and D, or "below detection".
 
 
@@ -71,6 +74,16 @@ def censoring(table: Table, after_numbers: list[str]) -> tuple[np.ndarray, np.nd
         below |= [BELOW in (meanings[cell] or ()) for cell in cells]
         above |= [ABOVE in (meanings[cell] or ()) for cell in cells]
     return below, above
+
+
+def check_no_gap_is_a_non_detect(table: Table, exact: np.ndarray) -> None:
+    """A column that marks detections alone may mean a non-detect by an empty cell."""
+    for key in (key for key in table.headers if key.startswith("detected")):
+        cells = table.columns[key]
+        meanings = {usual_meaning("detected", plainly(cell), table) for cell in set(cells) if cell}
+        if meanings == {KEEP} and "" not in stated_codes(table, key):
+            for row in np.flatnonzero(exact & [not cell for cell in cells]):
+                raise table.fault(row, _advice(table, key, [""]))
 
 
 def flag_meanings(flags: str, table: Table, stated: dict[str, str]) -> set[str] | None:

@@ -19,6 +19,7 @@ REPEATABLE = (*CODED, *KINDS)  # Every column of such a role counts.
 ASKED_FOR_LATER = ("well", "date", "z", "layer", "screen_top", "screen_bottom", "datum")
 MEASURED = ("concentration", "head", "k")
 NUMERIC_ROLES = (*MEASURED, "x", "y", "z", "time", "limit", "screen_top", "screen_bottom")
+TOTALS = re.compile(r"(?i)((grand |sub)?totals?|sum):?")
 UNIT_OF = {"concentration": "unit", "head": "unit", "limit": "limit_unit"}
 
 
@@ -47,7 +48,8 @@ def with_roles(
         roles.require(role)
     for header in section.codes:
         roles.take_codes(header)
-    return roles.table()
+    table = roles.table()
+    return table.without(map(TOTALS.fullmatch, table.cells("well")), "of totals")
 
 
 class Roles:

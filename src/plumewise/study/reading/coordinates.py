@@ -36,7 +36,7 @@ NEGLIGIBLE = 0.1  # metres
 
 
 def coordinates(table: Table, length: str, crs: str | None) -> np.ndarray:
-    """(row, 2)"""
+    """The place of each row, as (row, 2)."""
     if re.match(r"(.* )?lat(itude)?\b", words_of(table.headers["x"])):
         raise StudyError(f"{table.name}: x is {table.headers['x']!r}, but must be the longitude")
     places = np.c_[table.values("x"), table.values("y")]
@@ -101,8 +101,9 @@ def _named_systems(table: Table, in_degrees: bool) -> list[str]:
     cells, systems = table.cells("datum"), {}
     for cell in dict.fromkeys(cells):
         text = plainly(cell)
-        code = AN_EPSG_CODE.fullmatch(text)
-        systems[cell] = f"EPSG:{code[1]}" if code else _datum_in(text) or everywhere
+        systems[cell] = (
+            _epsg_code(text, table.headers.get("datum", "")) or _datum_in(text) or everywhere
+        )
         unknown = not systems[cell] and not NOT_HORIZONTAL.fullmatch(text)
         if unknown and in_degrees and not table.section.crs:
             raise table.fault(
@@ -111,6 +112,14 @@ def _named_systems(table: Table, in_degrees: bool) -> list[str]:
                 "name, as in `crs: EPSG:4326`",
             )
     return [systems[cell] for cell in cells]
+
+
+def _epsg_code(text: str, header: str) -> str:
+    if not (number := AN_EPSG_CODE.fullmatch(text)):
+        return ""
+    code = f"EPSG:{number[1]}"
+    may_be_a_height = text.isdigit() and "datum" in header.lower() and code not in DATUMS.values()
+    return "" if may_be_a_height else code
 
 
 def _datum_in(text: str) -> str:
@@ -142,24 +151,19 @@ def _scale(table: Table, places: np.ndarray, unit: str, crs: str | None, length:
     wanted = gis.metres_in_unit(crs) if crs else factor(length, "m")
     if np.isclose(own, wanted, rtol=1e-4) and (_is_any_foot(unit) or not crs):
         return 1.0
-    open_foot = _is_any_foot(unit) or (not crs and _is_any_foot(length))
     shift = np.abs(places).max() * own * (SURVEY_FOOT_IN_METRES / FOOT - 1)
-    if open_foot and shift > NEGLIGIBLE:
-        own = gis.foot_of(crs) if crs else 0
+    if shift > NEGLIGIBLE:
+        doubt = f"{table.name}: survey and international feet put these places {shift:.1f} m apart"
+        if _is_any_foot(length) and not crs:
+            raise StudyError(f"{doubt}. Say which the study has, by giving it a `crs`")
+        if _is_any_foot(unit):
+            own = gis.foot_of(crs) if crs else 0
+            unit = "international feet" if own == FOOT else "US survey feet"
         if not own:
             raise StudyError(
-                f"{table.name}: US survey feet and international feet put these places "
-                f"{shift:.1f} m apart. Say which the "
-                + (
-                    "table has, with `coordinate_unit: ftUS` or `coordinate_unit: intl ft` beside "
-                    "its name, or give its own `crs`"
-                    if _is_any_foot(unit)
-                    else "study has, by giving it a `crs`"
-                )
+                f"{doubt}. Beside the table's name, add `coordinate_unit: ftUS` or "
+                "`coordinate_unit: intl ft`, or give its own `crs`"
             )
-        table.notes.append(
-            f"feet are {'international' if own == FOOT else 'US survey'} feet in {crs}"
-        )
     if own != wanted:
         table.notes.append(f"places converted from {unit}")
     return own / wanted

@@ -54,27 +54,23 @@ def find_table(
     for role in section.columns.keys() - {*required, *optional}:
         raise StudyError(f"`columns` names {role!r}: it takes {', '.join(required + optional)}")
 
-    def fit(header: list[str]) -> tuple[int, bool, int]:
-        present = roles_in(header, section.columns, required + optional)
-        if analyte and columns_named(header, analyte):
+    def fit(candidate: Candidate) -> tuple[int, bool, bool, int]:
+        present = roles_in(candidate.header, section.columns, required + optional)
+        if analyte and columns_named(candidate.header, analyte):
             present.add(required[-1])
-        return len(present & {*required}), required[-1] in present, len(present)
+        not_by_spaces = candidate.sheet.separator != " "
+        return len(present & {*required}), required[-1] in present, not_by_spaces, len(present)
 
     every_sheet = sheets(path)
-    fits = [(fit(each.header), each) for each in _candidates(_chosen(every_sheet, section, path))]
+    fits = [(fit(each), each) for each in _candidates(_chosen(every_sheet, section, path))]
     if not fits:
         raise StudyError(f"{path} is empty: it needs the columns {', '.join(required)}")
     best = max(fits, key=lambda pair: pair[0])[1]
-    complete = [each for (count, _, _), each in fits if count == len(required)]
+    complete = [each for score, each in fits if score[0] == len(required)]
     if len(alike := dict.fromkeys(each.sheet.name for each in complete)) > 1:
         raise StudyError(f"{path} has the columns in {', '.join(alike)}: choose one with `sheet:`")
-    if (
-        sum(
-            each.line == best.line and each.sheet.separator == best.sheet.separator
-            for each in complete
-        )
-        > 1
-    ):
+    starts = [(each.line, each.sheet.separator) for each in complete]
+    if starts.count((best.line, best.sheet.separator)) > 1:
         raise StudyError(f"{path} has such tables side by side: put one below the other")
     found = _read(path, best)
     return _with_samples(found, path, every_sheet) if "date" in optional else found
@@ -139,7 +135,8 @@ def _read(path: Path, candidate: Candidate) -> Found:
     if len(rows) > 1 and all(IN_A_UNITS_ROW.fullmatch(cell) for cell in rows[0][1]):
         units = [cell.strip("()[]-") for cell in rows.pop(0)[1]]
         header = [
-            f"{h} ({u})" if u else h for h, u in itertools.zip_longest(header, units[: len(header)])
+            f"{cell} ({unit})" if unit and unit != name_and_unit(cell)[1] else cell
+            for cell, unit in itertools.zip_longest(header, units[: len(header)])
         ]
     by_place = [
         [cells[place] if place < len(cells) else "" for _, cells in rows]

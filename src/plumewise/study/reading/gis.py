@@ -198,9 +198,14 @@ def _features(section: ShapeSection, folder: Path, crs: str | None) -> tuple[Any
         if section.layer not in layers and (section.layer or len(layers) != 1):
             raise StudyError(f"{path} has the layers {', '.join(layers)}: choose with `layer:`")
         about, _, blobs, columns = pyogrio.raw.read(path, section.layer or layers[0], force_2d=True)
-    shapes = shapely.from_wkb(blobs)
+    try:
+        shapes = shapely.from_wkb(blobs)
+    except shapely.errors.GEOSException as error:
+        raise StudyError(f"{path} has a broken shape ({error}): correct it") from None
     fields = {
-        name.casefold(): np.array([f"{v:g}" if isinstance(v, float) else str(v) for v in column])
+        name.casefold(): np.array(
+            [f"{v:g}" if isinstance(v, float) else " ".join(str(v).split()) for v in column]
+        )
         for name, column in zip(about["fields"], columns)
     }
     kept = shapely.is_geometry(shapes) & ~shapely.is_empty(shapes)

@@ -5,7 +5,9 @@ import re
 
 from plumewise.study.reading import amounts
 
-_ELEVATION = "(elev(ation)?|level|depth|m?aod|m?ahd|m?asl)?"
+_ELEVATION = "(elev(ation)?|level|m?aod|m?ahd|m?asl)?"
+_TOP = "(top(of)?scr(een|n)?|scr(een|n)?(top|from)|tos)"
+_BOTTOM = "((bot(tom)?|base)(of)?scr(een|n)?|scr(een|n)?(bot(tom)?|base|to)|bos)"
 ANY_FLAG = r"\w*(qual(ifier)?s?|flags?)(code)?\d?"
 # Spellings in order of preference.
 SPELLINGS = {
@@ -20,11 +22,8 @@ SPELLINGS = {
     "y": ["ycoord(inate)?|(utm)?north(ing)?(utm)?|utmy|yutm", "lat(itude)?"],
     "datum": ["(horizontal|horz|coord|xy)?datum|epsg(code)?|crs|srid|coord(inate)?system"],
     "layer": ["modellayer|lay"],
-    "screen_top": [f"{_ELEVATION}(top(of)?scr(een|n)?|scr(een|n)?(top|from)|tos){_ELEVATION}"],
-    "screen_bottom": [
-        f"{_ELEVATION}((bot(tom)?|base)(of)?scr(een|n)?|scr(een|n)?(bot(tom)?|base|to)|bos)"
-        f"{_ELEVATION}"
-    ],
+    "screen_top": [_ELEVATION + _TOP + _ELEVATION, f"depth(to)?{_TOP}|{_TOP}depth"],
+    "screen_bottom": [_ELEVATION + _BOTTOM + _ELEVATION, f"depth(to)?{_BOTTOM}|{_BOTTOM}depth"],
     "z": ["zcoord|depth|elev(ation)?"],
     "time": ["t|days?"],
     "date": [
@@ -71,13 +70,9 @@ TRAILING = [
     re.compile(rf"(.+?)[_ ,]+(?:in )?{tail}", re.IGNORECASE)
     for tail in (
         rf"((?:{LENGTH})[2²]?)(?:/|_|p|[_ ]per[_ ])({TIME})",
-        rf"({LENGTH}|{TIME}|[^_ ,]+/[^_ ,]+)",
+        rf"({LENGTH}|{TIME}|(?-i:[nuµm](?:g|mol)|pCi|Bq)|[^_ ,]+/[^_ ,]+)",
     )
 ]
-# What stands in brackets in Chromium (VI), Iron (total) or Trichloroethene (TCE) is no unit.
-PART_OF_A_NAME = re.compile(
-    r"(?i:[ivx]+|total|dissolved|(un)?filtered|as \w+)|[A-Z\d,-]*[A-Z]{3,4}"
-)
 A_DATUM = re.compile(r"(?i)[ _(\[]*(nad|wgs|gda|agd|etrs|osgb|ed)[ _]?\d\d(\d\d)?[)\]]?")
 
 
@@ -93,6 +88,12 @@ def label_and_unit(header: str) -> tuple[str, str]:
     match = next(filter(None, matches), None)
     label, *parts = match.groups() if match else [header]
     return label, "/".join(parts)
+
+
+def is_part_of_a_name(bracketed: str) -> bool:
+    """The brackets of Chromium (VI), Iron (total) or Trichloroethene (TCE) hold no unit."""
+    pattern = r"(?i:[ivx]+|total|dissolved|(un)?filtered|as \w+)|(?!PP)[A-Z\d,-]*[A-Z]{3,4}"
+    return bool(re.fullmatch(pattern, bracketed)) and not amounts.amount_per_volume(bracketed)
 
 
 def name_and_unit(header: str) -> tuple[str, str]:

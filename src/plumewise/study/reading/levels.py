@@ -10,6 +10,7 @@ from plumewise.errors import StudyError
 from plumewise.study.aquifer import Aquifer
 from plumewise.study.reading import unused
 from plumewise.study.reading.analytes import one_analyte
+from plumewise.study.reading.codes import KEEP
 from plumewise.study.reading.columns import read_table
 from plumewise.study.reading.conversion import factor
 from plumewise.study.reading.delimited import number
@@ -36,14 +37,10 @@ def head_table(section: HeadsSection, samples: ObservationsSection, folder: Path
             if key == "concentration" or key in OPTIONAL
         }
         shared: dict = {"table": samples.table, "sheet": section.sheet or samples.sheet}
-        for key in {
-            "crs",
-            "coordinate_unit",
-            "where",
-            "ignore",
-            "codes",
-        } - section.model_fields_set:
+        for key in {"crs", "coordinate_unit", "where", "ignore"} - section.model_fields_set:
             shared[key] = getattr(samples, key)
+        if "codes" not in section.model_fields_set:  # A level may have codes that no sample has.
+            shared["codes"] = {h: {"otherwise": KEEP} | c for h, c in samples.codes.items()}
         section = section.model_copy(update=shared | {"columns": renamed | section.columns})
     table = read_table(folder, section, ["head"], OPTIONAL).as_asked()
     table = one_analyte(table, section.analyte, "head")

@@ -38,7 +38,9 @@ def usable(table: Table) -> Table:
     written = _written(table)
     below, above = _censoring(table, written)
     unused.check_flags(table, below, above)
-    empty = ~(below | above) & [not each.number for each in written]
+    has_number = np.array([bool(each.number) for each in written])
+    codes.check_no_gap_is_a_non_detect(table, has_number & ~(below | above))
+    empty = ~(has_number | below | above)
     results, limits = table.columns["concentration"], table.cells("limit")
     for row in np.flatnonzero(empty):
         if not results[row] and re.search(r"\d", limits[row]):

@@ -6,8 +6,9 @@ import numpy as np
 
 from plumewise.errors import StudyError
 from plumewise.study.reading import delimited
+from plumewise.study.reading.conversion import factor_if_any
 from plumewise.study.reading.headers import words_of
-from plumewise.study.reading.tables import NO_VALUE, Table, quoted
+from plumewise.study.reading.tables import Table, quoted
 
 A_DEPTH = re.compile(r"\b((m|ft) ?)?(bgl|bgs|b?toc|bmp|dtw|depth|below)\b")
 
@@ -46,10 +47,7 @@ def check_in_one_layer(table: Table, top: float, bottom: float, length: str) -> 
 
 
 def _ends(table: Table, role: str, length: str) -> np.ndarray:
-    """NaN where a row has none."""
-    missing = [bool(NO_VALUE.fullmatch(cell)) for cell in table.columns[role]]
-    cells = ["0" if gone else cell for cell, gone in zip(table.columns[role], missing)]
+    """NaN where a row has no number, as in an open hole."""
+    ends = np.array([delimited.number(cell, table.mark) for cell in table.columns[role]], float)
     unit = A_DEPTH.sub(r"\1", table.header_unit(role).lower()).strip()
-    return np.where(
-        missing, np.nan, table.values(role, cells) * table.factors(role, [unit], length)
-    )
+    return ends * (factor_if_any(unit or length, length) or 1)

@@ -17,7 +17,7 @@ from plumewise.study.reading.dates import SPREADSHEET_ZERO
 from plumewise.study.reading.text import check_size, read_text
 
 WORKBOOKS = (".xlsx", ".xlsm")
-AGS_START = re.compile(r'\s*"?GROUP"?,"?[A-Z]{4}"?,*\s+"?HEADING')
+AGS_START = re.compile(r'(?i)\s*"?GROUP"?,.*\s+"?HEADING"?,')
 MOST_COLUMNS, MOST_LINES = 500, 1_048_576
 SHOWN_AS_NON_DETECT = re.compile(r'(?<!\[)<|"\s*(U|ND)\s*"|\\U')
 SHOWN_AS_OVER_RANGE = re.compile(r"(?<![\[<])>")
@@ -55,6 +55,7 @@ def _ags_groups(text: str) -> list[Sheet]:
     """Each group of an AGS4 file as a sheet, with its units in its headers."""
     groups: dict[str, list[tuple[int, list[str]]]] = {}
     for line, (kind, *cells) in delimited.rows(text, ","):
+        kind = kind.upper()
         if kind == "GROUP":
             rows = groups.setdefault("".join(cells), [])
         elif kind in ("HEADING", "DATA"):

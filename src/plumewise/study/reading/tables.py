@@ -14,7 +14,12 @@ import numpy as np
 from plumewise.errors import StudyError
 from plumewise.study.reading import amounts, delimited
 from plumewise.study.reading.conversion import factor, factor_if_any
-from plumewise.study.reading.headers import PART_OF_A_NAME, columns_named, name_and_unit, words_of
+from plumewise.study.reading.headers import (
+    columns_named,
+    is_part_of_a_name,
+    name_and_unit,
+    words_of,
+)
 from plumewise.study.reading.layouts import Layout
 from plumewise.study.schema.base import TableSection
 
@@ -129,7 +134,7 @@ class Table:
 
     def header_unit(self, name: str) -> str:
         unit = name_and_unit(self.headers[name])[1]
-        return "" if name == "concentration" and PART_OF_A_NAME.fullmatch(unit) else unit
+        return "" if name == "concentration" and is_part_of_a_name(unit) else unit
 
     def values(self, name: str, cells: list[str] | None = None) -> np.ndarray:
         """As written, in no unit."""

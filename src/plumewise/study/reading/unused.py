@@ -5,6 +5,7 @@ in use lack. The rows may not be of several kinds. No unused column may part eac
 Units have their rule in `Table.measure`.
 """
 
+import itertools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plumewise.errors import StudyError
-from plumewise.study.reading import amounts, codes, delimited
+from plumewise.study.reading import amounts, codes, delimited, wide
 from plumewise.study.reading.codes import plainly
 from plumewise.study.reading.headers import name_and_unit, plain_roles, words_of
 from plumewise.study.reading.tables import Table, quoted
@@ -21,16 +22,19 @@ from plumewise.study.reading.tables import Table, quoted
 ORDINARY = re.compile(
     r"\b(sampler|by|initials?|technician|tech|analyst|collector|staff|crew|personnel|person"
     r"|operator|state|country|county|dilution|dil|df|dup(licate)?|rep(licate)?|round|event)\b"
-    r"|^lab(oratory)?( name| code)?$"
+    r"|\bbatch\b|^lab(oratory)?( name)?$"
 )
 LIKE_A_FLAG = re.compile(
     r"\b(flags?|qual(ifier)?s?|(non)?detect(ed|s)?|cen(sor(ed|ing)?|s)|nd|modifier|valid|reject(ed)?"
     r"|exclude|outlier|qa ?qc|qc|qa|(result|value) (status|type)|(sample|samp) (type|kind|class))\b"
 )
-A_CONTROL = re.compile(
-    r"(\S+ ){0,2}\S*(blank|spike|rinsate)( \S+)?|.*[-_ ](msd?|[tfe]b)|(msd?|lcs|[tfem]b)[-_ ]?\d*"
+LIKE_A_RESULT = re.compile(r"\b(result|report(ed)?|text|value|conc|concentration|raw|original)\b")
+UNUSABLE = re.compile(
+    r"(\S+ ){0,2}\S*(blank|spike|rinsate)( \S+)?|.*[-_ ](msd?|[tfe]b)|(msd?|lcs|[tfem]b)[-_ ]?\d+"
+    r"|reject(ed)?|invalid|do not use|omit|exclude"
 )
-A_BOUND = re.compile(r"(nd ?)?[<>≤≥]=? ?[\d.,]+|[\d.,]+ ?uj?")
+A_BOUND = re.compile(r"(nd ?)?[<>≤≥]=? ?[\w.,]*|[\d.,]+ ?uj?")
+IN_WORDS = re.compile(r"not detected|non-?detect|below (the )?\w+ limit")
 VISIT = ("well", "x", "y", "time", "date")
 
 
@@ -39,49 +43,63 @@ class Kind(NamedTuple):
     header: str  # a pattern for a word of the header
     value: str  # a pattern for a cell that gives the column away
 
+    def gives_away(self, value: str) -> bool:
+        return bool(re.fullmatch(self.value, value))
+
 
 KINDS = {
     "fraction": Kind(
         "fractions",
         "fraction|filt(er|ered|ration)",
-        r"(\w+ )?\(?(dissolved|diss|(un)?filtered|total recoverable)\)?( \w+)?",
+        r"(\w+ )?\(?(dissolved|diss\.?|(un)?filtered|total recoverable)\)?( \w+)?",
     ),
     "basis": Kind("bases", "speciation", rf"(\w+/\w+ )?as ({amounts.SPECIES}|nitrogen|nitrate)"),
     "matrix": Kind(
         "media",
         "matrix",
-        "surface ?water|(river|stream|lake|pond|seep|spring)(/\\w+)?|soil( gas| vapou?r)?|sediment"
+        "surface ?water|(river|stream|lake|pond|seep)(/\\w+)?|soil( gas| vapou?r)?|sediment"
         "|leachate|effluent|wastewater|[ld]?napl",
     ),
     "aquifer": Kind(
         "aquifers",
-        "aquifer",
+        r"aquifer|formation|(geolog|hydro|strat|screen)\w* (unit|zone)",
         r"(shallow|deep|upper|lower|intermediate|perched|bedrock|overburden)( \w+)?|.* aquifer",
     ),
     "vertical datum": Kind("datums", "vertical datum", r"n[ag]vd ?\d+"),
 }
-# Letters that give a column away only together.
-INITIALS = {"fraction": [{"d", "t"}, {"f", "u"}], "aquifer": [{"s", "d"}, {"s", "i", "d"}]}
+# Values that give a column away only together.
+TOGETHER = {
+    "fraction": [{"d", "t"}, {"f", "u"}],
+    "basis": [{"n", "no3"}, {"n", "nh4"}, {"p", "po4"}],
+    "aquifer": [{"s", "d"}, {"s", "i", "d"}],
+}
 
 
 def check_flags(table: Table, below: np.ndarray, above: np.ndarray) -> None:
     """`below` and `above` are the rows that are already read as censored."""
-    for header, cells in _doubtful(table):
-        values = {cell: plainly(cell) for cell in set(cells)}
-        signs = {cell: _sign(value, table) for cell, value in values.items()}
-        for sign, read in ((codes.BELOW, below), (codes.ABOVE, above)):
-            if sign in signs.values() and any(
-                signs[c] == sign for c in np.array(cells, object)[~read]
-            ):
-                holds = "non-detect flags" if sign == codes.BELOW else "results above a range"
+    for header, cells in table.doubtful().items():
+        signs = _signs(table, header, cells)
+        for sign, read, holds in (
+            (codes.BELOW, below, "non-detect flags"),
+            (codes.ABOVE, above, "results above a range"),
+        ):
+            if any(signs.get(cell) == sign for cell in set(itertools.compress(cells, ~read))):
                 raise table.unclaimed(header, holds, f"columns: {{flag: {quoted(header)}}}")
-        distinct = set(values.values())
-        if len(distinct) == 1 or _only_repeats(cells, below | above):
+    for header, cells in _doubtful(table):
+        values = {plainly(cell): cell for cell in set(cells)}
+        if len(values) == 1 or _only_repeats(cells, below | above):
             continue
-        if holds := _kind_of_codes(header, distinct):
-            example = f"{quoted(min(filter(values.get, values)))}: {codes.LEAVE_OUT}"
-            meanings = f"codes: {{{quoted(header)}: {{{example}, otherwise: {codes.KEEP}}}}}"
-            raise table.unclaimed(header, f"{holds} ({_listed(cells)})", meanings)
+        if unusable := _unusable(table, set(values)):
+            holds = "quality controls or rejected results"
+            meanings = [f"{quoted(values[value])}: {codes.LEAVE_OUT}" for value in unusable[:8]]
+            meanings.append(f"otherwise: {codes.KEEP}")
+        elif _is_a_flag(header, set(values)):
+            holds = "flags, whose MEANING may be keep, below (a non-detect), above or leave_out"
+            meanings = [f"{quoted(cell)}: MEANING" for cell in sorted(values.values())[:8]]
+        else:
+            continue
+        use = f"codes: {{{quoted(header)}: {{{', '.join(meanings)}}}}}"
+        raise table.unclaimed(header, holds, use)
 
 
 def check_one_kind(table: Table, roles: tuple[str, ...]) -> None:
@@ -107,12 +125,11 @@ def columns_of_kind(table: Table, role: str) -> Iterator[tuple[str, list[str]]]:
     kind = KINDS[role]
     for header, cells in _doubtful(table):
         values = set(map(plainly, set(cells))) - {""}
-        by_header = re.search(rf"\b({kind.header})\b", words_of(header)) and _has_words(values)
-        if (
-            by_header
-            or values in INITIALS.get(role, [])
-            or any(map(re.compile(kind.value).fullmatch, values))
-        ):
+        words = words_of(header)
+        is_numbered = re.search(rf"\b({kind.header})( no| id| code| number)?$", words)
+        is_named = re.search(rf"\b({kind.header})\b", words) and _has_words(values)
+        by_value = values in TOGETHER.get(role, []) or any(map(kind.gives_away, values))
+        if is_numbered or is_named or by_value:
             yield header, cells
 
 
@@ -139,10 +156,23 @@ def _doubtful(table: Table) -> Iterator[tuple[str, list[str]]]:
             yield header, cells
 
 
-def _sign(value: str, table: Table) -> str | None:
-    if A_BOUND.fullmatch(value):
-        return codes.ABOVE if value[0] in ">≥" else codes.BELOW
-    return None if value[:1].isdigit() else codes.usual_meaning("flag", value, table)
+def _signs(table: Table, header: str, cells: list[str]) -> dict[str, str | None]:
+    """What each distinct cell of an unused column would say of its row's result."""
+    words, distinct = words_of(header), set(cells)
+    results = table.cells("concentration")
+    has_numbers = any(map(delimited.PLAIN.fullmatch, distinct))
+    if has_numbers and not (LIKE_A_RESULT.search(words) or wide.repeats_results(cells, results)):
+        distinct = {cell for cell in distinct if not re.search(r"\d", cell)}  # Such as a turbidity.
+    may_be_initials = ORDINARY.search(words)
+
+    def sign(value: str) -> str | None:
+        if A_BOUND.fullmatch(value):
+            return codes.ABOVE if value[0] in ">≥" else codes.BELOW
+        if may_be_initials or value[:1].isdigit():
+            return None
+        return codes.BELOW if IN_WORDS.search(value) else codes.usual_meaning("flag", value, table)
+
+    return {cell: sign(plainly(cell)) for cell in distinct}
 
 
 def _only_repeats(cells: list[str], censored: np.ndarray) -> bool:
@@ -150,20 +180,23 @@ def _only_repeats(cells: list[str], censored: np.ndarray) -> bool:
     return len(set(cells)) == len(set(zip(cells, censored))) == len(set(censored)) == 2
 
 
-def _kind_of_codes(header: str, values: set[str]) -> str:
+def _unusable(table: Table, values: set[str]) -> list[str]:
+    """The values that mark a blank, a spike or a rejected result."""
+    found = set(filter(UNUSABLE.fullmatch, values))
+    # A short code such as MS counts only beside that of an ordinary sample.
+    short = (value for value in values if len(value) < 16)
+    meanings = {value: codes.usual_meaning("sample_type", value, table) for value in short}
+    if "" in values or codes.KEEP in meanings.values():
+        found |= {value for value, meaning in meanings.items() if meaning == codes.LEAVE_OUT}
+    return sorted(found)
+
+
+def _is_a_flag(header: str, values: set[str]) -> bool:
     if "limit" in plain_roles(name_and_unit(header)[0]):
-        return ""
-    if (len(values) == 2 and codes.is_yes_or_no(values)) or (
-        {"y", "n"} <= values and len(values) < 4
-    ):
-        return "a flag with two values"
-    if any(map(A_CONTROL.fullmatch, values)):
-        return "quality controls"
-    if values & {"rejected", "reject", "invalid", "do not use", "omit", "exclude"}:
-        return "rejected results"
-    is_small_code = values <= {"", "-1", "0", "1", "2"}
-    is_code = is_small_code or _has_words(values)
-    return "flags" if LIKE_A_FLAG.search(words_of(header)) and is_code else ""
+        return False
+    is_code = values <= {"", "-1", "0", "1", "2"} or _has_words(values)
+    by_header = is_code and LIKE_A_FLAG.search(words_of(header))
+    return bool(by_header) or codes.is_yes_or_no(values) or values - {""} == {"d", "n"}
 
 
 def _has_words(values: set[str]) -> bool:

@@ -45,6 +45,9 @@ class Surveyor:
 
     def read_wells(self, folder: Path, section: TableSection) -> Placed:
         whole = read_table(folder, section, ["well", "x", "y"], PLACE_COLUMNS[2:])
+        whole = whole.without(
+            (not any(row) for row in zip(*whole.columns.values())), "with no well"
+        )
         self.wells = self._located(self._wanted_wells(whole.as_asked()))
         table = self.wells.table
         self.left_out = frozenset(map(loosely, {*whole.columns["well"]} - {*table.columns["well"]}))
@@ -95,7 +98,7 @@ class Surveyor:
     def _depths(self, table: Table) -> np.ndarray:
         depths = np.tile(AT_WATER_TABLE, (len(table.lines), 1))
         for column, name in enumerate(DEPTH_COLUMNS) if self.layered else ():
-            if name in table.columns:
+            if name in table.columns and "depth" not in name_and_unit(table.headers[name])[0]:
                 cells = table.columns[name]
                 values = table.values(name, [cell or "0" for cell in cells])
                 values *= (

@@ -6,7 +6,7 @@ from plumewise.study.reading import delimited
 from plumewise.study.reading.codes import is_yes_or_no
 from plumewise.study.reading.finding import Found
 from plumewise.study.reading.headers import (
-    PART_OF_A_NAME,
+    is_part_of_a_name,
     label_and_unit,
     name_and_unit,
     plain_roles,
@@ -20,7 +20,7 @@ NO_NUMBER = re.compile(r"(?i)nd|n\.d\.|bdl|ns|na|-+")
 
 def analyte_of(header: str) -> str:
     label, unit = label_and_unit(header)
-    return header if PART_OF_A_NAME.fullmatch(unit) else label
+    return header if is_part_of_a_name(unit) else label
 
 
 def owners(found: Found, chosen: int, free: set[int]) -> tuple[set[int], dict[int, str]]:
@@ -60,12 +60,20 @@ def _holds_other_results(found: Found, place: int, chosen: int) -> bool:
     cells = found.cells[place]
     if plain_roles(name_and_unit(found.header[place])[0]) or is_yes_or_no(cells):
         return False
-    words = {cell for cell in set(cells) if cell and not A_RESULT.fullmatch(cell)}
-    if len(words) == len(set(cells) - {""}):
-        return all(cells) and all(map(NO_NUMBER.fullmatch, words))  # It was never detected.
-    # The chosen results once more, as text, may hold the signs that the numbers lack.
-    pairs = {pair for pair in zip(cells, found.cells[chosen]) if delimited.PLAIN.fullmatch(pair[0])}
-    return not pairs or any(delimited.number(own, ".") != float(cell) for cell, own in pairs)
+    filled = set(cells) - {""}
+    numbers = set(filter(A_RESULT.fullmatch, filled))
+    words = {cell for cell in filled - numbers if not NO_NUMBER.fullmatch(cell)}
+    if not numbers:
+        return all(cells) and not words  # It was never detected.
+    if len(words) >= len(numbers):
+        return False
+    return not repeats_results(cells, found.cells[chosen])
+
+
+def repeats_results(cells: list[str], results: list[str]) -> bool:
+    """Whether a column is the results once more, as text that may have signs which they lack."""
+    pairs = {pair for pair in zip(cells, results) if delimited.PLAIN.fullmatch(pair[0])}
+    return bool(pairs) and all(delimited.number(own, ".") == float(cell) for cell, own in pairs)
 
 
 def _rest_of(header: str, analyte: str) -> str:
