@@ -183,7 +183,7 @@ def test_the_odd_row_with_no_date_is_left_out_but_not_many(tmp_path):
 def test_check_names_the_analyte_and_writes_what_it_read(tmp_path):
     lab = lab_table({}, ["0.12", "0.0031", "<0.05", ">0.05"], "TCE (mg/L)")
     said = plumewise(tmp_path, "check", lab_study(tmp_path, lab, analyte="TCE"))
-    assert "4 of TCE from 4 wells" in said
+    assert re.search("Analyte +TCE", said)
     assert (tmp_path / "results/plain/samples.csv").read_text().splitlines() == [
         "well,x,y,time,solute,concentration,censored,date",
         "MW-1,90,50,44280,TCE,120,,2021-03-25",

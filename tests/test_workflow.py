@@ -140,8 +140,16 @@ def test_a_new_study_runs_to_its_answer(tmp_path):
     assert "exists already" in plumewise(tmp_path, "new", "site", code=2)
     samples = tmp_path / "site/samples.csv"
     samples.write_text(samples.read_text().replace("MW-1", "<b>$\\x$</b>"))
+    table = pd.read_csv(samples, dtype=str).assign(analyte="TCE")
+    table.loc[0, "concentration"] = ">20"
+    table.to_csv(samples, index=False)
     assert "24 from 6 wells" in plumewise(tmp_path, "check", "site/study.yaml")
+    written = tmp_path / "results/site/samples.csv"
+    checked = written.read_text()
+    written.unlink()
     said = plumewise(tmp_path, "run", "site/study.yaml", "--cores", "2")
+    assert written.read_text() == checked
+    assert "site: TCE" in said
     assert "The source tank lies at x =" in said
     assert "results/site/report.html" in said
     assert "<b>" not in (tmp_path / "results/site/report.html").read_text()

@@ -172,10 +172,10 @@ def _sources(study: Study) -> Rows:
 def _observations(study: Study) -> Rows:
     units = study.units
     if sampling := study.sampling:
-        of = f" of {study.analyte or 'an unnamed analyte'}" if study.results else ""
-        text = f"{len(sampling.time):,}{of} from {_count(len(sampling.wells), 'well')}"
+        text = f"{len(sampling.time):,} from {_count(len(sampling.wells), 'well')}"
         text += f", {_times(study, sampling.time)}"
         if results := study.results:
+            yield "Analyte", study.analyte or "not named in the table"
             text += f", {_range(results.concentration)} {units.concentration}"
             text += f", {results.non_detect.sum():,} non-detects"
             if over_range := np.sum(results.over_range):

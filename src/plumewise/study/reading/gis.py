@@ -174,7 +174,7 @@ def sample_raster(path: Path, grid: Grid, average_logs: bool) -> np.ndarray:
             src_transform=raster.transform,
             src_crs=local,
             src_nodata=np.nan,
-            dst_transform=rasterio.Affine(*grid.image_frame) * rasterio.Affine.scale(1 / parts),
+            dst_transform=rasterio.Affine(*np.divide(grid.image_frame, [parts, parts, 1] * 2)),
             dst_crs=grid.crs or local,
             dst_nodata=np.nan,
             resampling=rasterio.warp.Resampling["average" if average_logs else "nearest"],
