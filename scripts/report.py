@@ -6,6 +6,7 @@ from plumewise.jobs.context import running
 from plumewise.jobs.leftovers import remove_leftovers
 from plumewise.report.findings import Findings
 from plumewise.report.page import write_report
+from plumewise.report.samples_read import write_samples
 
 with running(snakemake) as job:
     stored = job.input
@@ -26,4 +27,5 @@ with running(snakemake) as job:
     )
     folder = Path(job.output.page).parent
     remove_leftovers(folder, list(findings.study.scenarios), list(stored))
+    write_samples(findings.study, folder)
     write_report(findings, folder, job.provenance(), snakemake.threads)

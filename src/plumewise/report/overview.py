@@ -175,8 +175,11 @@ def _observations(study: Study) -> Rows:
         text = f"{len(sampling.time):,} from {_count(len(sampling.wells), 'well')}"
         text += f", {_times(study, sampling.time)}"
         if results := study.results:
+            yield "Analyte", study.analyte or "not named in the table"
             text += f", {_range(results.concentration)} {units.concentration}"
             text += f", {results.non_detect.sum():,} non-detects"
+            if over_range := np.sum(results.over_range):
+                text += f", {over_range:,} over the range"
             text += "; their error is inferred" * results.error_inferred
         yield "Samples", text
         runs = study.file.emulator.training + study.file.emulator.testing
