@@ -22,7 +22,7 @@ include: "workflow/rules/report.smk"
 rule all:
     default_target: True
     input:
-        expand([STAMP, rules.report.output.page], study=STUDIES),
+        [once_routed(name, [STAMP, rules.report.output.page]) for name in STUDIES],
 
 
 rule stamp:

@@ -6,7 +6,7 @@ dependencies:
   - arviz-stats>=0.8
   - emcee>=3.1
   - filelock>=3.16
-  - flopy>=3.9
+  - flopy>=3.9.3
   - modflow6>=6.7,<7
   - netcdf4>=1.7
   - numba>=0.63

@@ -3,5 +3,9 @@ from plumewise.jobs.artifacts import load, pack
 from plumewise.jobs.context import running
 
 with running(snakemake) as job:
-    given, responses = job.given, [load(path).response.values for path in job.input]
-    job.save(pack(joined_table(given.aquifer, given.spans, given.sampling, responses)))
+    given, runs = job.given, [load(path) for path in job.input]
+    if failed := [run for run in runs if "fault" in run.attrs]:
+        job.save(failed[0])
+    else:
+        responses = [run.response.values for run in runs]
+        job.save(pack(joined_table(given.aquifer, given.spans, given.sampling, responses)))

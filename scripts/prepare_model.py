@@ -4,12 +4,4 @@ from plumewise.engines.own.preparation import prepare
 from plumewise.jobs.context import running
 
 with running(snakemake) as job:
-    given = job.given
-    prepare(
-        given.aquifer,
-        given.engine,
-        Path(job.output[0]),
-        job.failures,
-        given.backward,
-        given.perturbed,
-    )
+    prepare(job.given.aquifer, job.given.engine, Path(job.output[0]), job.failures)

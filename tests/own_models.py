@@ -96,7 +96,7 @@ def build(folder, disv=False, transient=False, transport=False, metre=1.0, day=1
     mf6.ModflowGwfrcha(flow, recharge=6e-4 * metre / day)
     if transient:
         mf6.ModflowGwfsto(
-            flow, iconvert=[1, 0], ss=1e-4, sy=0.2, steady_state={0: True}, transient={1: True}
+            flow, iconvert=[1, 0], ss=1e-4, sy=0.25, steady_state={0: True}, transient={1: True}
         )
     if transport:
         plume = mf6.ModflowGwt(simulation, modelname="plume")

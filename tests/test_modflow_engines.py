@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 
 import flopy
 import numpy as np
@@ -86,14 +87,14 @@ def test_the_mt3dms_input_loads_back(tmp_path):
     s = study(SITES["reactive"])
     k = rough_k(s, 0.5, 1)
     model = Simulator(s.aquifer).model(k, s.reference_releases())
-    schedule = plan(model, s.key_times, None)
-    mt3dms.write_input(model, schedule.intervals, tmp_path)
+    schedule = plan(model, s.key_times, 200, None)
+    mt3dms.write_input(model, schedule, tmp_path)
     flow = flopy.modflow.Modflow.load("flow.nam", model_ws=tmp_path, exe_name=None, check=False)
     plume = flopy.mt3d.Mt3dms.load("plume.nam", model_ws=tmp_path, exe_name=None, modflowmodel=flow)
     np.testing.assert_allclose(flow.lpf.hk.array[0, ::-1].ravel(), k, rtol=1e-6)
-    assert flow.dis.perlen.array.tolist() == [100, 20, 80]
+    assert {100, 120, 200} <= set(flow.dis.perlen.array.cumsum().round(3))
     assert (plume.adv.mixelm, plume.rct.rc1[0].array.max()) == (-1, pytest.approx(0.004))
-    (during,), (after,) = (plume.ssm.stress_period_data[period] for period in (0, 2))
+    (during,), (after,) = (plume.ssm.stress_period_data[period] for period in (0, flow.nper - 1))
     assert (during.i, during.j, during.itype, after.css) == (12, 10, 15, 0)
     assert during.css * schedule.scale == pytest.approx(1000, rel=1e-5)
 
@@ -109,8 +110,85 @@ def test_agrees_with_the_builtin_engine(site, engine):
         assert mine.sum() == pytest.approx(other.sum(), rel=0.015)
 
 
+STRIP = {
+    "aquifer.grid": {"nx": 20, "ny": 7, "dx": 10, "dy": 10, "refine": 1},
+    "aquifer.top": 5,
+    "aquifer.bottom": 0,
+    "aquifer.porosity": 0.25,
+    "aquifer.fixed_heads": [{"side": "west", "head": 11}, {"side": "east", "head": 9}],
+    "sources.0": {"name": "tank", "x": 45, "y": 35, "end": 25_920_000, "mass_rate": 0.001},
+}
+# Each has the mass that the built-in engine leaves in the aquifer.
+ODD_NUMBERS = {
+    "seconds": (
+        {"units": {"time": "s"}, "aquifer.conductivity": 1e-4, "forecast.times": [43_200_000]},
+        18_050,
+    ),
+    "silt": (
+        {"aquifer.conductivity": 0.01, "forecast.times": [7300], "sources.0.radius": 25}
+        | {"sources.0.end": 3000, "sources.0.mass_rate": 1},
+        3001,
+    ),
+}
+
+
+@pytest.mark.parametrize("case", ODD_NUMBERS)
+def test_no_mass_is_lost_to_very_small_or_large_numbers(case, engine):
+    s = study(STRIP, ODD_NUMBERS[case][0])
+    maps = Simulator(s.aquifer, engine).maps(s.k, s.reference_releases(), s.key_times)
+    assert maps.concentration.sum() * 125 == pytest.approx(ODD_NUMBERS[case][1], rel=0.01)
+
+
+@pytest.mark.parametrize("case", ODD_NUMBERS)
+def test_every_number_for_mt3dms_fits_its_field(case, tmp_path):
+    """The input is read back by its columns, as MT3DMS reads it."""
+    s = study(STRIP, ODD_NUMBERS[case][0])
+    model = Simulator(s.aquifer).model(s.k, s.reference_releases())
+    schedule = plan(model, s.key_times, s.key_times[-1], None)
+    mt3dms.write_input(model, schedule, tmp_path)
+    timing = (tmp_path / "plume.btn").read_text().splitlines()[-2 * len(schedule.steady) :: 2]
+    lengths = np.array([float(line[:10]) for line in timing])
+    entries = (tmp_path / "plume.ssm").read_text().splitlines()
+    loads = np.array([float(line[30:40]) for line in entries if line[40:].strip() == "15"])
+    mass = lengths @ loads.reshape(len(lengths), -1).sum(axis=1) * schedule.scale
+    assert lengths.sum() == pytest.approx(s.key_times[-1], rel=1e-6)
+    assert mass == pytest.approx(s.file.sources[0].mass_rate * s.file.sources[0].end, rel=1e-4)
+
+
+def test_a_rising_water_table_keeps_the_mass(engine):
+    heads = [{"side": "west", "head": {"by_period": [6, 9]}}]
+    changes = {"aquifer.confined": False, "aquifer.top": 10, "aquifer.fixed_heads": heads}
+    changes |= {"aquifer.storage": {"specific_storage": 1e-6, "specific_yield": 0.05}}
+    changes |= {"aquifer.periods": [-1, 100], "aquifer.retardation": 2, "forecast.times": [300]}
+    s = study(STRIP, changes, {"sources.0.x": 125, "sources.0.end": 50, "sources.0.mass_rate": 100})
+    maps = Simulator(s.aquifer, engine).maps(s.k, s.reference_releases(), s.key_times)
+    assert maps.concentration[0] @ maps.head * 50 == pytest.approx(5000, rel=0.01)
+
+
+def test_a_spill_of_a_day_is_resolved_in_thirty_years(engine):
+    """The built-in engine is exact in time."""
+    s = study(STRIP, {"aquifer.conductivity": 25, "sources.0.end": 1})
+    times = np.r_[np.linspace(1, 300, 3000), 11_000]
+    run = (s.k, s.reference_releases(), times, np.array([[105.0, 35], [132, 41]]))
+    exact, seen = Simulator(s.aquifer).at_points(*run), Simulator(s.aquifer, engine).at_points(*run)
+    assert seen.max(axis=0) == pytest.approx(exact.max(axis=0), rel=0.05)
+    assert times[seen.argmax(axis=0)] == pytest.approx(times[exact.argmax(axis=0)], rel=0.1)
+
+
+def test_a_run_that_takes_in_half_of_the_release_is_stopped(engine, monkeypatch):
+    def halved(*given):
+        schedule = plan(*given)
+        return replace(schedule, rates=schedule.rates / 2)
+
+    monkeypatch.setattr(f"{type(engine).__module__}.plan", halved)
+    s = study(STRIP)
+    with pytest.raises(EngineError, match=r"fails its mass balance.*-50\.0%"):
+        Simulator(s.aquifer, engine).maps(s.k, s.reference_releases(), s.key_times)
+
+
 def fake_mf6(folder, monkeypatch, script):
-    (folder / "mf6").write_text(f"#!/bin/sh\necho 'the listing' > mfsim.lst\n{script}\n")
+    version = '[ "$1" = --version ] && exec echo mf6: 6.8.1'
+    (folder / "mf6").write_text(f"#!/bin/sh\n{version}\necho 'the listing' > mfsim.lst\n{script}\n")
     (folder / "mf6").chmod(0o755)
     monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
 

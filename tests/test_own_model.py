@@ -9,8 +9,6 @@ import xarray as xr
 
 from plumewise.emulators.backward import backward_response, joined_table
 from plumewise.emulators.emulator import predict_all
-from plumewise.engines.own.preparation import prepare
-from plumewise.engines.own.simulator import OwnSimulator
 from plumewise.errors import EngineError, StudyError
 from plumewise.jobs.plan import watch
 from plumewise.jobs.studies import load_studies
@@ -18,6 +16,7 @@ from plumewise.study.load import load_study
 from tests.own_models import COLUMNS, TRANSPORT, build, centre, planted_plume, sampled
 from tests.studies import jobs_run, plumewise, write
 from tests.test_reading import refusal
+from tests.typed_models import simulator_of
 
 SOURCE, RELEASE = (0, 6 * COLUMNS + 4), (130.0, 500.0, 2000.0)
 WELLS = [(0, 6 * COLUMNS + 9), (1, 4 * COLUMNS + 11), (0, 8 * COLUMNS + 13)]
@@ -55,12 +54,6 @@ def planted(folder, *changes, own=None, **kind):
     return write(folder, *changes, base=base), np.array([x, y, RELEASE[0], RELEASE[2]])
 
 
-def simulator_of(path, **options):
-    s = load_study(path)
-    prepare(s.aquifer, s.engine, path.parent / "prepared", path.parent, **options)
-    return s, OwnSimulator(s.aquifer, s.engine, path.parent / "prepared", path.parent)
-
-
 def tiny_study(folder, *changes, **kind):
     build(folder / "model", **kind)
     source = {"name": "tank", "x": 925, "y": 370, "mass_rate": 1000}
@@ -92,7 +85,7 @@ def test_forward_runs_are_modflows_own(kind, tmp_path):
 @pytest.mark.parametrize("kind", [{"disv": True}, {"transient": True}], ids=["disv", "transient"])
 def test_backward_runs_come_close_to_forward_ones(kind, tmp_path):
     path, truth = planted(tmp_path, **kind)
-    (s, simulator), runs = simulator_of(path, backward=True), 9 if "transient" in kind else 3
+    (s, simulator), runs = simulator_of(path), 9 if "transient" in kind else 3
     assert s.backward_runs == runs
     spans = s.sources.spans()
     responses = [backward_response(simulator, spans, s.sampling, run) for run in range(runs)]
@@ -109,7 +102,7 @@ def test_a_planted_source_is_found_and_the_model_is_left_alone(tmp_path):
     forecast = {"times": [900], "threshold": 5, "realizations": 3, "receptors": receptors}
     _, truth = planted(tmp_path, {"forecast": forecast, "aquifer.runs": 25}, disv=True)
     before = {path: path.stat().st_mtime_ns for path in (tmp_path / "model").rglob("*")}
-    assert "22: 3 backward" in plumewise(tmp_path, "check", "study.yaml")
+    assert "23: 3 backward" in plumewise(tmp_path, "check", "study.yaml")
     assert "Do not rely" not in plumewise(tmp_path, "run", "study.yaml")
     summary = pd.read_csv(tmp_path / "results/own/summary.csv")
     assert (np.abs(summary["mean"] - truth) < summary.sd).all()
@@ -156,7 +149,7 @@ def test_a_screen_draws_from_each_layer_by_its_flow(tmp_path):
 
 
 def test_another_k_is_that_of_a_model_written_with_it(tmp_path):
-    s, simulator = simulator_of(tiny_study(tmp_path), perturbed=True)
+    s, simulator = simulator_of(tiny_study(tmp_path))
     doubled = simulator.maps(2 * s.k, s.reference_releases(), s.key_times)
     (other := tmp_path / "other").mkdir()
     path = tiny_study(other)

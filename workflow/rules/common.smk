@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 
 from plumewise.errors import BAD_INPUT, PlumewiseError
-from plumewise.jobs import ownership, plan
+from plumewise.jobs import ownership, plan, route
 from plumewise.jobs.fingerprints import fingerprint, study_version
 from plumewise.jobs.resources import request
 from plumewise.jobs.studies import load_studies, print_answers
@@ -22,8 +22,10 @@ def one_message():
 
 
 with one_message():
-    STUDIES = load_studies(config["studies"])
-    VERSIONS = {name: study_version(study) for name, study in STUDIES.items()}
+    AS_WRITTEN = load_studies(config["studies"])
+    # A job on a cluster reads the Snakefile anew, and must find the route that its run has taken.
+    STUDIES = {name: route.routed(study) for name, study in AS_WRITTEN.items()}
+    VERSIONS = {name: study_version(study) for name, study in AS_WRITTEN.items()}
     STAMP = f"results/{{study}}/shared/stamp-{ownership.records_id()}"
 
 # Snakemake puts the interpreter's path into shell commands without quoting it.
@@ -88,6 +90,21 @@ def reference_on(engine_of):
     return by_study(
         lambda s, w: expand(rules.reference_run.output, study=s.name, engine=engine_of(s) or [])
     )
+
+
+def once_routed(name, paths):
+    """A study's final files. The jobs that make them depend on whether backward runs hold."""
+
+    def settled(wildcards):
+        checkpoints.choose_route.get(study=name)
+        STUDIES[name] = route.routed(AS_WRITTEN[name])
+        return expand(paths, study=name)
+
+    return settled if AS_WRITTEN[name].backward_runs else expand(paths, study=name)
+
+
+def table_domains(study):
+    return list(dict.fromkeys(plan.emulator_domain(study, each) for each in study.scenarios))
 
 
 def shared_emulator(study, scenario, surrogate=False):

@@ -1,5 +1,5 @@
 rule prepare_model:
-    """A copy of the user's model, with its flow solved and reversed."""
+    """A copy of the user's model, with its flow solved."""
     input:
         stamp=STAMP,
     output:
@@ -12,12 +12,7 @@ rule prepare_model:
     resources:
         **sized("runs"),
     params:
-        **given(
-            "prepare_model",
-            **MODEL,
-            backward=lambda s, w: bool(s.backward_runs),
-            perturbed=lambda s, w: bool(s.field),
-        ),
+        **given("prepare_model", **MODEL),
     script:
         "../../scripts/prepare_model.py"
 
@@ -44,7 +39,9 @@ rule backward_run:
 rule join_responses:
     """The backward runs as one response table."""
     input:
-        by_study(lambda s, w: expand(rules.backward_run.output, **w, visit=range(s.backward_runs))),
+        lambda w: expand(
+            rules.backward_run.output, **w, visit=range(AS_WRITTEN[w.study].backward_runs)
+        ),
     output:
         "results/{study}/shared/emulators/{domain}/backward-table.nc",
     log:
@@ -58,6 +55,34 @@ rule join_responses:
         **given("join_responses", **AQUIFER, **SAMPLING, **SPANS),
     script:
         "../../scripts/join_responses.py"
+
+
+checkpoint choose_route:
+    """Whether the backward runs succeeded, and agree with a forward one."""
+    input:
+        model=rules.prepare_model.output,
+        tables=by_study(
+            lambda s, w: expand(rules.join_responses.output, **w, domain=table_domains(s))
+        ),
+    output:
+        route.FINDING,
+    log:
+        "results/{study}/logs/choose_route.log",
+    conda:
+        "../../envs/modflow.yaml"
+    threads: 1
+    resources:
+        **sized("runs"),
+    params:
+        **given(
+            "choose_route",
+            **MODEL,
+            **SAMPLING,
+            sources=lambda s, w: plan.domain_sources(s, table_domains(s)[0]),
+            obstacle=lambda s, w: route.obstacle_to_forward_route(AS_WRITTEN[s.name]),
+        ),
+    script:
+        "../../scripts/choose_route.py"
 
 
 rule correct_emulator:

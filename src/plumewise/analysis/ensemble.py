@@ -54,6 +54,7 @@ def run_batch(
     extras: dict = {}
     followers = []
     if watch:
+        watch = runs[0].simulator.with_pump_shares(watch)
         refine = int(cells.refine) if cells else 1
         levels = [refine, refine // 2] if cells and cells.paired else [refine]
         followers = [follower(runs, sources, watch, level) for level in levels]

@@ -7,6 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from plumewise.inference.posterior import best_draw, has_converged
+from plumewise.study.sources import source_of
 from plumewise.study.units import Units
 
 QUANTILES = {
@@ -56,9 +57,9 @@ def with_dates(table: pd.DataFrame, units: Units, rows: dict[str, Any]) -> pd.Da
 
 def given_presence(posterior: xr.DataTree, parameter: str) -> np.ndarray:
     """A parameter's draws. A suspect's count only where it is present."""
-    draws, source = posterior["posterior"], parameter.rpartition(".")[0]
+    draws, source = posterior["posterior"], source_of(parameter)
     values, present = draws[parameter].values.ravel(), draws.get(f"{source}.present")
-    return values if present is None else values[present.values.ravel() > 0]
+    return values if source is None or present is None else values[present.values.ravel() > 0]
 
 
 def _estimates(posterior: xr.DataTree, name: str, best: float) -> dict[str, float]:

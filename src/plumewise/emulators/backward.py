@@ -3,14 +3,19 @@
 import numpy as np
 from scipy import sparse
 
+from plumewise.emulators.emulator import Emulator, predict_all
 from plumewise.emulators.table import FIRST_LAG_COUNT, ResponseTable, reachable, table_lags
 from plumewise.engines.own.simulator import OwnSimulator
 from plumewise.study.aquifer import Aquifer
 from plumewise.study.grid import Grid, covering
-from plumewise.study.releases import PLACEMENT
+from plumewise.study.releases import MASS_RATE, PLACEMENT
 from plumewise.study.samples import Sampling
+from plumewise.study.sources import Sources
 
 MOST_NODES = 5000
+TRIED_SOURCES = 200
+# Of the highest sample. Sound backward runs stay within about a tenth, and are then corrected.
+MOST_DISAGREEMENT = 0.5
 
 
 def lattice(aquifer: Aquifer, spans: np.ndarray) -> tuple[Grid, np.ndarray]:
@@ -40,7 +45,6 @@ def backward_response(
     simulator: OwnSimulator, spans: np.ndarray, sampling: Sampling, visit: int
 ) -> np.ndarray:
     """(stored place, node) of one backward run."""
-    simulator.check_wells_are_wet(sampling)
     grid, slot = lattice(simulator.aquifer, spans)
     centres, (well, time) = grid.centres(), sampling.visits(simulator.own.steady)[0][visit]
     shares = sparse.vstack(
@@ -63,4 +67,29 @@ def joined_table(
     )
     return ResponseTable(
         np.array(responses), slot.reshape(-1, *grid.shape), grid.frame, pace, run, time, 0 * time
+    )
+
+
+def disagreement(
+    simulator: OwnSimulator,
+    table: Emulator,
+    sources: Sources,
+    sampling: Sampling,
+    rng: np.random.Generator,
+) -> str | None:
+    """Run forward the sources that the wells should see best, and say if the table is far off."""
+    draws = sources.draw(simulator.aquifer, rng, TRIED_SOURCES)
+    predicted = predict_all(table, sources.releases(draws).reshape(len(draws), -1).copy())
+    best = predicted.sum(axis=1).argmax()
+    k, releases = simulator.own.k, sources.releases(draws[best])
+    forward = simulator.samples(k, releases, sampling)
+    if simulator.own.has_sources:
+        releases[:, MASS_RATE] = 0
+        forward = forward - simulator.samples(k, releases, sampling)
+    apart = np.abs(predicted[best] - forward).max()
+    highest = max(predicted[best].max(), forward.max())
+    if apart <= MOST_DISAGREEMENT * highest:
+        return None
+    return (
+        f"backward runs differ from a forward one by {apart / highest:.0%} of the highest sample."
     )

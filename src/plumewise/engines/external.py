@@ -20,6 +20,10 @@ LISTINGS = ("*.lst", "*.list", "*.out")
 COMPLAINT = re.compile(r"error|fail|premature|not converge|no space", re.IGNORECASE)
 
 
+class TimedOut(EngineError):
+    """A run that was stopped, and that is not worth trying in another way."""
+
+
 @dataclass(frozen=True)
 class External:
     most_refined_cells: ClassVar[int] = 30_000
@@ -42,7 +46,7 @@ def scratch_folder(keep_in: Path) -> Iterator[Path]:
             for pattern in LISTINGS:
                 for listing in Path(name).rglob(pattern):
                     shutil.copy(listing, Path(kept, "-".join(listing.relative_to(name).parts)))
-            raise EngineError(f"{error} Its listing files are in {kept}.") from None
+            raise type(error)(f"{error} Its listing files are in {kept}.") from None
 
 
 def run_program(command: list[str], folder: Path, timeout: float, success: str) -> None:
@@ -59,7 +63,7 @@ def run_program(command: list[str], folder: Path, timeout: float, success: str) 
                 timeout=timeout,
             ).returncode
         except subprocess.TimeoutExpired:
-            raise EngineError(
+            raise TimedOut(
                 f"{program} was stopped after {timeout:g} s. If the model needs longer, "
                 "raise `engine.timeout`."
             ) from None
@@ -101,11 +105,16 @@ def exchanges(aquifer: Aquifer, stresses: Stresses, rivers: bool) -> list[tuple]
     ]
 
 
-def by_cell(aquifer: Aquifer, saved: np.ndarray, expected: int, outside: float) -> np.ndarray:
-    """MODFLOW's (time, layer, row, column) as (time, cell), if it is whole."""
-    values = saved[:, 0, ::-1].reshape(len(saved), -1).astype(float)
-    if len(values) != expected:
-        raise EngineError(f"The run saved {len(values)} of {expected} results.")
+def in_modflows_order(aquifer: Aquifer, cells: np.ndarray) -> np.ndarray:
+    """Number cells of the grid as MODFLOW does, from the north."""
+    row, column = np.divmod(cells, aquifer.grid.nx)
+    return (aquifer.grid.ny - 1 - row) * aquifer.grid.nx + column
+
+
+def by_cell(aquifer: Aquifer, saved: np.ndarray, outside: float) -> np.ndarray:
+    """Turn MODFLOW's results into (time, cell), unless a cell of the aquifer has none."""
+    values = saved.reshape(-1, *aquifer.grid.shape)[:, ::-1]
+    values = values.reshape(len(values), -1).astype(float)
     if not (np.abs(values[:, aquifer.active]) < 1e20).all():
         raise EngineError("Cells ran dry or hold no number: pump less, or raise K.")
     return np.where(aquifer.active, values, outside)

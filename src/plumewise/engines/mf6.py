@@ -1,10 +1,9 @@
-"""MODFLOW 6 flow and transport (UTVD advection, XT3D dispersion), through flopy."""
+"""MODFLOW 6 flow, written through flopy, and transport with UTVD advection and XT3D dispersion."""
 
-from dataclasses import replace
+import shutil
 from pathlib import Path
 from typing import Any
 
-import flopy
 import numpy as np
 from flopy import mf6
 
@@ -12,41 +11,68 @@ from plumewise.engines.external import (
     External,
     by_cell,
     exchanges,
+    in_modflows_order,
     listed,
     north_first,
-    run_program,
     scratch_folder,
 )
-from plumewise.engines.mf6_install import find_mf6
-from plumewise.engines.model import Model, Solution, at_places
-from plumewise.engines.schedule import Interval, plan
+from plumewise.engines.model import Model, Solution
+from plumewise.engines.modflow import inputs
+from plumewise.engines.modflow.linking import Link
+from plumewise.engines.modflow.results import SavedFlow
+from plumewise.engines.modflow.transport import TransportRun, run_mf6
+from plumewise.engines.schedule import Schedule, plan
+from plumewise.engines.steps import interpolated
 from plumewise.study.aquifer import Aquifer
+from plumewise.study.modflow.syntax import InputFile
 
 
 class Modflow6(External):
     def solve(self, model: Model, times: np.ndarray, places: np.ndarray | None = None) -> Solution:
-        aquifer, command = model.aquifer, [find_mf6()]
-        schedule = plan(model, times, self.settings.time_step)
-        intervals = schedule.intervals
-        # Transport reuses a flow result that has one step, so steady flow is solved once.
-        flow_intervals = [replace(intervals[0], steps=1)] if aquifer.steady else intervals
+        aquifer, timeout = model.aquifer, self.settings.timeout
+        mapped = times if places is None else times[-1:]
+        schedule = plan(model, mapped, times[-1], self.settings.time_step)
+        around, weights = model.mesh.spread(np.empty((0, 2)) if places is None else places)
+        watched = np.unique(around[weights > 0])
         with scratch_folder(self.keep_failures_in) as folder:
-            _write_flow(model, flow_intervals, folder / "flow")
-            run_program(command, folder / "flow", self.settings.timeout, "normal termination")
-            with flopy.utils.HeadFile(folder / "flow/flow.hds") as file:
-                head = by_cell(aquifer, file.get_data()[None], 1, np.nan)[0]
-            _write_transport(aquifer, intervals, folder / "transport")
-            run_program(command, folder / "transport", self.settings.timeout, "normal termination")
-            with flopy.utils.HeadFile(folder / "transport/plume.ucn", text="concentration") as file:
-                saved = by_cell(aquifer, file.get_alldata(), len(intervals), 0)
-        return Solution(head, at_places(model.mesh, schedule.at_times(saved, times), places))
+            _write_flow(model, schedule, folder / "flow")
+            run_mf6(folder / "flow", timeout)
+            link = _link(aquifer, schedule, folder / "flow")
+            head = by_cell(aquifer, link.flow.heads["values"][-1], np.nan)[0]
+            schedule = schedule.on(link.fitted(schedule.periods))
+            run = TransportRun(
+                shape=link.flow.shape,
+                periods=schedule.periods,
+                loaded=in_modflows_order(aquifer, schedule.cells),
+                rates=schedule.rates,
+                watched=in_modflows_order(aquifer, watched),
+                saved=schedule.saved(mapped),
+                scale=schedule.scale,
+            )
+            _write_transport(aquifer, run, link, schedule.held, folder / "transport")
+            plume = run.solve(folder / "transport", timeout)
+            released = schedule.released(model, run.saved)
+            plume.budget.check(released)
+            if not aquifer.holds_a_source:  # No budget counts the mass in a held cell.
+                run.check_plume(plume, link, released)
+        if places is None:
+            return Solution(head, schedule.maps_at(by_cell(aquifer, plume.maps, 0), times))
+        seen = np.vstack([0 * plume.seen[0], plume.seen])
+        seen = (seen[:, np.searchsorted(watched, around * (weights > 0))] * weights).sum(axis=-1)
+        return Solution(head, interpolated(times, schedule.periods.step_edges, seen))
 
 
-def _simulation(intervals: list[Interval], folder: Path) -> mf6.MFSimulation:
-    simulation = mf6.MFSimulation(sim_ws=folder, verbosity_level=0)
-    periods = [(interval.length, interval.steps, 1.0) for interval in intervals]
-    mf6.ModflowTdis(simulation, nper=len(periods), perioddata=periods)
-    return simulation
+def _link(aquifer: Aquifer, schedule: Schedule, folder: Path) -> Link:
+    grid = aquifer.grid
+    volume = grid.dx * grid.dy * (aquifer.top - aquifer.bottom)
+    return Link(
+        flow=SavedFlow(folder, (1, *grid.shape)),
+        start=schedule.periods.edges[0],
+        time=1.0,
+        volumes=north_first(aquifer, volume * aquifer.active).ravel(),
+        porosity=aquifer.porosity * aquifer.retardation,
+        sorbed=0.0,
+    )
 
 
 def _cells(aquifer: Aquifer) -> dict:
@@ -60,9 +86,16 @@ def _records(aquifer: Aquifer, wanted: np.ndarray, values: np.ndarray) -> list[t
     return [(row[:3], row[3]) for row in listed(aquifer, wanted, values)]
 
 
-def _write_flow(model: Model, intervals: list[Interval], folder: Path) -> None:
+def _write_flow(model: Model, schedule: Schedule, folder: Path) -> None:
     aquifer, unconfined = model.aquifer, int(not model.aquifer.confined)
-    simulation = _simulation(intervals, folder)
+    steps = np.where(schedule.steady, 1, schedule.periods.steps)
+    timing = [(length, count, 1.0) for length, count in zip(schedule.periods.lengths, steps)]
+    timing = timing[:1] if aquifer.steady else timing
+    simulation = mf6.MFSimulation(sim_ws=folder, verbosity_level=0)
+    simulation.simulation_data.float_precision = 15  # Its steps must end when the transport's do.
+    simulation.simulation_data.float_characters = 23
+    simulation.simulation_data.set_sci_note_upper_thres(0)
+    mf6.ModflowTdis(simulation, nper=len(timing), perioddata=timing)
     held_heads = aquifer.periods[0].levels()
     closure = 1e-8 * (np.ptp(held_heads) or 1.0)
     mf6.ModflowIms(
@@ -81,15 +114,15 @@ def _write_flow(model: Model, intervals: list[Interval], folder: Path) -> None:
         flow, k=k, icelltype=unconfined, save_specific_discharge=True, save_saturation=True
     )
     heads, recharge, pumping, rivers, general = (dict[int, Any]() for _ in range(5))
-    for period, interval in enumerate(intervals):
-        if period and interval.stresses is intervals[period - 1].stresses:
+    for period, stresses in enumerate(schedule.stresses):
+        if period and stresses is schedule.stresses[period - 1]:
             continue
-        added, pumped = model.water(interval.stresses)
-        heads[period] = _records(aquifer, aquifer.fixed, interval.stresses.fixed_head)
+        added, pumped = model.water(stresses)
+        heads[period] = _records(aquifer, aquifer.fixed, stresses.fixed_head)
         recharge[period] = north_first(aquifer, added)[0] / (aquifer.grid.dx * aquifer.grid.dy)
         pumping[period] = _records(aquifer, pumped > 0, -pumped)
         for records, is_river in ((rivers, True), (general, False)):
-            rows = exchanges(aquifer, interval.stresses, is_river)
+            rows = exchanges(aquifer, stresses, is_river)
             records[period] = [(row[:3], *row[3:]) for row in rows]
     mf6.ModflowGwfrcha(flow, recharge=recharge)
     for name, records in {"chd": heads, "wel": pumping, "riv": rivers, "ghb": general}.items():
@@ -102,7 +135,7 @@ def _write_flow(model: Model, intervals: list[Interval], folder: Path) -> None:
             ss=aquifer.specific_storage,
             sy=aquifer.specific_yield,
             steady_state={0: True},
-            transient={n: True for n, interval in enumerate(intervals) if not interval.steady},
+            transient={int(n): True for n in np.flatnonzero(~schedule.steady)[:1]},
         )
     saved = [("HEAD", "ALL"), ("BUDGET", "ALL")]
     mf6.ModflowGwfoc(
@@ -111,39 +144,17 @@ def _write_flow(model: Model, intervals: list[Interval], folder: Path) -> None:
     simulation.write_simulation(silent=True)
 
 
-def _write_transport(aquifer: Aquifer, intervals: list[Interval], folder: Path) -> None:
-    simulation = _simulation(intervals, folder)
-    mf6.ModflowIms(
-        simulation,
-        linear_acceleration="bicgstab",
-        outer_maximum=200,
-        inner_maximum=300,
-        outer_dvclose=1e-6,
-        inner_dvclose=1e-7,
-    )
-    plume = mf6.ModflowGwt(simulation, modelname="plume")
-    mf6.ModflowGwtdis(plume, **_cells(aquifer))
-    mf6.ModflowGwtic(plume, strt=0.0)
-    mf6.ModflowGwtadv(plume, scheme="utvd")
-    if aquifer.longitudinal or aquifer.transverse:
-        mf6.ModflowGwtdsp(plume, alh=aquifer.longitudinal, ath1=aquifer.transverse)
-    reactions: dict = {}
-    if aquifer.retardation > 1:
-        distribution = (aquifer.retardation - 1) * aquifer.porosity
-        reactions |= {"sorption": "linear", "bulk_density": 1.0, "distcoef": distribution}
-    if aquifer.decay:
-        reactions |= {"first_order_decay": True, "decay": aquifer.decay}
-        reactions |= {"decay_sorbed": aquifer.decay} if aquifer.retardation > 1 else {}
-    mf6.ModflowGwtmst(plume, porosity=aquifer.porosity, **reactions)
-    mf6.ModflowGwtssm(plume)
-    loads = {n: _records(aquifer, step.load > 0, step.load) for n, step in enumerate(intervals)}
-    if any(loads.values()):
-        mf6.ModflowGwtsrc(plume, stress_period_data=loads)
-    held = {n: _records(aquifer, step.held >= 0, step.held) for n, step in enumerate(intervals)}
-    if any(held.values()):
-        mf6.ModflowGwtcnc(plume, stress_period_data=held)
-    flows = [("GWFHEAD", "../flow/flow.hds"), ("GWFBUDGET", "../flow/flow.cbc")]
-    mf6.ModflowGwtfmi(plume, packagedata=flows, flow_imbalance_correction=True)
-    saved = [("CONCENTRATION", "LAST")]
-    mf6.ModflowGwtoc(plume, concentration_filerecord="plume.ucn", saverecord=saved)
-    simulation.write_simulation(silent=True)
+def _write_transport(
+    aquifer: Aquifer, run: TransportRun, link: Link, held: np.ndarray, folder: Path
+) -> None:
+    folder.mkdir()
+    grid = InputFile(shutil.copyfile(link.flow.folder / "flow.dis", folder / "run.dis"), folder)
+    inputs.flatten(grid, run.shape)
+    packages = ["DIS6 run.dis", *inputs.BUILT, *inputs.CLEAN, "CNC6 run.cnc"]
+    inputs.write_transport_model(folder, packages + inputs.FOLLOWING + inputs.LINKED, [])
+    inputs.write_simulation(folder, {"GWT6": ("plume", "run.ims")})
+    inputs.write_solver(folder)
+    inputs.write_advection(folder, "UTVD")
+    inputs.write_properties(folder, aquifer, layers=1, length=1.0, time=1.0)
+    inputs.write_list(folder / "run.cnc", run.shape, run.loaded, held / run.scale)
+    link.write(folder, run.periods)

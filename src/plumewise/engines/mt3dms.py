@@ -1,54 +1,85 @@
-"""MODFLOW-2005 flow with MT3DMS or MT3D-USGS transport (TVD advection), through flopy."""
+"""MODFLOW-2005 flow, written through flopy, with MT3DMS or MT3D-USGS transport (TVD advection)."""
 
+import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import flopy
 import numpy as np
-from flopy import modflow, mt3d
+from flopy import modflow
 
 from plumewise.engines.external import (
     External,
     by_cell,
     exchanges,
+    in_modflows_order,
     listed,
     north_first,
     run_program,
     scratch_folder,
 )
-from plumewise.engines.model import Model, Solution, at_places
-from plumewise.engines.schedule import Interval, plan
+from plumewise.engines.mass_balance import Budget, Unbalanced
+from plumewise.engines.model import Model, Solution
+from plumewise.engines.mt3dms_input import flow_steps, write_transport
+from plumewise.engines.schedule import Schedule, plan
+from plumewise.engines.steps import interpolated
+from plumewise.errors import EngineError
+from plumewise.study.aquifer import Aquifer
+from plumewise.study.modflow.syntax import number
 
-TVD, MASS_LOADING, CONSTANT_CONCENTRATION = -1, 15, -1
+SHORTENINGS = 2
 
 
 class Mt3dms(External):
     def solve(self, model: Model, times: np.ndarray, places: np.ndarray | None = None) -> Solution:
+        mapped = times if places is None else times[-1:]
+        schedule = plan(model, mapped, times[-1], self.settings.time_step)
+        # Under a moving water table, MT3DMS keeps mass only as its steps grow short.
+        for _ in range(0 if model.aquifer.confined or model.aquifer.steady else SHORTENINGS):
+            try:
+                return self._solve(model, schedule, times, places)
+            except Unbalanced:
+                steps = schedule.periods.steps * np.where(schedule.steady, 1, 4)
+                schedule = replace(schedule, periods=replace(schedule.periods, steps=steps))
+        return self._solve(model, schedule, times, places)
+
+    def _solve(
+        self, model: Model, schedule: Schedule, times: np.ndarray, places: np.ndarray | None
+    ) -> Solution:
         aquifer, settings = model.aquifer, self.settings
-        schedule = plan(model, times, settings.time_step)
         with scratch_folder(self.keep_failures_in) as folder:
-            write_input(model, schedule.intervals, folder)
+            write_input(model, schedule, folder, followed=places is not None)
             flow = [str(settings.flow_program), "flow.nam"]
             run_program(flow, folder, settings.timeout, "normal termination")
             with flopy.utils.HeadFile(folder / "flow.hds") as file:
-                head = by_cell(aquifer, file.get_alldata(), len(schedule.intervals), np.nan)[-1]
+                heads = by_cell(aquifer, file.get_alldata(), np.nan)
+            if not (aquifer.confined or aquifer.steady):
+                _fill_pores(aquifer, schedule, folder / "flow.ftl")
             transport = [str(settings.transport_program), "plume.nam"]
             run_program(transport, folder, settings.timeout, "program completed")
-            with flopy.utils.UcnFile(folder / "MT3D001.UCN") as file:
-                saved = by_cell(aquifer, file.get_alldata(), len(schedule.intervals), 0)
-        return Solution(head, at_places(model.mesh, schedule.at_times(saved, times), places))
+            moments, last, saved = _concentrations(aquifer, schedule, folder / "MT3D001.UCN")
+            wanted = schedule.saved(times) if places is None else [-1]
+            maps = schedule.scale * by_cell(aquifer, saved[last[wanted]], 0)
+            _check_mass(model, schedule, heads[-1], maps[-1], folder / "MT3D001.MAS")
+            if places is None:
+                return Solution(heads[-1], schedule.maps_at(maps, times))
+            around, weights = model.mesh.spread(places)
+            seen = schedule.scale * (saved[:, in_modflows_order(aquifer, around)] * weights).sum(2)
+        known = np.r_[schedule.periods.edges[0], moments]
+        return Solution(heads[-1], interpolated(times, known, np.vstack([0 * seen[0], seen])))
 
 
-def write_input(model: Model, intervals: list[Interval], folder: Path) -> None:
-    flow = _flow_model(model, intervals, folder)
-    flow.write_input()
-    _transport_model(model, intervals, flow).write_input()
+def write_input(model: Model, schedule: Schedule, folder: Path, followed: bool = False) -> None:
+    """Write both models. One that is `followed` saves maps within its periods too."""
+    _flow_model(model, schedule, folder).write_input()
+    write_transport(model.aquifer, schedule, folder, followed)
 
 
-def _flow_model(model: Model, intervals: list[Interval], folder: Path) -> modflow.Modflow:
+def _flow_model(model: Model, schedule: Schedule, folder: Path) -> modflow.Modflow:
     aquifer, grid = model.aquifer, model.aquifer.grid
     flow = modflow.Modflow("flow", exe_name=None, model_ws=folder)
-    steps = [1 if interval.steady else interval.steps for interval in intervals]
+    steps = flow_steps(schedule)
     modflow.ModflowDis(
         flow,
         nrow=grid.ny,
@@ -57,10 +88,10 @@ def _flow_model(model: Model, intervals: list[Interval], folder: Path) -> modflo
         delc=grid.dy,
         top=aquifer.top,
         botm=aquifer.bottom,
-        nper=len(intervals),
-        perlen=[interval.length for interval in intervals],
+        nper=len(steps),
+        perlen=schedule.periods.lengths,
         nstp=steps,
-        steady=[interval.steady for interval in intervals],
+        steady=schedule.steady,
     )
     held_heads = aquifer.periods[0].levels()
     inside = north_first(aquifer, aquifer.active.astype(int))
@@ -73,14 +104,14 @@ def _flow_model(model: Model, intervals: list[Interval], folder: Path) -> modflo
         sy=aquifer.specific_yield,
     )
     heads, recharge, pumping, rivers, general = (dict[int, Any]() for _ in range(5))
-    for period, interval in enumerate(intervals):
-        added, pumped = model.water(interval.stresses)
-        held = listed(aquifer, aquifer.fixed, interval.stresses.fixed_head)
+    for period, stresses in enumerate(schedule.stresses):
+        added, pumped = model.water(stresses)
+        held = listed(aquifer, aquifer.fixed, stresses.fixed_head)
         heads[period] = [(*cell, cell[-1]) for cell in held]
         recharge[period] = north_first(aquifer, added)[0] / (grid.dx * grid.dy)
         pumping[period] = listed(aquifer, pumped > 0, -pumped) or 0
-        rivers[period] = exchanges(aquifer, interval.stresses, rivers=True)
-        general[period] = exchanges(aquifer, interval.stresses, rivers=False)
+        rivers[period] = exchanges(aquifer, stresses, rivers=True)
+        general[period] = exchanges(aquifer, stresses, rivers=False)
     modflow.ModflowRch(flow, rech=recharge)
     for name, records in {"Chd": heads, "Wel": pumping, "Riv": rivers, "Ghb": general}.items():
         if any(records.values()):
@@ -93,36 +124,56 @@ def _flow_model(model: Model, intervals: list[Interval], folder: Path) -> modflo
     return flow
 
 
-def _transport_model(model: Model, intervals: list[Interval], flow: modflow.Modflow) -> mt3d.Mt3dms:
-    aquifer = model.aquifer
-    plume = mt3d.Mt3dms(
-        "plume", exe_name=None, modflowmodel=flow, ftlfilename="flow.ftl", model_ws=flow.model_ws
+def _fill_pores(aquifer: Aquifer, schedule: Schedule, path: Path) -> None:
+    """Replace the flow from storage by the change in what the pores hold.
+
+    MT3DMS would otherwise make solute where the water table rises, and lose it where it falls.
+    """
+    content, grid = np.memmap(path, "u1"), aquifer.grid
+    thicknesses, storages = (
+        [
+            np.frombuffer(content, "f4", grid.size, label.end())
+            for label in re.finditer(name.ljust(16), content.data)
+        ]
+        for name in (b"THKSAT", b"STO")
     )
-    mt3d.Mt3dBtn(
-        plume,
-        prsity=aquifer.porosity,
-        icbund=north_first(aquifer, aquifer.active.astype(int)),
-        dt0=[interval.length / interval.steps for interval in intervals],
-        mxstrn=10**7,
-        thkmin=1e-6,
-        chkmas=False,
-    )
-    mt3d.Mt3dAdv(plume, mixelm=TVD)
-    if longitudinal := max(aquifer.longitudinal, 1e-6 * aquifer.transverse):
-        mt3d.Mt3dDsp(plume, al=longitudinal, trpt=aquifer.transverse / longitudinal, dmcoef=0)
-    if aquifer.retardation > 1 or aquifer.decay:
-        distribution = (aquifer.retardation - 1) * aquifer.porosity
-        decay = {"ireact": 1, "rc1": aquifer.decay, "rc2": aquifer.decay}
-        mt3d.Mt3dRct(plume, isothm=1, rhob=1.0, sp1=distribution, igetsc=0, **decay)
-    # Every period lists the same cells, so that a source that has ended is set to 0.
-    loaded = np.any([interval.load > 0 for interval in intervals], axis=0)
-    loaded[np.flatnonzero(aquifer.active)[0]] |= not loaded.any()
-    loads = {
-        period: [(*cell, MASS_LOADING) for cell in listed(aquifer, loaded, interval.load)]
-        + [(*c, CONSTANT_CONCENTRATION) for c in listed(aquifer, interval.held >= 0, interval.held)]
-        for period, interval in enumerate(intervals)
-    }
-    most = int(3 * aquifer.grid.size + loaded.sum() + len(aquifer.periods[0].exchanges))
-    mt3d.Mt3dSsm(plume, crch=0.0, mxss=most, stress_period_data=loads)
-    mt3d.Mt3dGcg(plume, iter1=500, cclose=1e-7)
-    return plume
+    steps = flow_steps(schedule)
+    lengths = np.repeat(schedule.periods.lengths / steps, steps)
+    capacity = aquifer.porosity * aquifer.retardation * grid.dx * grid.dy
+    for old, new, storage, length in zip(thicknesses, thicknesses[1:], storages[1:], lengths[1:]):
+        storage[:] = capacity * (old.astype(float) - new) / length
+    content.flush()
+
+
+def _concentrations(
+    aquifer: Aquifer, schedule: Schedule, path: Path
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Give the time of each saved map, which maps end the periods, and the maps as saved."""
+    header = [("steps", "i4", 2), ("period", "i4"), ("time", "f4"), ("labels", "V28")]
+    records = np.memmap(path, [*header, ("values", "f4", (aquifer.grid.size,))], "r")
+    period, elapsed = records["period"] - 1, records["time"].astype(float)
+    if not np.array_equal(np.unique(period), np.arange(len(schedule.steady))):
+        raise EngineError("MT3DMS did not save the end of every stress period.")
+    last = np.flatnonzero(np.r_[np.diff(period), 1])
+    # Its clock has seven digits, so each period is timed from its own end.
+    moments = schedule.periods.edges[period + 1] - (elapsed[last][period] - elapsed)
+    return moments, last, np.asarray(records["values"])
+
+
+def _check_mass(
+    model: Model, schedule: Schedule, head: np.ndarray, last_map: np.ndarray, path: Path
+) -> None:
+    aquifer, grid = model.aquifer, model.aquifer.grid
+    released = schedule.released(model, np.array([len(schedule.steady) - 1]))
+    totals = [[number(word)] for word in path.read_text().splitlines()[-1].split()[3:7]]
+    sources, sinks, from_storage, stored = schedule.scale * np.array(totals)
+    # MT3DMS gives one sum for loads and held cells, and counts no mass in a held cell.
+    loaded = released if aquifer.holds_a_source else sources
+    gained = sources - loaded + from_storage * aquifer.confined
+    budget = Budget(loaded, gained, -sinks, stored, corrected=0 * stored)
+    budget.check(released)
+    if not aquifer.holds_a_source:
+        top = aquifer.top if aquifer.confined else np.fmin(head, aquifer.top)
+        volumes = grid.dx * grid.dy * (top - aquifer.bottom)
+        masses = last_map * volumes * aquifer.porosity * aquifer.retardation
+        budget.check_plume(released, masses[None])

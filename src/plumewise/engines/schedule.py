@@ -1,79 +1,107 @@
 """Stress periods, time steps and scaling for the MODFLOW engines."""
 
-import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from plumewise.engines.builtin.flow import solve_flow
+from plumewise.engines.builtin.flow import full_aquifer_flow
+from plumewise.engines.mass_balance import released_by
 from plumewise.engines.model import Model
+from plumewise.engines.steps import LEAST_TRANSIENT_STEPS, Mixing, Periods, graded_periods
 from plumewise.study.aquifer import Stresses
-from plumewise.study.releases import CONCENTRATION, mass_rates
-
-# An implicit step adds a dispersivity of half the distance travelled in it: here 5% of the real.
-TRAVEL_PER_STEP = 0.1
-LEAST_STEPS, MOST_STEPS = 50, 5000
-LEAST_TRANSIENT_STEPS = 4
-
-
-@dataclass(frozen=True)
-class Interval:
-    """A time in which nothing changes and at whose end results are saved."""
-
-    end: float
-    length: float
-    steps: int
-    stresses: Stresses
-    steady: bool
-    load: np.ndarray  # by cell, divided by the schedule's scale
-    held: np.ndarray  # likewise; NaN where no source holds a concentration
+from plumewise.study.releases import CONCENTRATION, END, START, mass_rates
 
 
 @dataclass(frozen=True)
 class Schedule:
-    intervals: list[Interval]
+    """Periods in which nothing changes. Arrays by cell follow the mesh."""
+
+    periods: Periods
+    stresses: list[Stresses]  # by period
+    steady: np.ndarray  # by period
+    cells: np.ndarray  # that any source loads or holds
+    rates: np.ndarray  # (period, source cell)
+    held: np.ndarray  # likewise; NaN where no source holds a concentration
     scale: float  # Concentrations are solved near 1, so one solver tolerance suits all units.
 
-    def at_times(self, saved: np.ndarray, times: np.ndarray) -> np.ndarray:
-        """Concentrations at `times`, from those at the end of each interval."""
-        ends = np.array([interval.end for interval in self.intervals])
-        began = times >= ends[0]
-        return self.scale * saved[np.searchsorted(ends, times)] * began[:, None]
-
-
-def plan(model: Model, times: np.ndarray, time_step: float | None) -> Schedule:
-    aquifer, grid = model.aquifer, model.aquifer.grid
-    starts = np.array([stresses.start for stresses in aquifer.periods])
-    edges = np.union1d(model.changes(times[-1]), starts[1:][starts[1:] < times[-1]])
-    if len(edges) == 1 or (not aquifer.steady and edges[0] >= starts[1]):
-        edges = np.r_[edges[0] - 1, edges]  # The first interval finds the steady state.
-    edges = np.union1d(edges, times[times > edges[0]])
-    duration = edges[-1] - edges[0]
-
-    # Steady flow in a full aquifer gives the speeds closely enough, and cannot run dry.
-    thickness = aquifer.saturated_thickness()
-    full = replace(aquifer, confined=True, top=aquifer.bottom + thickness)
-    discharge = np.zeros(aquifer.active.sum())
-    for stresses in aquifer.periods:
-        flow = solve_flow(replace(model, mesh=replace(model.mesh, aquifer=full)), stresses)
-        speeds = np.hypot(flow.east / grid.dy, flow.north / grid.dx).ravel()
-        discharge = np.maximum(discharge, speeds[aquifer.active])
-    water = aquifer.porosity * aquifer.retardation * thickness
-    if time_step is None:
-        reach = TRAVEL_PER_STEP * max(aquifer.longitudinal, min(grid.dx, grid.dy))
-        pace = np.quantile(discharge / water, 0.9) / reach + aquifer.decay / TRAVEL_PER_STEP
-        time_step = duration / np.clip(pace * duration, LEAST_STEPS, MOST_STEPS)
-    dilution = grid.dy * np.median(discharge + water * grid.dx / duration)
-    held = [each[CONCENTRATION] for each in model.releases if model.placement(each).held]
-    scale = float(max([mass_rates(model.releases).max() / dilution, *held])) or 1.0
-
-    intervals = []
-    for begin, end in itertools.pairwise(edges):
-        period = int(np.searchsorted(starts, begin, side="right")) - 1
-        steps = int(np.ceil((end - begin) / time_step * (1 - 1e-9)))
-        steps = max(steps, LEAST_TRANSIENT_STEPS) if period else steps
-        sources = model.load(begin) / scale, model.held(begin) / scale
-        intervals.append(
-            Interval(end, end - begin, steps, aquifer.periods[period], not period, *sources)
+    def on(self, periods: Periods) -> "Schedule":
+        """Give the same schedule on periods that split these."""
+        old = np.searchsorted(self.periods.edges, periods.middles) - 1
+        return replace(
+            self,
+            periods=periods,
+            stresses=[self.stresses[number] for number in old],
+            steady=self.steady[old],
+            rates=self.rates[old],
+            held=self.held[old],
         )
-    return Schedule(intervals, scale)
+
+    def saved(self, mapped: np.ndarray) -> np.ndarray:
+        """Number the periods at whose end maps are needed, with the last among them."""
+        return np.union1d(self.periods.ending_at(mapped).clip(0), [len(self.steady) - 1])
+
+    def maps_at(self, maps: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """Give the maps at `times`, from those of the saved periods."""
+        which = self.periods.ending_at(times)
+        return maps[np.searchsorted(self.saved(times), which)] * (which >= 0)[:, None]
+
+    def released(self, model: Model, saved: np.ndarray) -> np.ndarray:
+        """Give the mass that has been released by the end of each saved period."""
+        spans, rates = model.releases[:, [START, END]], mass_rates(model.releases)
+        # A cell that is held at a concentration takes no load.
+        refused = (self.rates * (self.held >= 0)).sum(axis=1) * self.periods.lengths
+        return released_by(spans, rates, self.periods.edges[saved + 1]) - refused.cumsum()[saved]
+
+
+def plan(model: Model, mapped: np.ndarray, end: float, time_step: float | None) -> Schedule:
+    """Plan a run up to `end`, in which a period ends at each `mapped` time."""
+    aquifer = model.aquifer
+    starts = np.array([stresses.start for stresses in aquifer.periods])
+    changes = model.changes(end)
+    fixed = np.union1d(changes, starts[1:][starts[1:] < end])
+    first, lead = fixed[0], 1e-3 * (np.ptp(fixed) or max(abs(end), 1))
+    if len(fixed) == 1 or (not aquifer.steady and first >= starts[1]):
+        fixed = np.r_[first - lead, fixed]  # The first period finds the steady state.
+
+    footprints = [model.mesh.footprint(row[:2], model.placement(row)) for row in model.releases]
+    held = [model.held(time) >= 0 for time in changes]
+    cells = np.flatnonzero(np.any(footprints, axis=0) | np.any(held, axis=0))
+    mixing = _mixing(model)
+    spans = model.releases[:, [START, END]]
+    pace = mixing.pace(cells, float(np.ptp(fixed)), np.diff(spans).min(), time_step)
+    periods = graded_periods(np.r_[fixed, mapped.clip(fixed[0])], np.r_[first, changes], pace)
+    flow = np.searchsorted(starts, periods.middles) - 1
+    steps = np.where(flow > 0, periods.steps.clip(LEAST_TRANSIENT_STEPS), periods.steps)
+
+    running = periods.running(spans)
+    rates = (running * mass_rates(model.releases)) @ np.array(footprints)[:, cells]
+    levels = [row[CONCENTRATION] for row in model.releases if model.placement(row).held]
+    peaks = [mixing.peak(cells, rates, periods.lengths)] * bool(rates.any())
+    return Schedule(
+        periods=replace(periods, steps=steps),
+        stresses=[aquifer.periods[number] for number in flow],
+        steady=flow == 0,
+        cells=cells,
+        rates=rates,
+        held=np.array([model.held(time)[cells] for time in periods.middles]),
+        scale=float(max([0, *peaks, *levels])) or 1.0,
+    )
+
+
+def _mixing(model: Model) -> Mixing:
+    aquifer, grid = model.aquifer, model.aquifer.grid
+    thickness = aquifer.saturated_thickness()
+    discharge = np.zeros(grid.size)
+    for stresses in aquifer.periods:
+        flow = full_aquifer_flow(model, stresses)
+        speeds = np.hypot(flow.east / grid.dy, flow.north / grid.dx).ravel()
+        discharge = np.maximum(discharge, np.where(aquifer.active, speeds, 0))
+    holding = aquifer.porosity * aquifer.retardation * thickness * grid.dx * grid.dy
+    return Mixing(
+        holding=holding * aquifer.active,
+        throughflow=discharge * max(grid.dx, grid.dy),
+        length=min(grid.dx, grid.dy),
+        dispersivity=aquifer.longitudinal,
+        diffusion=0.0,
+        decay=aquifer.decay,
+    )

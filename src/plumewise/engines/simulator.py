@@ -90,6 +90,10 @@ class Simulator:
                 break
         return Maps(head, np.maximum(concentration, 0), factor, lost)
 
+    def with_pump_shares(self, watch: Watch) -> Watch:
+        """In one layer, a well draws all its water from one point."""
+        return watch
+
     def can_halve(self, factor: int) -> bool:
         return 4 * factor**2 * self.aquifer.grid.size <= self.engine.most_refined_cells
 

@@ -9,14 +9,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from plumewise.study.sources import Sources, is_shape
+from plumewise.study.sources import Sources, is_shape, source_of
 
 PRESENCE_MISMATCH = 50  # in squared prior widths: presence is matched before anything else
 
 
 def relabeller(sources: Sources) -> Callable[[np.ndarray, np.ndarray], np.ndarray] | None:
     names = list(sources.priors)
-    owners = np.array([name.rpartition(".")[0] for name in names])
+    owners = np.array([source_of(name) for name in names])
     groups = [np.array([np.flatnonzero(owners == n) for n in group]) for group in sources.alike]
     flags = np.array([name.endswith(".present") for name in names])
     weights = np.array([np.ptp(p.to_scale([p.low, p.high])) ** -2 for p in sources.priors.values()])

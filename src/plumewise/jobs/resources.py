@@ -8,12 +8,14 @@ from collections.abc import Callable
 
 import numpy as np
 
+from plumewise.engines.steps import LEAST_TRANSIENT_STEPS, MOST_STEPS, RESTART_STEPS
 from plumewise.jobs import plan
 from plumewise.study.study import Study
 
 IMPORTS_MB, START_MINUTES = 800, 5  # The start may have to compile.
 BYTES_A_SOLVED_CELL = 1500
 TABLE_LAGS = 512
+SECONDS_A_CELL_STEP = 8e-6  # of MODFLOW 6 transport, measured on 3,000 and on 27,000 cells
 
 Need = tuple[float, float]  # bytes and seconds
 
@@ -25,10 +27,30 @@ def request(kind: str, study: Study, attempt: int) -> tuple[int, int]:
     return more * math.ceil(IMPORTS_MB + size / 1e6), more * math.ceil(START_MINUTES + seconds / 60)
 
 
+def most_steps(study: Study) -> float:
+    """Bound the time steps of one MODFLOW run, before its flow is known. Those of flow count."""
+    model, changes = study.aquifer.model, 2 * len(study.sources.owners)
+    if model:
+        duration = float(np.ptp(model.span))
+        given = 2 * model.flow_periods[:, 1].sum() + model.periods[:, 1].sum()
+    else:
+        last = max([*study.key_times, *(study.sampling.time if study.sampling else [])], default=0)
+        first = min([study.first_release, *(each.start for each in study.aquifer.periods[1:])])
+        duration = max(last - first, 0)
+        given = 2 * LEAST_TRANSIENT_STEPS * len(study.aquifer.periods)
+    time_step = study.engine.time_step
+    graded = duration / time_step + changes * RESTART_STEPS if time_step else MOST_STEPS
+    # Flow that the study itself makes transient is solved in every step too.
+    solves = 1 if study.aquifer.steady and not (model and model.coupled) else 2
+    return solves * (max(graded, changes * RESTART_STEPS) + given + len(study.key_times))
+
+
 def _runs(study: Study, count: int, engine: str | None) -> Need:
     # Without `refine`, room is left for one refinement.
     cells = plan.solved_cells(study) * (1 if study.aquifer.refine else 4)
     seconds = cells**1.5 * (1e-7 if engine == "builtin" else 3e-5)
+    if engine != "builtin":
+        seconds += 3 * SECONDS_A_CELL_STEP * cells * most_steps(study)
     maps = 24 * count * study.aquifer.cells.size * (len(study.key_times) + 1)
     return cells * BYTES_A_SOLVED_CELL + maps, count * seconds
 
@@ -75,7 +97,9 @@ def _repeats(study: Study) -> int:
 NEEDS: dict[str, Callable[[Study], Need]] = {
     "small": lambda study: (0, 0),
     "runs": lambda study: _runs(study, 6, study.file.cross_check or study.engine.name),
-    "ensemble": lambda study: _runs(study, plan.batch_size(study), study.engine.name),
+    "ensemble": lambda study: _runs(
+        study, plan.batch_size(study) * (1 + len(study.sharing_sources)), study.engine.name
+    ),
     "design": lambda study: _runs(study, plan.design_batch_size(study), study.engine.name),
     "fields": lambda study: _runs(study, plan.batch_size(study), "builtin"),
     "resolution": lambda study: _runs(study, 120, study.engine.name),

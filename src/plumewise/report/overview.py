@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from plumewise.study.aquifer import BED, TRANSPORT
+from plumewise.study.aquifer import BED, TRANSPORT, UNIFORM_K, ZONE_K
 from plumewise.study.budget import run_counts
 from plumewise.study.priors import Prior, span
 from plumewise.study.releases import KEYS, PLACEMENT
@@ -58,7 +58,7 @@ def _conductivity(study: Study) -> Rows:
     unit, symbol = study.units.conductivity, study.units.symbol
     if study.k is not None:
         known = "the model's" if study.aquifer.model else "known"
-        uncertain = any(name.startswith("conductivity.") for name in study.sources.companions)
+        uncertain = any(name.startswith((UNIFORM_K, ZONE_K)) for name in study.sources.companions)
         known = f"{known}, {_range(study.k[study.aquifer.active_cells])} {unit}"
         yield "K", "uncertain, as below" if uncertain else known
     if not study.field:
@@ -185,8 +185,8 @@ def _observations(study: Study) -> Rows:
         runs = study.file.emulator.training + study.file.emulator.testing
         trained = f"surrogate ({study.emulator}), from {runs:,} engine runs"
         trained += f" and up to {study.refining_runs:,} near the answer" * bool(study.refining_runs)
-        if (model := study.aquifer.model) and model.obstacle:
-            trained += f", as {model.obstacle}"
+        if (model := study.aquifer.model) and (why := model.obstacle or study.backward_fault):
+            trained += f", as {why}"
         emulator = "response table" if study.emulator == "table" else trained
         yield "Method", "the field and the sources together" if study.joint else emulator
     if heads := study.heads:

@@ -32,6 +32,7 @@ def _with_counts(study: Study, counts: dict[str, int]) -> Study:
                 type(section).model_fields.keys() - section.model_fields_set
             ) & counts.keys()
             changes[key] = section.model_copy(update={name: counts[name] for name in left_open})
+            changes[key].model_fields_set.difference_update(left_open)  # They may be fitted again.
     return replace(study, file=study.file.model_copy(update=changes))
 
 
@@ -41,6 +42,7 @@ def run_counts(study: Study) -> dict[str, int]:
     alone = bool(study.backward_runs and study.aquifer.model and study.aquifer.model.has_sources)
     counts = {
         "backward": study.backward_runs,
+        "to try them": bool(study.backward_runs) + alone,
         "to train a surrogate": (emulator.training + emulator.testing)
         * (study.emulator != "table"),
         "near the answer": each * (study.refining_runs + study.correcting_runs + alone),

@@ -15,6 +15,7 @@ class Receptor:
     crossings: np.ndarray | None = None
     # For a pumping well, each point's share of its water. Otherwise the highest point counts.
     shares: np.ndarray | None = None
+    pump: str | None = None  # its name in a user's model, whose solved flow gives the shares
 
     @property
     def places(self) -> np.ndarray:

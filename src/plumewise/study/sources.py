@@ -12,7 +12,7 @@ from plumewise.study.modflow.model import FIELD_SCORES
 from plumewise.study.parameters import Parameters
 from plumewise.study.placement import encloses
 from plumewise.study.priors import Priors, quantiles, span
-from plumewise.study.releases import END, PLACEMENT, START, WATER_RATE, WIDTH, X, Y, expand
+from plumewise.study.releases import END, KEYS, PLACEMENT, START, WATER_RATE, WIDTH, X, Y, expand
 from plumewise.study.samples import ERROR_PARAMETERS
 
 MOST_ALIKE = 5
@@ -176,3 +176,10 @@ class Sources(Parameters):
 def is_shape(parameter: str) -> bool:
     """One of the normal scores behind a history, which mean nothing by themselves."""
     return parameter.rpartition(".")[2].startswith("shape_")
+
+
+def source_of(parameter: str) -> str | None:
+    """Name the source that a parameter belongs to. `error.x` has one, and `error.well` has none."""
+    owner, _, key = parameter.rpartition(".")
+    is_its_own = key in (*KEYS, "smoothness", "present") or is_shape(parameter)
+    return owner if is_its_own and owner.partition(".")[0] != "conductivity" else None

@@ -50,6 +50,7 @@ class Study:
     receptors: dict[str, Receptor]
     tables_read: tuple[str, ...]
     analyte: str  # as the table of samples names it, or empty
+    backward_fault: str | None = None  # why backward runs of the user's model were given up
 
     @property
     def name(self) -> str:

@@ -1,42 +1,27 @@
 """Giving a copy of the user's model another K."""
 
-import re
 from pathlib import Path
 
-import flopy
 import numpy as np
 
 from plumewise.study.modflow import files
+from plumewise.study.modflow.arrays import Shape, grid_data, replace_grid_data
+from plumewise.study.modflow.syntax import number, write
 
 
-def scale_conductivity(folder: Path, factors: np.ndarray) -> None:
-    """Multiply K in every direction, cell by cell."""
-    (name,) = (
-        row[1]
-        for row in files.rows(files.read(folder / "gwf6.nam"), "PACKAGES")
-        if row[0] == "NPF6"
-    )
-    text = files.read(folder / name)
-    settings, lines = files.options(text), []
-    with np.load(folder / "npf.npz") as arrays:
-        for key, values in arrays.items():
-            if key in ("K", "K22", "K33") and f"{key}OVERK" not in settings:
-                values = values * factors
-            (folder / f"{key}.txt").write_text("\n".join(map(str, values.tolist())))
-            lines += [key, f"OPEN/CLOSE {key}.txt"]
-    block = "\n".join(["BEGIN GRIDDATA", *lines, "END GRIDDATA"])
-    text = re.sub(r"(?ims)^[ \t]*BEGIN[ \t]+GRIDDATA.*?^[ \t]*END[ \t]+GRIDDATA", block, text)
-    (folder / name).write_text(text, "latin-1")
+def scale_conductivity(folder: Path, shape: Shape, factors: np.ndarray) -> None:
+    """Multiply K in every direction, cell by cell, and also wherever TVK changes it later."""
+    package = files.read_models(folder)[0].only("NPF6")
+    scaled = [name for name in ("K", "K22", "K33") if f"{name}OVERK" not in package.options]
+    arrays = grid_data(package, shape)
+    replace_grid_data(package, arrays | {n: arrays[n] * factors for n in scaled if n in arrays})
 
+    def scaled_change(row: list[str]) -> str:
+        *cell, name, value = row[: len(shape) + 2]
+        factor = factors.reshape(shape)[tuple(int(word) - 1 for word in cell)]
+        new = number(value) * (factor if name.upper() in scaled else 1)
+        return f"{' '.join(cell)} {name} {new:.17g}"
 
-def keep_arrays(folder: Path, name: str) -> None:
-    """Those of the NPF package, so that no later run has to load the model."""
-    simulation = flopy.mf6.MFSimulation.load(
-        sim_ws=folder, verbosity_level=0, load_only=["npf"], strict=False
-    )
-    npf = simulation.get_model(name).npf
-    given = {row[0].upper() for row in files.rows(files.read(folder / npf.filename), "GRIDDATA")}
-    keys = given & {"ICELLTYPE", "K", "K22", "K33", "ANGLE1", "ANGLE2", "ANGLE3", "WETDRY"}
-    np.savez(
-        folder / "npf.npz", **{key: getattr(npf, key.lower()).array.ravel() for key in sorted(keys)}
-    )
+    for changes in package.linked("TVK6"):
+        periods = changes.named("PERIOD")
+        write(changes.path, *[(b.heading, list(map(scaled_change, b.rows()))) for b in periods])

@@ -1,32 +1,36 @@
-"""Forward and backward runs of a prepared model."""
+"""A prepared model as a simulator: K and releases in, concentrations at points and on maps out."""
 
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-import flopy
 import numpy as np
 from scipy import sparse
 
-from plumewise.engines.external import run_program, scratch_folder
-from plumewise.engines.mf6_install import find_mf6
-from plumewise.engines.own import inputs
+from plumewise.engines.external import scratch_folder
+from plumewise.engines.modflow.results import DISCHARGE, SavedFlow
 from plumewise.engines.own.conductivity import scale_conductivity
-from plumewise.engines.own.copying import FLOW_RESULTS
-from plumewise.engines.own.preparation import run_flow, saved_heads
+from plumewise.engines.own.preparation import run_flow
+from plumewise.engines.own.pumping import pumped_volumes
+from plumewise.engines.own.runs import Loads, Runs
+from plumewise.engines.own.survey import Survey, durations, heads_in, survey
 from plumewise.engines.own.weights import Weights
 from plumewise.engines.simulator import Maps
-from plumewise.errors import EngineError
+from plumewise.engines.steps import interpolated
+from plumewise.errors import EngineError, StudyError
 from plumewise.study.aquifer import Aquifer
+from plumewise.study.grid import turned
 from plumewise.study.modflow.model import OwnModel
 from plumewise.study.receptor import Watch
 from plumewise.study.releases import END, PLACEMENT, START, mass_rates
 from plumewise.study.samples import Sampling
 from plumewise.study.schema.settings import EngineSection
 
-NOT_MAPPED = np.empty(0)
-WITHOUT_RESULTS = shutil.ignore_patterns(*FLOW_RESULTS, "*.lst")
+NO_TIMES, NO_POINTS = np.empty(0), np.empty((0, 5))
+WITHOUT_RESULTS = shutil.ignore_patterns("flow.hds", "flow.cbc", "*.lst")
 
 
 @dataclass
@@ -46,22 +50,20 @@ class OwnSimulator:
             return dict(stored)
 
     @cached_property
+    def runs(self) -> Runs:
+        """The runs on the flow of the model's own K."""
+        flow = SavedFlow(self.prepared / "flow", self.own.cells.shape)
+        found = Survey(*(self.state[name] for name in Survey._fields))
+        return Runs(self.aquifer, self.settings, self.prepared, self.state, flow, found)
+
+    @cached_property
     def weights(self) -> Weights:
         return Weights(self.own.cells, self.own.k, self.state["usual_head"])
 
     @cached_property
     def release_weights(self) -> Weights:
         """Of the cells that never dry: MODFLOW loses what is put into a dry one."""
-        return Weights(self.own.cells, self.own.k, self.state["lowest_head"])
-
-    @cached_property
-    def edges(self) -> np.ndarray:
-        """Of the time steps, in the study's time."""
-        lengths = [
-            length * (grown := growth ** np.arange(steps)) / grown.sum()
-            for length, steps, growth in self.state["periods"]
-        ]
-        return self.own.start + np.concatenate([[0], *lengths]).cumsum()
+        return self.weights.under(self.state["lowest_head"])
 
     def at(self, k: np.ndarray, values: dict[str, float]) -> tuple["OwnSimulator", np.ndarray]:
         aquifer = self.aquifer.with_values(values)
@@ -71,11 +73,9 @@ class OwnSimulator:
         self, k: np.ndarray, releases: np.ndarray, times: np.ndarray, watch: Watch | None = None
     ) -> Maps:
         self.check_receptors_are_wet(watch)
-        shares = self._sampled(k, watch.points if watch else None)
-        head, watched, mapped = self._forward(k, releases, np.unique(shares.indices), times)
-        wet = Weights(self.own.cells, k, head).wet.ravel()
-        seen = self._seen(watched, shares, watch.moments) if watch else None
-        return Maps(np.where(wet, head, np.nan), mapped.clip(0) * wet, 1, 0.0, seen)
+        points, moments = (watch.points, watch.moments) if watch else (NO_POINTS, NO_TIMES)
+        head, mapped, seen = self._forward(k, releases, times, points, moments)
+        return Maps(head, mapped, 1, 0.0, seen if watch else None)
 
     def at_points(
         self,
@@ -85,10 +85,8 @@ class OwnSimulator:
         points: np.ndarray,
         factor: int | None = None,
     ) -> np.ndarray:
-        shares = self._sampled(k, points)
-        return self._seen(
-            self._forward(k, releases, np.unique(shares.indices), NOT_MAPPED)[1], shares, times
-        )
+        """Give concentrations as (time, point). Any number of times cost one run."""
+        return self._forward(k, releases, NO_TIMES, points, times)[2]
 
     def samples(self, k: np.ndarray, releases: np.ndarray, sampling: Sampling) -> np.ndarray:
         self.check_wells_are_wet(sampling)
@@ -97,6 +95,30 @@ class OwnSimulator:
 
     def grid_error(self, *_: object) -> float:
         return np.nan
+
+    def with_pump_shares(self, watch: Watch) -> Watch:
+        """Give each pumped receptor its points' shares of what it draws in the study's times."""
+        receptors = dict(watch.receptors)
+        for name, receptor in watch.receptors.items():
+            if receptor.pump:
+                volumes = pumped_volumes(self.runs.flow, self.own, receptor.pump)
+                if not volumes.any():
+                    raise StudyError(
+                        f"receptor {name}: well {receptor.pump!r} draws no water from the model "
+                        "in the study's times, so give the receptor as a point"
+                    )
+                receptors[name] = replace(receptor, shares=volumes / volumes.sum())
+        return replace(watch, receptors=receptors)
+
+    def discharges(self, k: np.ndarray, releases: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """Give the mean flow for each unit of width under the model's own K, as (point, axis)."""
+        flow, cells = self.runs.flow, self.own.cells
+        shares, mean = durations(flow, self.own), np.zeros((cells.size, 2))
+        for step in np.flatnonzero(shares).tolist():
+            wet = flow.saturation(step) * (cells.top - cells.bottom).ravel()
+            mean += shares[step] * wet[:, None] * flow.by_cell(step, DISCHARGE)[:, :2]
+        along, across = (self.weights.sampled(points) @ mean).T
+        return np.column_stack(turned(along, across, cells.placing[2]))
 
     def check_wells_are_wet(self, sampling: Sampling) -> None:
         for well in np.flatnonzero(self.weights.sampled(sampling.points).sum(axis=1) == 0):
@@ -129,141 +151,95 @@ class OwnSimulator:
     def step_response(
         self, point: np.ndarray, time: float, cells: np.ndarray, lags: np.ndarray
     ) -> np.ndarray:
-        """(lag, cell): the sample's concentration under a unit mass rate since each lag before it.
-
-        In steady flow that is a backward run's own concentration. Otherwise a pulse is sent back
-        from the sample's time, and summed.
-        """
-        shares, edges = self.weights.sampled(point[None]), self.edges
-        begin, end, rate = 0.0, np.inf, 1.0
-        if not self.own.steady:
-            width = np.diff(edges)[np.clip(np.searchsorted(edges, time) - 1, 0, len(edges) - 2)]
-            begin, end, rate = edges[-1] - time, edges[-1] - time + width, 1 / width
-        periods = self.state["periods"][::-1] ** (1, 1, -1)
+        """Give a sample's concentration by lag and cell, under a unit rate since that lag."""
+        runs = self.runs
+        begin = time - lags.max() if self.own.steady else max(time - lags.max(), self.own.span[0])
+        head = heads_in(runs.flow, self.own, int(runs.link.steps_at(np.array(time))))
+        shares = self.weights.under(head).sampled(point[None])
+        if begin >= time or not shares.nnz:
+            return np.zeros((len(lags), len(cells)))
         with scratch_folder(self.keep_failures_in) as scratch:
-            (scratch / "flow").symlink_to(self.prepared.absolute() / "reversed")
-            shutil.copytree(self.prepared / "backward", folder := scratch / "transport")
-            seen, _ = self._run(
-                folder,
-                periods,
-                shares * rate,
-                np.array([[begin, end]]),
-                cells,
-                np.empty(0, int),
-                scaled=True,
-            )
-        elapsed = edges[-1] - edges[::-1]
-        if not self.own.steady:
-            seen, elapsed = (seen * np.diff(elapsed)[:, None]).cumsum(axis=0), elapsed - begin
-        later = elapsed[1:] > 0
-        return _interpolated(
-            lags, np.r_[0, elapsed[1:][later]], np.vstack([0 * seen[0], seen[later]])
-        )
+            return interpolated(lags, *runs.backward(scratch / "run", shares, begin, time, cells))
 
-    def _sampled(self, k: np.ndarray, points: np.ndarray | None) -> sparse.csr_array:
-        weights = (
-            self.weights
-            if k is self.own.k
-            else Weights(self.own.cells, k, self.state["usual_head"])
-        )
-        return weights.sampled(np.empty((0, 5)) if points is None else points)
+    def step_times(self, releases: np.ndarray) -> np.ndarray:
+        """Give the edges of the steps in which these releases run to the study's end."""
+        loads = self._loads(releases, self.release_weights)
+        return self.runs.forward_periods(loads, NO_TIMES, self.own.span[1]).step_edges
 
-    def _seen(self, watched: np.ndarray, shares: sparse.csr_array, times: np.ndarray) -> np.ndarray:
-        """(time, point), from the cells' concentrations at the end of each step."""
-        seen = (shares[:, np.unique(shares.indices)] @ watched.T).T
-        first = seen[0] * self.own.has_sources
-        return _interpolated(times, self.edges, np.vstack([first, seen])).clip(0)
+    def validate(self, releases: np.ndarray) -> None:
+        """Have MODFLOW read all of the model's own transport, without solving it."""
+        loads = self._loads(releases, self.release_weights)
+        periods = self.runs.forward_periods(loads, NO_TIMES, self.own.span[1])
+        with self._scratch(self.own.k) as (folder, runs):
+            runs.validate(folder, loads, periods)
 
-    def _forward(
-        self, k: np.ndarray, releases: np.ndarray, watched: np.ndarray, times: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The last head, the watched cells at every step, and all cells at `times`."""
-        own, head, edges = self.own, self.state["head"], self.edges
-        weights = self.release_weights
-        later = np.searchsorted(edges, times).clip(1, len(edges) - 1)
-        steps = np.union1d(later - 1, (later - 2).clip(0))
+    def _loads(self, releases: np.ndarray, weights: Weights) -> Loads:
+        shares = [self.footprints(row[None, :2], int(row[PLACEMENT]), weights) for row in releases]
+        return Loads(sparse.vstack(shares, "csr"), releases[:, [START, END]], mass_rates(releases))
+
+    @contextmanager
+    def _scratch(self, k: np.ndarray) -> Iterator[tuple[Path, Runs]]:
+        """Yield a folder with the forward transport in it, and the runs on the flow of this K."""
+        own, runs = self.own, self.runs
         changed = not np.allclose(k, own.k, rtol=1e-6, atol=0)
         with scratch_folder(self.keep_failures_in) as scratch:
+            folder = scratch / "flow"
             if changed or own.coupled:
-                shutil.copytree(self.prepared / "flow", scratch / "flow", ignore=WITHOUT_RESULTS)
-            else:
-                (scratch / "flow").symlink_to(self.prepared.absolute() / "flow")
-            folder = scratch / ("flow" if own.coupled else "transport")
+                shutil.copytree(self.prepared / "flow", folder, ignore=WITHOUT_RESULTS)
             if changed:
-                scale_conductivity(scratch / "flow", k / own.k)
+                scale_conductivity(folder, own.cells.shape, k / own.k)
+            if changed and not own.coupled:
+                run_flow(folder, self.settings.timeout)
+                flow = SavedFlow(folder, own.cells.shape)
+                runs = replace(runs, flow=flow, survey=survey(flow, own))
             if not own.coupled:
-                shutil.copytree(self.prepared / "forward", folder)
-                if changed:
-                    run_flow(scratch / "flow", self.settings.timeout)
-                    weights = Weights(
-                        own.cells, k, saved_heads(self.aquifer, scratch / "flow")["lowest_head"]
-                    )
-            shares = (
-                self.footprints(each[None, :2], int(each[PLACEMENT]), weights) for each in releases
-            )
-            loads = sparse.vstack(
-                [rate * row for rate, row in zip(mass_rates(releases), shares)], "csr"
-            )
-            spans = releases[:, [START, END]] - own.start
-            seen, saved = self._run(
-                folder,
-                self.state["periods"],
-                loads,
-                spans,
-                watched,
-                steps,
-                scaled=not own.transport_name,
-            )
-            if changed or own.coupled:
-                head = saved_heads(self.aquifer, scratch / "flow")["head"]
-        if not len(times):
-            return head, seen, saved
-        first = saved[0] * own.has_sources
-        return (
-            head,
-            seen,
-            _interpolated(times, np.r_[edges[0], edges[steps + 1]], np.vstack([first, saved])),
-        )
+                folder = shutil.copytree(self.prepared / "forward", scratch / "transport")
+            yield folder, runs
 
-    def _run(
+    def _forward(
         self,
-        folder: Path,
-        periods: np.ndarray,
-        loads: sparse.csr_array,
-        spans: np.ndarray,
-        watched: np.ndarray,
-        steps: np.ndarray,
-        scaled: bool,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """`loads` is (release, cell), and `spans` holds when each runs. A `scaled` run is solved
-        near 1, which the solver's tolerance suits."""
-        own, cells = self.own, self.own.cells
-        some = np.flatnonzero(cells.active)[:1]
-        loaded = np.union1d(loads.indices, some)
-        changes = np.union1d(spans.clip(0, end := 2 * periods[:, 0].sum()), [0, end])
-        running = (spans[:, 0] <= changes[:, None]) & (changes[:, None] < spans[:, 1])
-        rates = running @ loads[:, loaded].toarray() * own.time / own.length**3
-        scale = (scaled and rates.sum(axis=1).max() / self.state["through_a_cell"]) or 1.0
-        inputs.write_timing(folder, periods, own.time, list(self.state["unit"]))
-        inputs.write_loads(folder, cells, loaded, changes / own.time, rates / scale)
-        inputs.write_output(folder, cells, np.r_[watched, some], periods, steps)
-        if not own.transport_name:
-            inputs.write_properties(folder, self.aquifer, own.length, own.time)
-        run_program([find_mf6()], folder, self.settings.timeout, "normal termination")
-        seen, saved = (
-            np.loadtxt(folder / "run.csv", delimiter=",", skiprows=1, ndmin=2)[:, 1:-1],
-            np.empty((0, 0)),
-        )
-        if steps.size:
-            with flopy.utils.HeadFile(folder / "run.ucn", text="concentration") as file:
-                saved = file.get_alldata().reshape(-1, cells.size)
-        if (len(seen), len(saved)) != (periods[:, 1].sum(), len(steps)):
-            raise EngineError("MODFLOW did not save every time step.")
-        # MODFLOW marks dry and inactive cells with huge numbers.
-        return tuple(scale * np.where(np.abs(each) < 1e20, each, 0) for each in (seen, saved))  # type: ignore[return-value]
+        k: np.ndarray,
+        releases: np.ndarray,
+        times: np.ndarray,
+        points: np.ndarray,
+        moments: np.ndarray,
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Give the last head, the maps at `times`, and the `points` at `moments`."""
+        own = self.own
+        weights = self.weights if k is own.k else Weights(own.cells, k, self.state["usual_head"])
+        with self._scratch(k) as (folder, runs):
+            loads = self._loads(releases, weights.under(runs.survey.lowest_head))
+            periods = runs.forward_periods(loads, times, np.r_[times, moments].max())
+            edges = periods.step_edges
+            sampling = _Sampling(runs, weights, points, (edges[:-1] + edges[1:]) / 2)
+            run, plume = runs.forward(folder, loads, periods, sampling.cells, times)
+            flow = SavedFlow(folder, own.cells.shape) if own.coupled else runs.flow
+            steps = flow.step_at((run.saved_times - own.start) / own.time)
+            heads = [heads_in(flow, own, step) for step in steps]
+            wet = np.array([weights.under(head).wet.ravel() for head in heads])
+            if own.proportional:  # A cell keeps its solute until the step in which it dries ends.
+                wet = np.array([runs.link.holding(time) > 0 for time in run.saved_times])
+        which = periods.ending_at(times)
+        mapped = (plume.maps * wet)[np.searchsorted(run.saved, which)]
+        mapped *= (which[:, None] >= 0) | own.has_sources
+        seen = sampling.at_points(plume.seen)
+        seen = interpolated(moments, edges, np.vstack([seen[0] * own.has_sources, seen]))
+        return np.where(wet[-1], heads[-1], np.nan), mapped.clip(0), seen.clip(0)
 
 
-def _interpolated(wanted: np.ndarray, known: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    place = np.interp(wanted, known, np.arange(len(known)))
-    below = place.astype(int).clip(max=len(known) - 2)
-    return rows[below] + (place - below)[:, None] * (rows[below + 1] - rows[below])
+class _Sampling:
+    """The cells that points draw from at each time, under the water table of that time."""
+
+    def __init__(self, runs: Runs, weights: Weights, points: np.ndarray, times: np.ndarray) -> None:
+        moves = len(points) and runs.own.cells.convertible.any()
+        self.steps = runs.link.steps_at(times) * bool(moves)
+        self.shares = {
+            step: weights.under(heads_in(runs.flow, runs.own, step)).sampled(points)
+            for step in np.unique(self.steps)
+        }
+        self.cells = np.unique(np.concatenate([each.indices for each in self.shares.values()]))
+
+    def at_points(self, seen: np.ndarray) -> np.ndarray:
+        """Turn concentrations by time and cell into those by time and point."""
+        parts = (each[:, self.cells] @ seen[self.steps == n].T for n, each in self.shares.items())
+        return np.hstack(list(parts)).T

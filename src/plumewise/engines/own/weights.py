@@ -1,6 +1,7 @@
 """Each cell's share of a point in a layered model: linear in plan, by flow along a screen."""
 
 import contextlib
+import copy
 
 import numpy as np
 from scipy import sparse
@@ -12,13 +13,23 @@ from plumewise.study.modflow.cells import LAYER, SCREEN_BOTTOM, SCREEN_TOP, Mode
 class Weights:
     def __init__(self, cells: ModelCells, k: np.ndarray, head: np.ndarray) -> None:
         self.cells, self.k = cells, k.reshape(cells.top.shape)
-        level = np.where(cells.convertible, head.reshape(cells.top.shape), np.inf)
-        self.wet_top = np.minimum(cells.top, level)
-        self.wet = cells.active & (self.wet_top > cells.bottom)
+        self._fill(head)
         self.triangles = None
         if len(cells.shape) == 2:
             with contextlib.suppress(QhullError):  # The cells may lie in one line.
                 self.triangles = Delaunay(cells.plan - cells.plan[0])
+
+    def under(self, head: np.ndarray) -> "Weights":
+        """Give the weights under another water table, without triangulating again."""
+        other = copy.copy(self)
+        other._fill(head)
+        return other
+
+    def _fill(self, head: np.ndarray) -> None:
+        cells = self.cells
+        level = np.where(cells.convertible, head.reshape(cells.top.shape), np.inf)
+        self.wet_top = np.minimum(cells.top, level)
+        self.wet = cells.active & (self.wet_top > cells.bottom)
 
     def sampled(self, points: np.ndarray) -> sparse.csr_array:
         """(point, cell). A point that is dry has an empty row."""

@@ -40,6 +40,18 @@ class ModelCells:
         x, y = (self.corners - self.plan[:, None]).T
         return np.abs((x * np.roll(y, 1, axis=0) - y * np.roll(x, 1, axis=0)).sum(axis=0)) / 2
 
+    @property
+    def volumes(self) -> np.ndarray:
+        """By cell, when it is saturated. An inactive cell has none."""
+        return (self.areas * (self.top - self.bottom) * self.active).ravel()
+
+    @property
+    def in_line(self) -> bool:
+        """Whether the active cells form one straight line in plan."""
+        columns = self.plan[self.active.any(axis=0)]
+        extents = np.linalg.svd(columns - columns[0], compute_uv=False)
+        return bool(extents[-1] <= 1e-6 * extents[0])
+
     def unturned(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         west, south, rotation = self.placing
         x, y = turned(places[:, 0] - west, places[:, 1] - south, -rotation)
@@ -65,10 +77,3 @@ class ModelCells:
                 np.arange(self.layers)[:, None] * LAYERS_APART * np.ptp(self.plan, axis=0).max()
             )
         return np.c_[np.tile(self.plan, (self.layers, 1)), heights.ravel()]
-
-    def identifiers(self, cells: np.ndarray) -> list[str]:
-        """As MODFLOW's input names them."""
-        return [
-            " ".join(map(str, each))
-            for each in np.transpose(np.unravel_index(cells, self.shape)) + 1
-        ]

@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from plumewise.study.modflow.cells import ModelCells
+from plumewise.study.modflow.solute import Medium
 
-FIELD_SCORES = [f"field.shape_{n + 1}" for n in range(12)]
+# No source may be named `conductivity`, so none of a history's scores can take these names.
+FIELD_SCORES = [f"conductivity.shape_{n + 1}" for n in range(12)]
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,7 @@ class OwnModel:
     digest: str  # of every input file
     flow_name: str
     transport_name: str | None  # None where transport is built from the study
+    medium: Medium | None  # of its own transport
     cells: ModelCells
     under_grid: np.ndarray  # the plan cell under each cell of the aquifer's grid
     k: np.ndarray  # by cell
@@ -24,12 +27,20 @@ class OwnModel:
     span: tuple[float, float]  # the times that runs must cover
     start: float  # of its first period
     periods: np.ndarray  # (period, 3): length in the study's unit, steps, multiplier
-    flow_steps: np.ndarray  # by period, where transport has its own
+    flow_periods: np.ndarray  # likewise; they differ where transport has a simulation of its own
     steady: bool
     may_start_earlier: bool  # Its first period is steady, and nothing counts time from it.
     coupled: bool  # Flow and transport must be solved together.
     has_sources: bool  # Its transport has solute of its own.
+    linear: bool  # Its sorption and its decay are.
+    evaporating: tuple[str, ...]  # the packages whose evapotranspiration leaves solute behind
     obstacle: str | None  # to backward runs
     boundaries: dict[str, np.ndarray]  # plan cells, by package type
+    wells: dict[str, np.ndarray]  # the cells of each that has a name
     notes: tuple[str, ...]
     assumptions: tuple[str, ...]  # those of the notes that could make the answer wrong
+
+    @property
+    def proportional(self) -> bool:
+        """Whether the plume is the study's alone, and in proportion to what is released."""
+        return self.linear and not (self.has_sources or self.coupled)

@@ -1,15 +1,8 @@
 """What a model's packages mean for a study. Any package that is not named here is refused."""
 
-import re
-
 from plumewise.errors import StudyError
-from plumewise.study.modflow.files import (
-    ModelFiles,
-    options,
-    period_numbers,
-    read,
-    rows,
-)
+from plumewise.study.modflow import solute
+from plumewise.study.modflow.files import ModelFiles
 
 STRESSES = ("CHD6", "WEL6", "DRN6", "RIV6", "GHB6", "RCH6", "EVT6")
 WATER_BODIES = {"LAK6": "LKT6", "SFR6": "SFT6", "MAW6": "MWT6", "UZF6": "UZT6", "MVR6": "MVT6"}
@@ -50,10 +43,15 @@ def choose_models(
                 raise StudyError(
                     f"{model.name} has the package {package.kind}, which Plumewise cannot handle"
                 )
-        if any(row[0].upper() == "NETCDF" for row in model.options):
+        if "NETCDF" in model.name_file.options:
             raise StudyError(f"{model.name} has NetCDF input, which Plumewise cannot handle")
+        if model.joined_to_itself:
+            raise StudyError(
+                f"{model.name} has an exchange with itself ({model.kind}-{model.kind}), which "
+                "Plumewise cannot handle"
+            )
     for package in flow.of_kind(*DENSITY):
-        words = {word.upper() for row in rows(read(package.path), "PACKAGEDATA") for word in row}
+        words = {word.upper() for row in package.rows("PACKAGEDATA") for word in row}
         others = [
             model.name for model in models if model is not transport and model.name.upper() in words
         ]
@@ -73,45 +71,18 @@ def obstacle_to_backward_runs(flow: ModelFiles, transport: ModelFiles | None) ->
         return f"the flow depends on the concentration ({package.kind})"
     for package in transport.of_kind("CNC6", "IST6", *WATER_BODIES.values()) if transport else ():
         return f"{package.kind} cannot run backward"
-    for package in transport.of_kind("MST6") if transport else ():
-        settings = options(read(package.path))
-        if (isotherm := " ".join(settings.get("SORPTION", [])).upper()) not in ("", "LINEAR"):
-            return f"{isotherm.title()} sorption is not linear"
-        if "ZERO_ORDER_DECAY" in settings:
-            return "zero-order decay is not linear"
-    for package in transport.of_kind("SSM6") if transport else ():
-        if re.search(r"(?i)\b(AUX)?MIXED\b", read(package.path)):
-            return "a mixed condition in SSM6 cannot run backward"
-    return None
+    if solute.has_mixed_boundary(transport):
+        return "a mixed condition in SSM6 cannot run backward"
+    return solute.nonlinearity(transport)
 
 
-def has_time_series(model: ModelFiles) -> bool:
-    return any(
-        {"TS6", "TAS6", "TVK6", "TVS6"} & options(read(p.path)).keys() for p in model.packages
-    )
-
-
-def stresses_change(flow: ModelFiles) -> bool:
-    changing = (package for package in flow.packages if package.kind != "STO6")
-    return has_time_series(flow) or any(
-        max(period_numbers(read(p.path)), default=1) > 1 for p in changing
-    )
-
-
-def steady_periods(flow: ModelFiles) -> list[bool]:
-    """One for each period that STO names. Until it names one, flow is transient."""
-    for package in flow.of_kind("STO6"):
-        text = read(package.path)
-        stated = [row[0].upper() == "STEADY-STATE" for row in rows(text, "PERIOD")]
-        return stated if period_numbers(text)[:1] == [1] and stated else [False, *stated]
-    return [True]
-
-
-def adds_solute(transport: ModelFiles) -> bool:
-    """Apart from its initial concentrations."""
-    texts = [read(package.path) for package in transport.of_kind("SSM6")]
-    given = any(rows(text, block) for text in texts for block in ("SOURCES", "FILEINPUT"))
-    return given or bool(transport.of_kind("SRC6", "CNC6", "IST6", *WATER_BODIES.values()))
+def evaporating(flow: ModelFiles, transport: ModelFiles | None) -> list[str]:
+    """Name the packages with evapotranspiration of whose solute the transport model is silent."""
+    settled = {row[0].upper() for row in solute.mixing_rows(transport)}
+    found = flow.of_kind("EVT6")
+    if not is_coupled(flow, transport):  # There, UZF has one concentration for all of its flows.
+        found += [package for package in flow.of_kind("UZF6") if "SIMULATE_ET" in package.options]
+    return [package.name for package in found if package.name not in settled]
 
 
 def remarks(models: list[ModelFiles], flow: ModelFiles, transport: ModelFiles | None) -> list[str]:

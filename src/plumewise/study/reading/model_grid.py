@@ -1,38 +1,78 @@
-"""A flopy model's grid as cells, and as a raster of its plan."""
+"""A MODFLOW 6 model's grid as cells, and as a raster of its plan."""
 
-from typing import Any
+import math
 
 import numpy as np
 import shapely
 
 from plumewise.errors import StudyError
 from plumewise.study import limits
-from plumewise.study.grid import Grid, covering
+from plumewise.study.grid import Grid, covering, turned
+from plumewise.study.modflow.arrays import Shape, grid_data
 from plumewise.study.modflow.cells import ModelCells
+from plumewise.study.modflow.files import Package
+from plumewise.study.modflow.syntax import number
 
 MOST_RASTER_CELLS = 250_000
 
 
-def read_model_cells(model: Any, length: float) -> ModelCells:
-    """`length` is the model's unit, in the study's."""
-    grid = model.modelgrid
-    if grid.nnodes > limits.CELLS:
-        raise StudyError(f"{grid.nnodes:,} cells is past the limit of {limits.CELLS:,}")
-    rings = [ring[:-1] if ring[0] == ring[-1] else ring for ring in grid.iverts]
-    most = max(map(len, rings))
-    padded = [[*ring, *ring[-1:] * (most - len(ring))] for ring in rings]
-    surfaces = length * np.vstack([np.ravel(grid.top), np.reshape(grid.botm, (grid.nlay, -1))])
-    inside = np.ones(grid.shape) if grid.idomain is None else grid.idomain
+def read_shape(grid: Package) -> Shape:
+    with grid.reading():
+        names = ("NLAY", "NROW", "NCOL") if grid.kind == "DIS6" else ("NLAY", "NCPL")
+        shape = tuple(grid.dimensions[name] for name in names)
+    if math.prod(shape) > limits.CELLS:
+        raise StudyError(f"{math.prod(shape):,} cells is past the limit of {limits.CELLS:,}")
+    return shape
+
+
+def read_model_cells(grid: Package, convertible: np.ndarray, length: float) -> ModelCells:
+    """Read DIS or DISV. `length` is the model's unit, in the study's."""
+    shape = read_shape(grid)
+    arrays, by_layer = grid_data(grid, shape), (shape[0], -1)
+    with grid.reading():
+        west, south, rotation = (
+            number(grid.option(name, "0")) for name in ("XORIGIN", "YORIGIN", "ANGROT")
+        )
+        if grid.kind == "DIS6":
+            unturned = _rectangles(arrays["DELR"], arrays["DELC"])
+        else:
+            unturned = _polygons(grid, shape[1])
+        origin = np.array([west, south])
+        corners, plan = (
+            length * (np.stack(turned(each[..., 0], each[..., 1], rotation), -1) + origin)
+            for each in unturned
+        )
+        surfaces = length * np.vstack([arrays["TOP"], arrays["BOTM"].reshape(by_layer)])
     return ModelCells(
-        corners=length * grid.verts[padded],
-        plan=length * np.c_[np.ravel(grid.xcellcenters), np.ravel(grid.ycellcenters)],
+        corners=corners,
+        plan=plan,
         top=surfaces[:-1],
         bottom=surfaces[1:],
-        active=np.reshape(inside, (grid.nlay, -1)) > 0,
-        convertible=np.reshape(model.npf.icelltype.array, (grid.nlay, -1)) != 0,
-        shape=tuple(map(int, grid.shape)),
-        placing=(length * float(grid.xoffset), length * float(grid.yoffset), float(grid.angrot)),
+        active=arrays.get("IDOMAIN", np.ones(math.prod(shape))).reshape(by_layer) > 0,
+        convertible=convertible.reshape(by_layer),
+        shape=shape,
+        placing=(length * west, length * south, rotation),
     )
+
+
+def _rectangles(widths: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Give the corners, clockwise, and the centres. Rows run from north to south."""
+    x = np.r_[0, widths.cumsum()]
+    y = np.r_[heights[::-1].cumsum()[::-1], 0]
+    row, column = np.indices((len(heights), len(widths))).reshape(2, -1, 1)
+    corners = np.stack([x[column + np.array([0, 1, 1, 0])], y[row + np.array([0, 0, 1, 1])]], -1)
+    return corners, corners.mean(axis=1)
+
+
+def _polygons(grid: Package, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Give the corners and the centres. A cell with fewer corners repeats its last."""
+    vertices = np.array([(number(row[1]), number(row[2])) for row in grid.rows("VERTICES")])
+    rows = grid.rows("CELL2D")[:count]
+    rings = [[int(word) - 1 for word in row[4 : 4 + int(row[3])]] for row in rows]
+    rings = [ring[:-1] if ring[0] == ring[-1] else ring for ring in rings]
+    most = max(map(len, rings))
+    corners = vertices[[[*ring, *ring[-1:] * (most - len(ring))] for ring in rings]]
+    return corners, np.array([(number(row[1]), number(row[2])) for row in rows]).reshape(count, 2)
 
 
 def under_a_grid(cells: ModelCells, crs: str | None) -> tuple[Grid, np.ndarray]:

@@ -1,30 +1,29 @@
-"""`aquifer.modflow6`: the user's model, loaded with flopy and checked against the study."""
+"""`aquifer.modflow6`: the user's model, read and checked against the study."""
 
-import contextlib
-import io
-import tempfile
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from plumewise.errors import ModelInputError, StudyError, at
 from plumewise.study.aquifer import Aquifer, Stresses
-from plumewise.study.modflow import files, packages
+from plumewise.study.modflow import files, packages, solute, stresses
+from plumewise.study.modflow.arrays import Shape, grid_data
+from plumewise.study.modflow.cells import ModelCells
 from plumewise.study.modflow.model import OwnModel
+from plumewise.study.modflow.syntax import InputFile, number_or_word
+from plumewise.study.modflow.timing import read_periods
+from plumewise.study.modflow.wells import named_wells
 from plumewise.study.reading import dates
 from plumewise.study.reading.aquifer import transport_values
 from plumewise.study.reading.conversion import factor
-from plumewise.study.reading.model_grid import read_model_cells, under_a_grid
+from plumewise.study.reading.model_grid import read_model_cells, read_shape, under_a_grid
 from plumewise.study.reading.values import middle
 from plumewise.study.schema.study import StudyFile
 from plumewise.study.units import Units
 
 LENGTHS = {"FEET": "ft", "METERS": "m", "CENTIMETERS": "cm"}
 TIMES = {"SECONDS": "s", "MINUTES": "min", "HOURS": "h", "DAYS": "d", "YEARS": "yr"}
-LOADED = ["DIS6", "DISV6", "NPF6", "STO6", "IC6", "CHD6", "WEL6", "DRN6", "RIV6", "GHB6"]
 TRANSPORT_KEYS = {"porosity", "dispersivity", "retardation", "decay"}
 
 
@@ -54,60 +53,116 @@ def read_own_model(file: StudyFile, folder: Path, units: Units) -> Aquifer:
 
 
 def _read(file: StudyFile, folder: Path, units: Units) -> OwnModel:
-    if not (folders := files.simulation_folders(folder)):
-        raise StudyError(f"{folder} has no mfsim.nam: name the folder of a MODFLOW 6 simulation")
-    models = [model for each in folders for model in files.read_models(each)]
+    models = files.read_folder(folder)
     flow, transport = packages.choose_models(models, file.aquifer.transport_model)
-    used = [model for model in (flow, transport) if model]
-    digest, notes = files.digest(used), packages.remarks(models, flow, transport)
+    digest = files.digest([model for model in (flow, transport) if model])
+    notes = packages.remarks(models, flow, transport)
     _check_transport_keys(file, transport)
     length, time, assumptions = _units(file, flow, units, notes)
-    with _loaded(flow) as loaded:
-        cells = read_model_cells(loaded, length)
-        k = loaded.npf.k.array.ravel() * length / time
-        stores = loaded.get_package("sto") and (
-            loaded.sto.ss.array.any() or (cells.convertible.any() and np.any(loaded.sto.sy.array))
-        )
-        boundaries = _boundaries(loaded, cells.shape)
-    has_sources = bool(transport and packages.adds_solute(transport))
-    if transport and not has_sources:
-        with _loaded(transport) as loaded:
-            has_sources = bool(loaded.ic.strt.array.any())
+    shape = read_shape(grid := flow.only(*packages.GRIDS))
+    k, convertible = _conductivity(flow, shape, perturbed=bool(file.aquifer.conductivity))
+    cells = read_model_cells(grid, convertible, length)
+
+    has_sources = bool(transport and solute.has_own_solute(flow, transport, shape))
     if has_sources:
         notes.append(
             f"its own solute stays in every run, and is taken to be in {units.concentration}"
         )
-    in_balance = packages.steady_periods(flow) if stores else [True]
-    steady = all(in_balance) and not packages.stresses_change(flow)
-    timing = files.read((transport or flow).timing)
-    if "ATS6" in files.options(timing) and (transport or not steady):
+    evaporating = packages.evaporating(flow, transport)
+    if evaporating:
+        takes = file.aquifer.evapotranspiration_takes_solute
+        notes.append(f"evapotranspiration {'takes solute' if takes else 'leaves solute behind'}")
+        evaporating = [] if takes else evaporating
+
+    timing = (transport or flow).timing
+    periods, flow_periods = (read_periods(each) * (time, 1, 1) for each in (timing, flow.timing))
+    in_balance = stresses.steady_periods(flow) if _stores_water(flow, shape) else [True]
+    # Flow that starts in balance stays so while its stresses do, unless other water has a say.
+    settled = in_balance[0] and not flow.of_kind(*packages.WATER_BODIES, *packages.DENSITY)
+    steady = (settled or all(in_balance)) and not stresses.stresses_change(flow, len(flow_periods))
+    if ("ATS6" in timing.options and transport) or ("ATS6" in flow.timing.options and not steady):
         raise StudyError("the model has adaptive time steps (ATS6), which Plumewise cannot handle")
-    periods, flow_periods = (
-        _periods(model.timing) * (time, 1, 1) for model in (transport or flow, flow)
-    )
-    return OwnModel(
+    if packages.is_coupled(flow, transport) and not periods[:, 0].all():
+        raise StudyError(
+            f"{timing.path} has a stress period of length 0, which MODFLOW cannot run where flow "
+            "and transport are solved together: give it a short length"
+        )
+    model = OwnModel(
         folder=folder.absolute(),
         digest=digest,
         flow_name=flow.name,
         transport_name=transport.name if transport else None,
+        medium=solute.read_medium(transport, shape, length, time) if transport else None,
         cells=cells,
         under_grid=np.empty(0, int),
-        k=np.where(cells.active.ravel(), k, 1.0),
+        k=np.where(cells.active.ravel(), k * length / time, 1.0),
         length=length,
         time=time,
         span=(0.0, 0.0),
         start=_start(file, timing, units, needed=has_sources or not steady),
         periods=periods,
-        flow_steps=flow_periods[:, 1],
+        flow_periods=flow_periods,
         steady=steady,
-        may_start_earlier=in_balance[0] and not (transport or packages.has_time_series(flow)),
+        may_start_earlier=in_balance[0] and not (transport or stresses.has_time_series(flow)),
         coupled=packages.is_coupled(flow, transport),
         has_sources=has_sources,
+        linear=not solute.nonlinearity(transport),
+        evaporating=tuple(evaporating),
         obstacle=packages.obstacle_to_backward_runs(flow, transport),
-        boundaries=boundaries,
-        notes=(*notes, *assumptions),
-        assumptions=assumptions,
+        boundaries=stresses.boundary_cells(flow, shape),
+        wells=named_wells(flow, shape),
+        notes=(),
+        assumptions=(),
     )
+    if model.medium and not (steady or model.proportional) and _drains(flow, cells, model.medium):
+        assumptions += (
+            "its porosity differs from its specific yield, so its own transport gains solute "
+            "where the water table rises, and loses some where it falls",
+        )
+    return replace(model, notes=(*notes, *assumptions), assumptions=assumptions)
+
+
+def _conductivity(
+    flow: files.ModelFiles, shape: Shape, perturbed: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Read K as it is in the first period, and which cells have a water table."""
+    package = flow.only("NPF6")
+    arrays = grid_data(package, shape)
+    with package.reading():
+        k = arrays["K"]
+        kind = arrays.get("ICELLTYPE", 0 * k)
+    for changes in package.linked("TVK6"):
+        if perturbed and "TS6" in changes.options:
+            raise StudyError(
+                f"a random field cannot scale the time series in {changes.path} (TVK6): give their "
+                "values period by period, or remove `conductivity`"
+            )
+        with changes.reading():
+            first = [block for block in changes.named("PERIOD") if block.period == 1]
+            for row in (row for block in first for row in block.rows()):
+                setting, value = map(number_or_word, row[len(shape) :][:2])
+                if setting == "K" and isinstance(value, float):
+                    k.reshape(shape)[tuple(int(word) - 1 for word in row[: len(shape)])] = value
+    return k, kind > 0 if "THICKSTRT" in package.options else kind != 0
+
+
+def _storage(flow: files.ModelFiles, shape: Shape) -> tuple[np.ndarray, np.ndarray]:
+    """Read the specific storage, and the specific yield where it applies."""
+    arrays = grid_data(flow.only("STO6"), shape) if flow.of_kind("STO6") else {}
+    none = np.zeros(shape).ravel()
+    return arrays.get("SS", none), arrays.get("SY", none) * (arrays.get("ICONVERT", none) != 0)
+
+
+def _stores_water(flow: files.ModelFiles, shape: Shape) -> bool:
+    """Tell whether a transient period can differ from a steady one."""
+    elsewhere = flow.of_kind(*packages.WATER_BODIES) or any(p.linked("TVS6") for p in flow.packages)
+    return bool(elsewhere or np.any(_storage(flow, shape)))
+
+
+def _drains(flow: files.ModelFiles, cells: ModelCells, medium: solute.Medium) -> bool:
+    """Tell whether a moving water table would fill or empty other pores than transport uses."""
+    differs = ~np.isclose(_storage(flow, cells.shape)[1], medium.porosity, rtol=0.01)
+    return bool((differs & (cells.convertible & cells.active).ravel()).any())
 
 
 def _check_transport_keys(file: StudyFile, transport: files.ModelFiles | None) -> None:
@@ -126,9 +181,8 @@ def _units(
     file: StudyFile, flow: files.ModelFiles, units: Units, notes: list[str]
 ) -> tuple[float, float, tuple[str, ...]]:
     """The model's units of length and time, in the study's, and what is assumed of them."""
-    grids = [files.read(package.path) for package in flow.of_kind(*packages.GRIDS)]
-    length = LENGTHS.get("".join(files.options("".join(grids)).get("LENGTH_UNITS", [])).upper())
-    time = TIMES.get("".join(files.options(files.read(flow.timing)).get("TIME_UNITS", [])).upper())
+    length = LENGTHS.get(flow.only(*packages.GRIDS).option("LENGTH_UNITS"))
+    time = TIMES.get(flow.timing.option("TIME_UNITS"))
     if length not in (None, "m") and "length" not in file.units.model_fields_set:
         raise StudyError(
             f"the model is in {length}: say what the study and its tables are in, as in "
@@ -145,20 +199,10 @@ def _units(
     )
 
 
-def _periods(timing: Path) -> np.ndarray:
-    rows = files.rows(files.read(timing), "PERIODDATA")
-    try:
-        return np.array(
-            [[float(word.lower().replace("d", "e")) for word in row[:3]] for row in rows]
-        ).reshape(-1, 3)
-    except ValueError:
-        raise ModelInputError(f"the periods in {timing} cannot be read") from None
-
-
-def _start(file: StudyFile, timing: str, units: Units, needed: bool) -> float:
+def _start(file: StudyFile, timing: InputFile, units: Units, needed: bool) -> float:
     if file.aquifer.start is not None or not (units.time_zero and needed):
         return file.aquifer.start or 0.0
-    written = files.options(timing).get("START_DATE_TIME", [""])[0]
+    written = timing.option("START_DATE_TIME")
     if (moment := dates.parse_date(written)) is None or dates.YEAR_LAST.match(written):
         raise StudyError(
             "the model has no START_DATE_TIME such as 2020-01-25: give its first date here",
@@ -166,49 +210,3 @@ def _start(file: StudyFile, timing: str, units: Units, needed: bool) -> float:
             "start",
         )
     return dates.days_since(file.units.time_zero or dates.SPREADSHEET_ZERO, moment) / units.days
-
-
-@contextlib.contextmanager
-def _loaded(model: files.ModelFiles) -> Iterator[Any]:
-    """In flopy, from a copy, in which every path is plain."""
-    import flopy  # It takes a second, which other studies are spared.
-
-    with tempfile.TemporaryDirectory(prefix="plumewise-") as name:
-        copy = files.Copy(Path(name))
-        listed = [
-            f"{p.kind} {copy.add(p.path, model.folder)} {p.name}" for p in model.of_kind(*LOADED)
-        ]
-        files.write(copy.folder / "model.nam", ("PACKAGES", listed))
-        timing = f"TDIS6 {copy.add(model.timing, model.folder)}"
-        files.write(
-            copy.folder / "mfsim.nam",
-            ("TIMING", [timing]),
-            ("MODELS", [f"{model.kind} model.nam {model.name}"]),
-            ("SOLUTIONGROUP 1", [f"IMS6 model.ims {model.name}"]),
-        )
-        files.write(copy.folder / "model.ims", ("OPTIONS", []))
-        try:
-            with contextlib.redirect_stdout(io.StringIO()):
-                yield flopy.mf6.MFSimulation.load(
-                    sim_ws=name, verbosity_level=0, strict=False
-                ).get_model()
-        except StudyError:
-            raise
-        except Exception as error:  # flopy lets every kind through, for a file it cannot follow.
-            said = " ".join(str(error).split())[:600]
-            raise ModelInputError(f"{model.name} cannot be read ({said})") from None
-
-
-def _boundaries(model: Any, shape: tuple[int, ...]) -> dict[str, np.ndarray]:
-    found: dict[str, set] = {}
-    for package in model.packagelist:
-        if data := getattr(package, "stress_period_data", None):
-            for records in filter(lambda each: each is not None, (data.get_data() or {}).values()):
-                found.setdefault(package.package_type.upper(), set()).update(
-                    c[1:] for c in records["cellid"]
-                )
-    return {
-        kind: np.ravel_multi_index(tuple(np.transpose(sorted(cells))), shape[1:])
-        for kind, cells in found.items()
-        if cells
-    }

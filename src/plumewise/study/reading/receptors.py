@@ -8,6 +8,7 @@ import shapely
 from plumewise.errors import StudyError, at
 from plumewise.study.aquifer import Aquifer
 from plumewise.study.modflow.cells import AT_WATER_TABLE
+from plumewise.study.modflow.wells import well_points
 from plumewise.study.reading import gis
 from plumewise.study.reading.depths import depth_fault, written_depth
 from plumewise.study.receptor import Receptor
@@ -29,8 +30,7 @@ def read_receptors(
         threshold = section.threshold or file.forecast.threshold
         with at("forecast", "receptors", name):
             if pump := section.pump or _pump_of_that_name(name, section, pumps, aquifer):
-                points, shares = _pumped_water(pump, pumps, aquifer)
-                receptors[name] = Receptor(points, threshold, shares=shares)
+                receptors[name] = _pumped_water(pump, threshold, pumps, aquifer)
             else:
                 points, crossings = _points(name, section, aquifer, sources, folder)
                 receptors[name] = Receptor(points, threshold, crossings)
@@ -57,12 +57,13 @@ def _pump_of_that_name(
 
 
 def _pumped_water(
-    name: str, pumps: dict[str, np.ndarray], aquifer: Aquifer
-) -> tuple[np.ndarray, np.ndarray]:
-    """The points from which a well draws, and each one's share of its water."""
+    name: str, threshold: float | None, pumps: dict[str, np.ndarray], aquifer: Aquifer
+) -> Receptor:
+    if aquifer.model:
+        return Receptor(well_points(aquifer.own, name), threshold, pump=name)
     if name not in pumps:
         raise StudyError(f"no pumping well has this name; there are: {', '.join(pumps) or 'none'}")
-    return pumps[name][None], np.ones(1)
+    return Receptor(pumps[name][None], threshold, shares=np.ones(1))
 
 
 def _points(

@@ -86,6 +86,8 @@ class AquiferSection(Section):
     """When it starts. Left out: 0, or with dates its `START_DATE_TIME`."""
     runs: Count | None = None
     """The most transport runs to make with it."""
+    evapotranspiration_takes_solute: bool = False
+    """In it: `true` for a solute that plants take up or that evaporates with the water."""
     grid: GridSection | None = None
     """The cells that results are reported on."""
     outline: ShapeSection | None = None
@@ -128,7 +130,8 @@ class AquiferSection(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        given, with_a_model = self.model_fields_set, {"transport_model", "start", "runs"}
+        given = self.model_fields_set
+        with_a_model = {"transport_model", "start", "runs", "evapotranspiration_takes_solute"}
         for key in sorted(given & FLOW_KEYS) if self.modflow6 else ():
             raise ValueError(f"the model of `modflow6` sets {key}: remove it")
         for key in sorted(given & with_a_model) if not self.modflow6 else ():

@@ -24,7 +24,7 @@ class EngineSection(NamedSection):
     transport_program: str | None = None
     """For `mt3dms`: MT3DMS or MT3D-USGS, if it is not `mt3dms` or `mt3dusgs` on PATH."""
     time_step: Positive | None = None
-    """MODFLOW's longest time step. Left out, it is chosen from the flow."""
+    """MODFLOW's longest time step. Left out, it is [chosen](methods.md#time-steps) for you."""
     timeout: Positive = 3600
     """Seconds after which one MODFLOW run counts as hung."""
 

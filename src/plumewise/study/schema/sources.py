@@ -67,6 +67,6 @@ class SourceSection(DepthKeys):
             raise ValueError("a history needs an end and a mass_rate")
         if self.probability and dissolved:
             raise ValueError("a suspect needs a mass_rate")
-        if self.name == "conductivity":
+        if self.name.partition(".")[0] == "conductivity":
             raise ValueError("the name 'conductivity' is taken: rename the source")
         return self
