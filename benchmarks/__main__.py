@@ -10,7 +10,7 @@ import pandas as pd
 
 from benchmarks import end_to_end, forward, inference, waits
 from benchmarks.timing import Row
-from docs.make.pages import put
+from validation.pages import put
 
 PARTS = {
     "forward": forward.rows,

@@ -9,22 +9,22 @@ import numpy as np
 from benchmarks import peers
 from benchmarks.sites import forecast_site, source_site
 from benchmarks.timing import Row, median_seconds, sized, timed
-from docs.make.joint import AQUIFER, CAP, plain_pcn, true_site
 from plumewise.densities import log_densities
-from plumewise.emulators.table import build_table
 from plumewise.engines.mesh import split
 from plumewise.engines.simulator import Simulator
-from plumewise.geostatistics.simulation import FieldSimulator
+from plumewise.fields.simulation import FieldSimulator
 from plumewise.inference.conductivity import field_problem
-from plumewise.inference.diagnostics import r_hat_and_ess
 from plumewise.inference.infer import Problem, rough_draws
 from plumewise.inference.joint import joint_posterior, run_island
 from plumewise.inference.joint_target import JointTarget
-from plumewise.inference.sampling import SAMPLERS
 from plumewise.inference.sources import source_problem
-from plumewise.inference.target import STRETCHES
+from plumewise.responses.table import build_table
+from plumewise.samplers.diagnostics import r_hat_and_ess
+from plumewise.samplers.sampling import SAMPLERS
+from plumewise.samplers.target import STRETCHES
 from plumewise.study.schema.settings import SamplerSection
 from plumewise.study.study import Study
+from validation.joint import AQUIFER, CAP, plain_pcn, true_site
 
 PCN_SECONDS = 60
 USUAL_THOUSANDS = 4  # of effective draws in a run, which share the cost of its table

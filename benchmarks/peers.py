@@ -13,10 +13,10 @@ from scipy.ndimage import map_coordinates
 from scipy.spatial.distance import cdist
 
 from benchmarks.timing import timed
-from plumewise.emulators.table import ResponseTable
-from plumewise.inference.diagnostics import r_hat_and_ess
-from plumewise.study.priors import Priors
-from plumewise.study.samples import LabResults
+from plumewise.parameters.priors import Priors
+from plumewise.responses.table import ResponseTable
+from plumewise.samplers.diagnostics import r_hat_and_ess
+from plumewise.site.samples import LabResults
 from plumewise.study.study import Study
 
 WALKERS = 64

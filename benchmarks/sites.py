@@ -7,10 +7,10 @@ import pandas as pd
 import yaml
 
 from plumewise.engines.simulator import Simulator
-from plumewise.geostatistics.simulation import FieldSimulator
-from plumewise.study.conductivity import Covariance, Measurements
+from plumewise.fields.simulation import FieldSimulator
+from plumewise.site.conductivity import Covariance, Measurements
+from plumewise.site.samples import Sampling
 from plumewise.study.load import load_study
-from plumewise.study.samples import Sampling
 from plumewise.study.study import Study
 from tests.studies import ROOT, write
 

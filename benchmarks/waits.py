@@ -16,7 +16,7 @@ from benchmarks.sites import FIELD, forecast_site, source_site
 from benchmarks.timing import CORES, command_seconds, timed
 from plumewise.engines.builtin.flow import solve_flow
 from plumewise.engines.simulator import Simulator
-from plumewise.geostatistics.simulation import FieldSimulator
+from plumewise.fields.simulation import FieldSimulator
 from tests.studies import ROOT, write
 
 MILLION = {

@@ -1,11 +1,11 @@
 import xarray as xr
 
-from plumewise.emulators.backward import backward_response
 from plumewise.engines.external import TimedOut
 from plumewise.errors import EngineError
 from plumewise.jobs.artifacts import pack
 from plumewise.jobs.context import running
 from plumewise.jobs.simulators import job_simulator
+from plumewise.responses.backward import backward_response
 
 with running(snakemake) as job:
     given, visit, simulator = job.given, int(job.wildcards.visit), job_simulator(job)

@@ -1,10 +1,10 @@
-from plumewise.emulators.backward import disagreement
 from plumewise.errors import EngineError
 from plumewise.jobs.artifacts import load
 from plumewise.jobs.context import running
 from plumewise.jobs.emulators import stored_emulator
 from plumewise.jobs.simulators import job_simulator
 from plumewise.progress import logger
+from plumewise.responses.backward import disagreement
 from plumewise.storage import whole_file
 
 with running(snakemake) as job:

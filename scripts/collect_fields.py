@@ -1,4 +1,4 @@
-from plumewise.analysis.collect import collect_fields
+from plumewise.forecast.collect import collect_fields
 from plumewise.jobs.artifacts import is_answer
 from plumewise.jobs.context import running
 from plumewise.storage import whole_file

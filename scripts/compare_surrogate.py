@@ -1,4 +1,4 @@
-from plumewise.analysis.surrogate_effects import posterior_shift
+from plumewise.experiments.surrogate_effects import posterior_shift
 from plumewise.inference.infer import infer
 from plumewise.inference.posterior import open_posterior
 from plumewise.inference.sources import source_problem

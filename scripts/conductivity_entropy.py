@@ -1,4 +1,4 @@
-from plumewise.analysis.comparison import Side, compare
+from plumewise.experiments.comparison import Side, compare
 from plumewise.inference.conductivity import field_problem
 from plumewise.inference.posterior import open_posterior
 from plumewise.jobs.artifacts import stored_measurements

@@ -1,7 +1,7 @@
 import numpy as np
 import xarray as xr
 
-from plumewise.analysis.perturbation import ForwardRuns
+from plumewise.forecast.perturbation import ForwardRuns
 from plumewise.inference.correction import Corrector
 from plumewise.jobs.context import running
 from plumewise.jobs.emulators import pack_corrected, stored_emulator

@@ -1,4 +1,4 @@
-from plumewise.analysis.drilling import best_places, drilling_map
+from plumewise.forecast.drilling import best_places, drilling_map
 from plumewise.jobs.artifacts import is_answer, stored_results
 from plumewise.jobs.context import running
 

@@ -1,6 +1,6 @@
-from plumewise.emulators.backward import joined_table
 from plumewise.jobs.artifacts import load, pack
 from plumewise.jobs.context import running
+from plumewise.responses.backward import joined_table
 
 with running(snakemake) as job:
     given, runs = job.given, [load(path) for path in job.input]

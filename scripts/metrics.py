@@ -1,6 +1,6 @@
 import pandas as pd
 
-from plumewise.analysis.metrics import forecast_metrics
+from plumewise.experiments.metrics import forecast_metrics
 from plumewise.jobs.artifacts import by_scenario, load
 from plumewise.jobs.context import running
 

@@ -1,7 +1,7 @@
-from plumewise.analysis.intervals import QUANTILES
-from plumewise.analysis.receptor_cells import ReceptorCells
-from plumewise.analysis.receptors import receptor_table
-from plumewise.analysis.summary import with_dates
+from plumewise.forecast.intervals import QUANTILES
+from plumewise.forecast.receptor_cells import ReceptorCells
+from plumewise.forecast.receptors import receptor_table
+from plumewise.inference.summary import with_dates
 from plumewise.jobs.artifacts import is_answer, unpack
 from plumewise.jobs.context import running
 

@@ -1,4 +1,4 @@
-from plumewise.analysis.forecast import labelled, reduce_ensemble
+from plumewise.forecast.maps import labelled, reduce_ensemble
 from plumewise.jobs.artifacts import is_answer, load
 from plumewise.jobs.context import running
 

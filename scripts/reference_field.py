@@ -1,6 +1,6 @@
 import xarray as xr
 
-from plumewise.geostatistics.reference import reference_field
+from plumewise.fields.reference import reference_field
 from plumewise.jobs.context import running
 
 with running(snakemake) as job:

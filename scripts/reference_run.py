@@ -1,4 +1,4 @@
-from plumewise.analysis.reference import run_reference
+from plumewise.forecast.reference import run_reference
 from plumewise.inference.posterior import best_draw, open_posterior
 from plumewise.jobs.artifacts import stored_k
 from plumewise.jobs.context import running

@@ -2,12 +2,12 @@ from functools import partial
 
 import xarray as xr
 
-from plumewise.emulators.design import samples_at
 from plumewise.inference.refinement import Refiner
 from plumewise.jobs.artifacts import load, pack, stored_results
 from plumewise.jobs.context import running
 from plumewise.jobs.emulators import stored_emulator
 from plumewise.jobs.simulators import job_simulator
+from plumewise.responses.design import samples_at
 
 with running(snakemake) as job:
     given, scenario, simulator = job.given, job.wildcards.scenario, job_simulator(job)

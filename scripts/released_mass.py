@@ -1,5 +1,5 @@
-from plumewise.analysis.mass import MOST_DRAWS, released_mass
-from plumewise.analysis.summary import with_dates
+from plumewise.forecast.mass import MOST_DRAWS, released_mass
+from plumewise.inference.summary import with_dates
 from plumewise.jobs.artifacts import is_answer, stored_draws
 from plumewise.jobs.context import running
 

@@ -1,8 +1,8 @@
-from plumewise.emulators.probes import probe_runs
-from plumewise.emulators.resolution import resolve
 from plumewise.jobs.artifacts import pack, stored_k, stored_measurements
 from plumewise.jobs.context import running
 from plumewise.jobs.simulators import job_simulator
+from plumewise.responses.probes import probe_runs
+from plumewise.responses.resolution import resolve
 
 with running(snakemake) as job:
     given = job.given

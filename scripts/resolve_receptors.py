@@ -1,4 +1,4 @@
-from plumewise.analysis.receptor_cells import receptor_cells
+from plumewise.forecast.receptor_cells import receptor_cells
 from plumewise.jobs.artifacts import pack
 from plumewise.jobs.context import running
 from plumewise.jobs.simulators import job_realizations

@@ -1,8 +1,8 @@
-from plumewise.emulators.table import build_table
 from plumewise.engines.mesh import split
 from plumewise.engines.model import Model
 from plumewise.jobs.artifacts import load, pack
 from plumewise.jobs.context import running
+from plumewise.responses.table import build_table
 
 with running(snakemake) as job:
     given = job.given

@@ -1,6 +1,6 @@
-from plumewise.emulators.design import design, run_points
 from plumewise.jobs.context import running
 from plumewise.jobs.simulators import job_simulator
+from plumewise.responses.design import design, run_points
 
 with running(snakemake) as job:
     given, simulator = job.given, job_simulator(job)

@@ -1,5 +1,5 @@
-from plumewise.analysis.ensemble import run_batch
-from plumewise.analysis.receptor_cells import ReceptorCells
+from plumewise.forecast.ensemble import run_batch
+from plumewise.forecast.receptor_cells import ReceptorCells
 from plumewise.jobs.artifacts import unpack
 from plumewise.jobs.context import running
 from plumewise.jobs.simulators import job_realizations

@@ -1,4 +1,4 @@
-from plumewise.analysis.sensitivity import sensitivity
+from plumewise.experiments.sensitivity import sensitivity
 from plumewise.jobs.context import running
 from plumewise.jobs.emulators import stored_emulator
 

@@ -1,4 +1,4 @@
-from plumewise.analysis.fields import posterior_fields, simulate_fields, updated_fields
+from plumewise.forecast.fields import posterior_fields, simulate_fields, updated_fields
 from plumewise.inference.posterior import open_posterior
 from plumewise.jobs.artifacts import open_lazily, stored_draws, stored_measurements
 from plumewise.jobs.context import running

@@ -1,10 +1,10 @@
-from plumewise.analysis.comparison import Side, compare
+from plumewise.experiments.comparison import Side, compare
 from plumewise.inference.posterior import open_posterior
 from plumewise.inference.sources import source_problem
 from plumewise.jobs.artifacts import stored_results
 from plumewise.jobs.context import running
 from plumewise.jobs.emulators import stored_emulator
-from plumewise.study.samples import Noise
+from plumewise.site.samples import Noise
 
 with running(snakemake) as job:
     given = job.given

@@ -1,5 +1,5 @@
-from plumewise.analysis.summary import summarise
 from plumewise.inference.posterior import open_posterior
+from plumewise.inference.summary import summarise
 from plumewise.jobs.artifacts import by_scenario
 from plumewise.jobs.context import running
 

@@ -1,8 +1,8 @@
 import xarray as xr
 
-from plumewise.emulators.training import chosen, error_table, train_surrogates
 from plumewise.jobs.artifacts import load, pack
 from plumewise.jobs.context import running
+from plumewise.responses.training import chosen, error_table, train_surrogates
 
 with running(snakemake) as job:
     given, runs = job.given, xr.concat(map(load, job.input), "run")

@@ -1,9 +1,9 @@
-from plumewise.analysis.surrogate_effects import local_error
-from plumewise.emulators.design import run_points
+from plumewise.experiments.surrogate_effects import local_error
 from plumewise.jobs.artifacts import stored_draws, stored_results
 from plumewise.jobs.context import running
 from plumewise.jobs.emulators import stored_emulator
 from plumewise.jobs.simulators import job_simulator
+from plumewise.responses.design import run_points
 
 with running(snakemake) as job:
     given, simulator = job.given, job_simulator(job)

@@ -8,12 +8,12 @@ from pathlib import Path
 import xarray as xr
 import yaml
 
-from plumewise.analysis.ensemble import run_batch
-from plumewise.analysis.realizations import realizations
-from plumewise.analysis.receptor_cells import receptor_cells
-from plumewise.analysis.receptors import receptor_table
 from plumewise.batch import Batch
 from plumewise.engines.simulator import Simulator
+from plumewise.forecast.ensemble import run_batch
+from plumewise.forecast.realizations import realizations
+from plumewise.forecast.receptor_cells import receptor_cells
+from plumewise.forecast.receptors import receptor_table
 from plumewise.jobs.plan import PROBES, watch
 from plumewise.study.load import build_study
 from plumewise.study.schema.study import StudyFile

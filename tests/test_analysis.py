@@ -3,14 +3,14 @@ import pytest
 import xarray as xr
 
 from plumewise.analysis import forecast as forecast_module
-from plumewise.analysis.ensemble import stack_maps
-from plumewise.analysis.forecast import reduce_ensemble
-from plumewise.analysis.metrics import forecast_metrics
-from plumewise.analysis.regions import regions
-from plumewise.analysis.summary import summarise
 from plumewise.engines.simulator import Maps
+from plumewise.experiments.metrics import forecast_metrics
+from plumewise.forecast.ensemble import stack_maps
+from plumewise.forecast.maps import reduce_ensemble
+from plumewise.forecast.regions import regions
+from plumewise.inference.summary import summarise
 from plumewise.report.numbers import estimate
-from plumewise.study.units import Units
+from plumewise.site.units import Units
 from tests.studies import ensemble, study
 from tests.test_samplers import sample
 

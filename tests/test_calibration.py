@@ -3,8 +3,8 @@
 import pytest
 from scipy.stats import binomtest, kstest
 
-from docs.make.calibration import field_trial, ranks, source_trial
 from plumewise.study.schema.settings import SamplerSection
+from validation.calibration import field_trial, ranks, source_trial
 
 
 @pytest.mark.parametrize(

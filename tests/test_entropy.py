@@ -3,8 +3,8 @@ import pytest
 from scipy.integrate import quad
 from scipy.stats import truncnorm
 
-from plumewise.analysis.entropy import portray, relative_entropy
-from plumewise.study.priors import Prior
+from plumewise.experiments.entropy import portray, relative_entropy
+from plumewise.parameters.priors import Prior
 from tests.test_samplers import mixture
 
 FLAT = np.array([[1e12]])

@@ -7,17 +7,17 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from scipy.stats import multivariate_normal
 
-from plumewise.geostatistics.checks import leave_one_out
-from plumewise.geostatistics.likelihood import field_likelihood
-from plumewise.geostatistics.neighbours import earlier_neighbours
-from plumewise.geostatistics.simulation import FieldSimulator
+from plumewise.fields.checks import leave_one_out
+from plumewise.fields.likelihood import field_likelihood
+from plumewise.fields.neighbours import earlier_neighbours
+from plumewise.fields.simulation import FieldSimulator
 from plumewise.inference.conductivity import field_problem
 from plumewise.inference.infer import infer
 from plumewise.inference.posterior import draws_of, has_converged
-from plumewise.study.conductivity import Covariance, Measurements, RandomField
-from plumewise.study.grid import Grid
-from plumewise.study.parameters import Parameters
-from plumewise.study.priors import Prior
+from plumewise.parameters.priors import Prior
+from plumewise.parameters.space import Parameters
+from plumewise.site.conductivity import Covariance, Measurements, RandomField
+from plumewise.site.grid import Grid
 from plumewise.study.schema.settings import SamplerSection
 
 PLACES = np.random.default_rng(0).random((12, 2)) * [300, 200]

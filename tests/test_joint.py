@@ -10,15 +10,15 @@ from hypothesis import strategies as st
 from plumewise.engines.builtin import expansions
 from plumewise.engines.mesh import split
 from plumewise.engines.simulator import Simulator
-from plumewise.inference import checkpoint
 from plumewise.inference.joint import joint_posterior, restore_island, run_island
 from plumewise.inference.joint_target import JointTarget, Site
 from plumewise.inference.posterior import draws_of, has_converged
-from plumewise.study.conductivity import Measurements
+from plumewise.samplers import checkpoint
+from plumewise.site.conductivity import Measurements
+from plumewise.site.samples import Heads, LabResults, Sampling
+from plumewise.site.trend import Trend
 from plumewise.study.reading.aquifer import trend_priors
 from plumewise.study.reading.samples import error_priors
-from plumewise.study.samples import Heads, LabResults, Sampling
-from plumewise.study.trend import Trend
 from tests.studies import study
 
 PLACES = np.array([[90.0, 61], [133, 74]])

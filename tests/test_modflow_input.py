@@ -8,14 +8,14 @@ import flopy
 import numpy as np
 import pytest
 
-from plumewise.analysis.ensemble import run_batch
-from plumewise.analysis.realizations import Realization
 from plumewise.batch import Batch
 from plumewise.engines import mf6_install
 from plumewise.errors import StudyError
+from plumewise.forecast.ensemble import run_batch
+from plumewise.forecast.realizations import Realization
 from plumewise.jobs import plan
+from plumewise.site.modflow.syntax import number
 from plumewise.study.load import load_study
-from plumewise.study.modflow.syntax import number
 from tests.test_reading import refusal
 from tests.typed_models import (
     SOLVER,

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 import xarray as xr
 
-from plumewise.emulators.backward import backward_response, joined_table
-from plumewise.emulators.emulator import predict_all
 from plumewise.errors import EngineError, StudyError
 from plumewise.jobs.plan import watch
 from plumewise.jobs.studies import load_studies
+from plumewise.responses.backward import backward_response, joined_table
+from plumewise.responses.response import predict_all
 from plumewise.study.load import load_study
 from tests.own_models import COLUMNS, TRANSPORT, build, centre, planted_plume, sampled
 from tests.studies import jobs_run, plumewise, write

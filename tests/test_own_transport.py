@@ -7,14 +7,14 @@ import pandas as pd
 import pytest
 
 from plumewise.cli.trial import try_own_model
-from plumewise.emulators.backward import backward_response, disagreement, joined_table
 from plumewise.engines.mf6_install import find_mf6
 from plumewise.engines.modflow import inputs, linking
 from plumewise.engines.steps import Mixing
 from plumewise.errors import EngineError
 from plumewise.jobs.resources import request
+from plumewise.responses.backward import backward_response, disagreement, joined_table
+from plumewise.site.sources import source_of
 from plumewise.study.load import load_study
-from plumewise.study.sources import source_of
 from tests.studies import plumewise
 from tests.typed_models import (
     areal,

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import brentq, minimize_scalar
 
-from plumewise.analysis.moments import first_arrival, interpolated, moments_for, stored_moments
 from plumewise.engines.simulator import Simulator
 from plumewise.errors import StudyError
+from plumewise.forecast.moments import first_arrival, interpolated, moments_for, stored_moments
 from tests.analytic import wilson_miller
 from tests.studies import plumewise, receptors_of, study, write
 

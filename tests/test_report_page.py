@@ -15,7 +15,7 @@ import shapely
 import xarray as xr
 
 from plumewise import api
-from plumewise.study.grid import Grid
+from plumewise.site.grid import Grid
 from tests.analytic import wilson_miller
 from tests.studies import plumewise, write
 

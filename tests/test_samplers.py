@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from plumewise.compiled import method
-from plumewise.inference import diagnostics
 from plumewise.inference.infer import Problem, infer
 from plumewise.inference.posterior import draws_of, has_converged
-from plumewise.study.parameters import Parameters
-from plumewise.study.priors import Prior
+from plumewise.parameters.priors import Prior
+from plumewise.parameters.space import Parameters
+from plumewise.samplers import diagnostics
 from plumewise.study.schema.settings import SamplerSection
 
 SAMPLERS = ["metropolis", "dream", "emcee"]

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from plumewise.analysis.sensitivity import lh_oat, possible_quantiles, sobol
-from plumewise.study.priors import Prior
+from plumewise.experiments.sensitivity import lh_oat, possible_quantiles, sobol
+from plumewise.parameters.priors import Prior
 from tests.studies import SYNTHETIC, study
 
 

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import erfc
 
-from plumewise.analysis.mass import released_mass
-from plumewise.emulators.emulator import predict_all
 from plumewise.engines.builtin.balance import mass_error
 from plumewise.engines.simulator import Simulator
-from plumewise.study.grid import Grid
-from plumewise.study.trend import fit_trend
+from plumewise.forecast.mass import released_mass
+from plumewise.responses.response import predict_all
+from plumewise.site.grid import Grid
+from plumewise.site.trend import fit_trend
 from tests.analytic import wilson_miller
 from tests.studies import SYNTHETIC, receptors_of, study
 from tests.test_builtin_engine import maps

@@ -8,15 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
-from plumewise.emulators.emulator import predict_all
-from plumewise.emulators.table import build_table
 from plumewise.engines.simulator import Simulator
 from plumewise.inference.infer import infer
 from plumewise.inference.posterior import has_converged
 from plumewise.inference.sample_likelihood import sample_likelihood
 from plumewise.inference.sources import source_problem, with_fit
+from plumewise.responses.response import predict_all
+from plumewise.responses.table import build_table
+from plumewise.site.samples import LabResults
 from plumewise.study.load import load_study
-from plumewise.study.samples import LabResults
 from plumewise.study.schema.settings import SamplerSection
 from tests.studies import CASES, study
 from tests.test_builtin_engine import rough_k

@@ -7,15 +7,15 @@ import pytest
 from scipy.special import entr
 from scipy.stats import norm
 
-from plumewise.analysis.drilling import about_event, about_parameters, best_places, information_gain
-from plumewise.emulators.emulator import predict_all
-from plumewise.emulators.probes import probe_runs
-from plumewise.emulators.resolution import GOOD_ENOUGH, resolve, typical
 from plumewise.engines.simulator import Simulator
+from plumewise.forecast.drilling import about_event, about_parameters, best_places, information_gain
 from plumewise.inference.posterior import draws_of, has_converged
 from plumewise.report.cautions import _has_several_modes
-from plumewise.study.releases import MASS_RATE, WIDTH
-from plumewise.study.samples import LabResults, Sampling
+from plumewise.responses.probes import probe_runs
+from plumewise.responses.resolution import GOOD_ENOUGH, resolve, typical
+from plumewise.responses.response import predict_all
+from plumewise.site.releases import MASS_RATE, WIDTH
+from plumewise.site.samples import LabResults, Sampling
 from tests.analytic import wilson_miller
 from tests.studies import study
 from tests.test_source_identification import identify, table_of

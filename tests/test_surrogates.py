@@ -6,14 +6,14 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
-from plumewise.analysis.surrogate_effects import local_error
-from plumewise.emulators import regressors
-from plumewise.emulators.design import design
-from plumewise.emulators.emulator import predict_all
-from plumewise.emulators.surrogate import assemble
-from plumewise.emulators.training import chosen, train_surrogates
+from plumewise.experiments.surrogate_effects import local_error
 from plumewise.jobs.artifacts import pack
 from plumewise.jobs.emulators import stored_emulator
+from plumewise.responses import regressors
+from plumewise.responses.design import design
+from plumewise.responses.response import predict_all
+from plumewise.responses.surrogate import assemble
+from plumewise.responses.training import chosen, train_surrogates
 from plumewise.study.load import load_study
 from plumewise.study.schema.settings import MlpSection
 from tests.studies import CASES

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from plumewise.files.conversion import factor
 from plumewise.study.load import load_study
-from plumewise.study.reading.conversion import factor
 from tests.lab_tables import DETECTED, as_read, lab_study, lab_table
 from tests.studies import study
 from tests.test_reading import refusal

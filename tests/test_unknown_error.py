@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from scipy.integrate import quad
 from scipy.stats import t as student
 
-from docs.make.unknown_error import trial
 from plumewise.densities import log_density
 from plumewise.inference.sample_errors import sample_errors
-from plumewise.study.samples import LabResults, Sampling
+from plumewise.site.samples import LabResults, Sampling
 from tests.analytic import wilson_miller
 from tests.studies import plumewise, write
+from validation.unknown_error import trial
 
 
 def density(observed, non_detect, simulated, unknown, over_range=False):
@@ -51,7 +51,7 @@ def test_a_second_sample_has_a_density_that_leans_to_the_first():
 
 @pytest.mark.parametrize("count", [5, 50])
 def test_intervals_hold_on_sites_with_omitted_heterogeneity(count):
-    """A small form of `python -m docs.make.unknown_error`."""
+    """A small form of `python -m validation.unknown_error`."""
     found = pd.concat(trial(seed, 0.5, 40, 6, count) for seed in range(5))
     assert found.held.mean() >= 0.8
     assert found.width.mean() < 0.7

@@ -10,10 +10,10 @@ import rasterio.warp
 from plumewise.cli.main import EXAMPLES
 from plumewise.engines.model import at_places
 from plumewise.engines.simulator import Simulator
-from plumewise.geostatistics.simulation import FieldSimulator
-from plumewise.study.conductivity import Covariance, Measurements
-from plumewise.study.grid import Grid
-from plumewise.study.samples import Sampling
+from plumewise.fields.simulation import FieldSimulator
+from plumewise.site.conductivity import Covariance, Measurements
+from plumewise.site.grid import Grid
+from plumewise.site.samples import Sampling
 from tests.studies import study
 
 FOLDER, CRS, ZERO = EXAMPLES / "depot", "EPSG:32632", date(2015, 1, 1)

@@ -13,7 +13,7 @@ from typing import Any
 
 # A study is not read yet, so these are guesses. A wrong one only costs time.
 LIKELY_IMPORTS = {
-    rb"variance|measurements": "plumewise.geostatistics.simulation",
+    rb"variance|measurements": "plumewise.fields.simulation",
     rb"mf6|mt3dms|modflow6|periods": "flopy",
 }
 THREAD_POOLS = ("OMP", "OPENBLAS", "MKL")

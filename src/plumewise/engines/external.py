@@ -13,7 +13,7 @@ from typing import ClassVar
 import numpy as np
 
 from plumewise.errors import EngineError
-from plumewise.study.aquifer import BED, Aquifer, Stresses
+from plumewise.site.aquifer import BED, Aquifer, Stresses
 from plumewise.study.schema.settings import EngineSection
 
 LISTINGS = ("*.lst", "*.list", "*.out")

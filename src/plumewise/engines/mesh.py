@@ -6,8 +6,8 @@ import numpy as np
 from scipy import ndimage
 
 from plumewise.compiled import compiled
-from plumewise.study.aquifer import CELL, CONDUCTANCE, Aquifer, Stresses
-from plumewise.study.placement import Placement
+from plumewise.site.aquifer import CELL, CONDUCTANCE, Aquifer, Stresses
+from plumewise.site.placement import Placement
 
 
 @dataclass(frozen=True)

@@ -23,8 +23,8 @@ from plumewise.engines.modflow.results import SavedFlow
 from plumewise.engines.modflow.transport import TransportRun, run_mf6
 from plumewise.engines.schedule import Schedule, plan
 from plumewise.engines.steps import interpolated
-from plumewise.study.aquifer import Aquifer
-from plumewise.study.modflow.syntax import InputFile
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.modflow.syntax import InputFile
 
 
 class Modflow6(External):

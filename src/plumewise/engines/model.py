@@ -6,9 +6,9 @@ from typing import ClassVar, NamedTuple, Protocol
 import numpy as np
 
 from plumewise.engines.mesh import Mesh
-from plumewise.study.aquifer import Aquifer, Stresses
-from plumewise.study.placement import Placement
-from plumewise.study.releases import CONCENTRATION, END, PLACEMENT, START, WATER_RATE, mass_rates
+from plumewise.site.aquifer import Aquifer, Stresses
+from plumewise.site.placement import Placement
+from plumewise.site.releases import CONCENTRATION, END, PLACEMENT, START, WATER_RATE, mass_rates
 
 
 @dataclass(frozen=True)

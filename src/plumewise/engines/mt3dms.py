@@ -25,8 +25,8 @@ from plumewise.engines.mt3dms_input import flow_steps, write_transport
 from plumewise.engines.schedule import Schedule, plan
 from plumewise.engines.steps import interpolated
 from plumewise.errors import EngineError
-from plumewise.study.aquifer import Aquifer
-from plumewise.study.modflow.syntax import number
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.modflow.syntax import number
 
 SHORTENINGS = 2
 

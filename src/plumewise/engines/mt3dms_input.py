@@ -6,7 +6,7 @@ import numpy as np
 
 from plumewise.engines.external import north_first
 from plumewise.engines.schedule import Schedule
-from plumewise.study.aquifer import Aquifer
+from plumewise.site.aquifer import Aquifer
 
 TVD, MASS_LOADING, CONSTANT_CONCENTRATION, FREE_FORMAT = -1, 15, -1, 103
 MOST_FLOW_STEPS, MOST_SAVED_TIMES = 1000, 1000  # the sizes of its arrays

@@ -8,8 +8,8 @@ from plumewise.engines.builtin.flow import full_aquifer_flow
 from plumewise.engines.mass_balance import released_by
 from plumewise.engines.model import Model
 from plumewise.engines.steps import LEAST_TRANSIENT_STEPS, Mixing, Periods, graded_periods
-from plumewise.study.aquifer import Stresses
-from plumewise.study.releases import CONCENTRATION, END, START, mass_rates
+from plumewise.site.aquifer import Stresses
+from plumewise.site.releases import CONCENTRATION, END, START, mass_rates
 
 
 @dataclass(frozen=True)

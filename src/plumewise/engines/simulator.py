@@ -12,11 +12,11 @@ from plumewise.engines.builtin.flow import full_aquifer_flow
 from plumewise.engines.builtin.propagator import Propagator
 from plumewise.engines.mesh import Mesh, split
 from plumewise.engines.model import Engine, Model, at_places
-from plumewise.study.aquifer import Aquifer
-from plumewise.study.grid import turned
-from plumewise.study.receptor import Watch
-from plumewise.study.releases import END
-from plumewise.study.samples import Sampling
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.grid import turned
+from plumewise.site.receptor import Watch
+from plumewise.site.releases import END
+from plumewise.site.samples import Sampling
 from plumewise.study.schema.settings import EngineSection
 
 MOST_UNDERSHOOT = 0.01

@@ -1,8 +1,8 @@
 """Inferring ln K's mean, variance and length."""
 
-from plumewise.geostatistics.likelihood import field_likelihood
+from plumewise.fields.likelihood import field_likelihood
 from plumewise.inference.infer import Problem
-from plumewise.study.conductivity import Measurements, RandomField
+from plumewise.site.conductivity import Measurements, RandomField
 
 
 def field_problem(field: RandomField, data: Measurements) -> Problem:

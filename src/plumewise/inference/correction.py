@@ -10,16 +10,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import least_squares
 
-from plumewise.emulators.corrected import Corrected
-from plumewise.emulators.emulator import Emulator, predict_all
-from plumewise.emulators.error import error_model, knees
 from plumewise.inference.infer import rough_draws
 from plumewise.inference.sources import source_problem
-from plumewise.study.aquifer import Aquifer
-from plumewise.study.modflow.model import FIELD_SCORES
-from plumewise.study.releases import WIDTH
-from plumewise.study.samples import ERROR_PARAMETERS, LabResults, Sampling
-from plumewise.study.sources import Sources
+from plumewise.responses.corrected import Corrected
+from plumewise.responses.error import error_model, knees
+from plumewise.responses.response import Emulator, predict_all
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.modflow.model import FIELD_SCORES
+from plumewise.site.releases import WIDTH
+from plumewise.site.samples import ERROR_PARAMETERS, LabResults, Sampling
+from plumewise.site.sources import Sources
 
 # The relative error that is allowed for before any run: with the model's own K, and with a field.
 FIRST_ERRORS = 0.05, 0.7

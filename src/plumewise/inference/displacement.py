@@ -7,10 +7,10 @@ It grows with the way travelled and with the misfit that does show, and each dra
 
 import numpy as np
 
-from plumewise.study.aquifer import Aquifer
-from plumewise.study.releases import END, KEYS, START, WIDTH
-from plumewise.study.samples import LabResults, Sampling
-from plumewise.study.sources import Sources
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.releases import END, KEYS, START, WIDTH
+from plumewise.site.samples import LabResults, Sampling
+from plumewise.site.sources import Sources
 
 # Each is an sd for a unit of `error.well`, as a share of the distance or the time to the wells.
 ALONG, ACROSS, DELAY = 0.45, 0.25, 0.3

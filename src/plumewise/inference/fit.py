@@ -5,7 +5,7 @@ import xarray as xr
 from scipy.special import chdtrc, log_ndtr, ndtri_exp
 
 from plumewise.inference.sample_errors import FREEDOM, SampleErrors, spreads
-from plumewise.study.samples import Sampling
+from plumewise.site.samples import Sampling
 
 
 def sample_fit(

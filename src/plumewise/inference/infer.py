@@ -7,12 +7,12 @@ import numpy as np
 import xarray as xr
 
 from plumewise.densities import Likelihood, log_densities
-from plumewise.inference import diagnostics
-from plumewise.inference.checkpoint import Checkpoint
-from plumewise.inference.sampling import Chains, run_chains
-from plumewise.inference.target import Target, make_target, to_points, to_values
-from plumewise.inference.tempering import tempered
-from plumewise.study.parameters import Parameters
+from plumewise.parameters.space import Parameters
+from plumewise.samplers import diagnostics
+from plumewise.samplers.checkpoint import Checkpoint
+from plumewise.samplers.sampling import Chains, run_chains
+from plumewise.samplers.target import Target, make_target, to_points, to_values
+from plumewise.samplers.tempering import tempered
 from plumewise.study.schema.settings import SamplerSection
 
 LEAST_MEMBERS, MEMBERS_PER_PARAMETER = 200, 25

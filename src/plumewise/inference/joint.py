@@ -7,14 +7,14 @@ import xarray as xr
 from scipy.special import chdtrc
 
 from plumewise.errors import PlumewiseError
-from plumewise.inference.checkpoint import Checkpoint
-from plumewise.inference.diagnostics import converged, r_hat_and_ess
 from plumewise.inference.fit import sample_fit
-from plumewise.inference.hamiltonian import Frame, Tuning, Walker, move, warm_up
 from plumewise.inference.infer import posterior_tree
 from plumewise.inference.joint_target import JointTarget
-from plumewise.inference.sampling import Chains
 from plumewise.progress import Progress
+from plumewise.samplers.checkpoint import Checkpoint
+from plumewise.samplers.diagnostics import converged, r_hat_and_ess
+from plumewise.samplers.hamiltonian import Frame, Tuning, Walker, move, warm_up
+from plumewise.samplers.sampling import Chains
 
 # A trajectory costs some twenty model runs, so the limits are lower than for the other samplers.
 # An ESS of 100 fixes a 5% quantile to about two percentage points.

@@ -15,24 +15,24 @@ from plumewise.engines.builtin.gradient import FlowRun, TransportRun
 from plumewise.engines.mesh import Mesh
 from plumewise.engines.model import Model
 from plumewise.errors import EngineError
-from plumewise.geostatistics.latent import LatentField
-from plumewise.geostatistics.likelihood import field_likelihood, weighted_draws
-from plumewise.geostatistics.simulation import FieldSimulator
+from plumewise.fields.latent import LatentField
+from plumewise.fields.likelihood import field_likelihood, weighted_draws
+from plumewise.fields.simulation import FieldSimulator
 from plumewise.inference.sample_errors import (
     power_for_shared_misfit,
     sample_errors,
     slopes,
     spreads,
 )
+from plumewise.parameters.priors import Priors, span
+from plumewise.parameters.space import Parameters
 from plumewise.seeds import generator
-from plumewise.study.aquifer import TRANSPORT, TREND, Aquifer
-from plumewise.study.conductivity import FIELD_KEYS, Measurements, RandomField
-from plumewise.study.parameters import Parameters
-from plumewise.study.placement import encloses
-from plumewise.study.priors import Priors, span
-from plumewise.study.releases import END, START, WIDTH
-from plumewise.study.samples import Heads, LabResults, Sampling
-from plumewise.study.sources import Sources
+from plumewise.site.aquifer import TRANSPORT, TREND, Aquifer
+from plumewise.site.conductivity import FIELD_KEYS, Measurements, RandomField
+from plumewise.site.placement import encloses
+from plumewise.site.releases import END, START, WIDTH
+from plumewise.site.samples import Heads, LabResults, Sampling
+from plumewise.site.sources import Sources
 
 FIELD = len(FIELD_KEYS)  # values, which come first
 NUDGE = 1e-5

@@ -9,18 +9,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plumewise.emulators.emulator import predict_all
-from plumewise.emulators.error import error_model
-from plumewise.emulators.surrogate import Surrogate
-from plumewise.emulators.training import fit_surrogate
 from plumewise.inference.infer import Problem, rough_draws
 from plumewise.inference.sample_errors import sample_errors, spreads
 from plumewise.inference.sources import source_problem
 from plumewise.progress import logger
-from plumewise.study.aquifer import Aquifer
-from plumewise.study.samples import LabResults, Sampling
+from plumewise.responses.error import error_model
+from plumewise.responses.response import predict_all
+from plumewise.responses.surrogate import Surrogate
+from plumewise.responses.training import fit_surrogate
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.samples import LabResults, Sampling
+from plumewise.site.sources import Sources
 from plumewise.study.schema.settings import EmulatorSection
-from plumewise.study.sources import Sources
 
 SMALL_ERROR = 0.35  # of the samples' own, which it then widens by 6%
 WIDE_POWER = 0.25  # of the likelihood: twice as wide as the posterior

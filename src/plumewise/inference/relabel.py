@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from plumewise.study.sources import Sources, is_shape, source_of
+from plumewise.site.sources import Sources, is_shape, source_of
 
 PRESENCE_MISMATCH = 50  # in squared prior widths: presence is matched before anything else
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plumewise.compiled import compiled, method
-from plumewise.study.samples import LabResults, Sampling
+from plumewise.site.samples import LabResults, Sampling
 
 SAMPLE, WELL, FLOOR = range(3)
 FREEDOM = 4

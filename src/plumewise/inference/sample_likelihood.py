@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from plumewise.compiled import compiled, method
-from plumewise.emulators.emulator import Emulator
 from plumewise.engines.mesh import in_cells
 from plumewise.inference.sample_errors import SampleErrors, power_for_shared_misfit, sample_errors
-from plumewise.study.aquifer import Aquifer
-from plumewise.study.placement import encloses
-from plumewise.study.releases import END, PLACEMENT, START, WIDTH, X, Y, expand
-from plumewise.study.samples import LabResults, Sampling
-from plumewise.study.sources import Sources
+from plumewise.responses.response import Emulator
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.placement import encloses
+from plumewise.site.releases import END, PLACEMENT, START, WIDTH, X, Y, expand
+from plumewise.site.samples import LabResults, Sampling
+from plumewise.site.sources import Sources
 
 _expand, _encloses = compiled(expand), compiled(encloses)
 

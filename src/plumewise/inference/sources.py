@@ -6,17 +6,17 @@ from typing import cast
 import numpy as np
 import xarray as xr
 
-from plumewise.emulators.emulator import Emulator, predict_all
-from plumewise.emulators.surrogate import Surrogate
 from plumewise.inference.displacement import displaced
 from plumewise.inference.fit import sample_fit
 from plumewise.inference.infer import Problem
 from plumewise.inference.posterior import draws_of
 from plumewise.inference.relabel import relabeller
 from plumewise.inference.sample_likelihood import SampleLikelihood, sample_likelihood
-from plumewise.study.aquifer import Aquifer
-from plumewise.study.samples import LabResults, Sampling
-from plumewise.study.sources import Sources
+from plumewise.responses.response import Emulator, predict_all
+from plumewise.responses.surrogate import Surrogate
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.samples import LabResults, Sampling
+from plumewise.site.sources import Sources
 
 FIT_DRAWS = 400
 MANY_SAMPLES = 1000

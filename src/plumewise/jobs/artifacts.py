@@ -10,9 +10,9 @@ import pandas as pd
 import xarray as xr
 
 from plumewise.inference.posterior import draws_of, has_converged, open_posterior
-from plumewise.study.conductivity import Measurements
-from plumewise.study.priors import Priors
-from plumewise.study.samples import LabResults, Noise
+from plumewise.parameters.priors import Priors
+from plumewise.site.conductivity import Measurements
+from plumewise.site.samples import LabResults, Noise
 
 
 def load(path: Any) -> xr.Dataset | None:

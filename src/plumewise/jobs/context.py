@@ -17,9 +17,9 @@ from threadpoolctl import threadpool_info
 
 import plumewise
 from plumewise.errors import PlumewiseError
-from plumewise.inference.checkpoint import Checkpoint
 from plumewise.jobs.lifetime import check_still_wanted, end_with_run
 from plumewise.progress import logger
+from plumewise.samplers.checkpoint import Checkpoint
 from plumewise.seeds import generator
 from plumewise.storage import failed_runs, whole_file, write_csv
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import xarray as xr
 
-from plumewise.emulators.corrected import Corrected
-from plumewise.emulators.emulator import Emulator
-from plumewise.emulators.surrogate import Surrogate
-from plumewise.emulators.table import ResponseTable
 from plumewise.jobs.artifacts import pack, unpack
+from plumewise.responses.corrected import Corrected
+from plumewise.responses.response import Emulator
+from plumewise.responses.surrogate import Surrogate
+from plumewise.responses.table import ResponseTable
 
 OUTER = "corrected_"
 

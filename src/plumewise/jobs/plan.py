@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from plumewise.batch import Batch
+from plumewise.site.receptor import Watch
+from plumewise.site.sources import Sources
 from plumewise.storage import RESULTS
-from plumewise.study.receptor import Watch
-from plumewise.study.sources import Sources
 from plumewise.study.study import CHECKING_RUNS, Study
 
 # Cells times realizations: enough work that a job's start-up does not dominate.

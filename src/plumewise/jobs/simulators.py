@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from plumewise.analysis.realizations import Realization, realizations
 from plumewise.engines.simulator import Simulator, make_engine
+from plumewise.forecast.realizations import Realization, realizations
 from plumewise.jobs.artifacts import load, stored_draws, stored_k
 from plumewise.jobs.context import Job
 

@@ -9,7 +9,7 @@ from plumewise.inference.posterior import has_converged
 from plumewise.report.findings import Findings
 from plumewise.report.numbers import listed, percent, rounded, told, told_date
 from plumewise.report.receptor_answer import receptor_basis, receptor_paragraphs
-from plumewise.study.aquifer import TRANSPORT, UNIFORM_K, ZONE_K
+from plumewise.site.aquifer import TRANSPORT, UNIFORM_K, ZONE_K
 
 SOURCE_PHRASES = {
     "x": "lies at x = {}",

@@ -7,8 +7,8 @@ from scipy.special import bdtr
 from plumewise.engines.simulator import MOST_UNDERSHOOT
 from plumewise.report.findings import Findings
 from plumewise.report.receptor_answer import receptor_cautions
-from plumewise.study.aquifer import TREND, Aquifer
-from plumewise.study.samples import ERROR_PARAMETERS
+from plumewise.site.aquifer import TREND, Aquifer
+from plumewise.site.samples import ERROR_PARAMETERS
 
 LEAST_P_VALUE = 1e-3
 MOST_LOCAL_ERROR = 0.7  # Past this the surrogate is most of the error, and does not average out.

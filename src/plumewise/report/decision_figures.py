@@ -11,7 +11,7 @@ from plumewise.report.findings import Findings
 from plumewise.report.numbers import percent
 from plumewise.report.plotting import BLUE, INK, RED, Picture
 from plumewise.report.tables import Table, as_table
-from plumewise.study.releases import END, MASS_RATE, START
+from plumewise.site.releases import END, MASS_RATE, START
 
 CURVES = 2000
 

@@ -11,14 +11,14 @@ import rasterio.warp
 import shapely
 import xarray as xr
 
-from plumewise.analysis.regions import SHARES, regions
-from plumewise.analysis.stored import field_moments
-from plumewise.analysis.summary import LEAST_PRESENT_SHARE, given_presence
+from plumewise.forecast.regions import SHARES, regions
+from plumewise.forecast.stored import field_moments
+from plumewise.inference.summary import LEAST_PRESENT_SHARE, given_presence
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.grid import Grid
+from plumewise.site.sources import Sources
+from plumewise.site.units import Units
 from plumewise.storage import whole_file
-from plumewise.study.aquifer import Aquifer
-from plumewise.study.grid import Grid
-from plumewise.study.sources import Sources
-from plumewise.study.units import Units
 
 RASTERS = [
     "head_mean",

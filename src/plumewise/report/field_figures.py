@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from plumewise.analysis.stored import field_moments
+from plumewise.forecast.stored import field_moments
 from plumewise.report import plotting
 from plumewise.report.findings import Findings
 from plumewise.report.plotting import BLUE, INK, MUTED, RED, Picture
@@ -44,7 +44,7 @@ def field_pictures(findings: Findings) -> Iterator[Picture]:
 def check_pictures(findings: Findings) -> Iterator[Picture]:
     study, data = findings.study, findings.measurements
     for scenario, (mean, sd) in findings.left_out.items():
-        from plumewise.geostatistics.checks import variogram  # gstools is slow to import.
+        from plumewise.fields.checks import variogram  # gstools is slow to import.
 
         assert study.field
         found = variogram(study.field.covariance, data, findings.field_draws(scenario, CURVES))

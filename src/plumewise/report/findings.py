@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from plumewise.analysis.summary import given_presence
 from plumewise.inference.posterior import draws_of, has_converged
-from plumewise.study.conductivity import Measurements, RandomField
-from plumewise.study.priors import Priors
-from plumewise.study.sources import is_shape
+from plumewise.inference.summary import given_presence
+from plumewise.parameters.priors import Priors
+from plumewise.site.conductivity import Measurements, RandomField
+from plumewise.site.sources import is_shape
 from plumewise.study.study import Study
 
 LEAST_TO_CHECK = 6
@@ -94,7 +94,7 @@ class Findings:
         field, data = self.study.field, self.measurements
         if not field or self.study.aquifer.model or len(data.ln_k) < LEAST_TO_CHECK:
             return {}
-        from plumewise.geostatistics.checks import leave_one_out  # gstools is slow to import.
+        from plumewise.fields.checks import leave_one_out  # gstools is slow to import.
 
         count = int(np.clip(4e9 / len(data.ln_k) ** 3, 2, 30))
         return {

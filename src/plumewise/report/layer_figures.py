@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import LogNorm, Normalize
 
-from plumewise.analysis.stored import field_moments
+from plumewise.forecast.stored import field_moments
 from plumewise.report import plotting
 from plumewise.report.findings import Findings
 from plumewise.report.plotting import BLUE, INK, MUTED, Picture

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from plumewise.study.units import Units
+from plumewise.site.units import Units
 
 NO_RANGE = 0.01  # of the value: a narrower range of grid error is not worth telling
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from plumewise.study.aquifer import BED, TRANSPORT, UNIFORM_K, ZONE_K
+from plumewise.parameters.priors import Prior, span
+from plumewise.site.aquifer import BED, TRANSPORT, UNIFORM_K, ZONE_K
+from plumewise.site.releases import KEYS, PLACEMENT
+from plumewise.site.sources import is_shape
 from plumewise.study.budget import run_counts
-from plumewise.study.priors import Prior, span
-from plumewise.study.releases import KEYS, PLACEMENT
-from plumewise.study.sources import is_shape
 from plumewise.study.study import Study
 
 Rows = Iterator[tuple[str, str]]

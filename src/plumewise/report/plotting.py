@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import Locator
 from matplotlib.transforms import Affine2D
 
+from plumewise.site.units import Units
 from plumewise.study.study import Study
-from plumewise.study.units import Units
 
 WIDTH = 10.0
 INK, MUTED, BLUE, RED = "#1d2733", "#8a94a0", "#1f6fb2", "#c8372d"

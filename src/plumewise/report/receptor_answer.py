@@ -5,7 +5,7 @@ import pandas as pd
 
 from plumewise.report.findings import Findings
 from plumewise.report.numbers import NO_RANGE, arrival, listed, percent, told
-from plumewise.study.units import Units
+from plumewise.site.units import Units
 
 FAR_BELOW = 0.01  # of the threshold: a receptor whose whole range is below this gets no figures
 LARGE_GRID_ERROR = 0.4  # as the sd of ln c, which is a factor of 2 each way at 90%

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from plumewise.analysis.summary import with_dates
+from plumewise.inference.summary import with_dates
 from plumewise.storage import whole_file, write_csv
 from plumewise.study.study import Study
 

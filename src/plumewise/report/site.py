@@ -12,8 +12,8 @@ from matplotlib.ticker import LogFormatter
 from plumewise.report import plotting
 from plumewise.report.findings import Findings
 from plumewise.report.plotting import BLUE, INK, PALETTE, RED, Picture
-from plumewise.study.aquifer import BED, CELL, Aquifer
-from plumewise.study.releases import PLACEMENT
+from plumewise.site.aquifer import BED, CELL, Aquifer
+from plumewise.site.releases import PLACEMENT
 from plumewise.study.study import Study
 
 MOST_LABELS = 30

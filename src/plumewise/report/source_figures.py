@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from matplotlib.collections import LineCollection
 from matplotlib.patches import Patch
 
-from plumewise.analysis.regions import SHARES, regions
-from plumewise.analysis.summary import given_presence
+from plumewise.forecast.regions import SHARES, regions
+from plumewise.inference.summary import given_presence
 from plumewise.report import plotting
 from plumewise.report.findings import Findings
 from plumewise.report.plotting import INK, RED, Picture

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from plumewise.emulators.resolution import typical
 from plumewise.report.findings import Findings
 from plumewise.report.numbers import rounded
 from plumewise.report.overview import overview
-from plumewise.study.sources import is_shape
+from plumewise.responses.resolution import typical
+from plumewise.site.sources import is_shape
 
 LOCATIONS = ["truth", "map", "optimal", "mean", "sd", "min", "max"]
 PERCENTILES = ["q05", "q10", "q25", "q50", "q75", "q90", "q95"]

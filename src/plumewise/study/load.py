@@ -6,13 +6,15 @@ from pathlib import Path
 import numpy as np
 
 from plumewise.errors import StudyError, at
-from plumewise.study.aquifer import Aquifer
+from plumewise.files import gis
+from plumewise.parameters.priors import STANDARD_NORMAL, Prior
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.conductivity import Measurements, RandomField
+from plumewise.site.modflow.model import FIELD_SCORES
+from plumewise.site.modflow.timing import covering_times
+from plumewise.site.samples import Heads, LabResults, Sampling
+from plumewise.site.units import Units
 from plumewise.study.budget import within_budget
-from plumewise.study.conductivity import Measurements, RandomField
-from plumewise.study.modflow.model import FIELD_SCORES
-from plumewise.study.modflow.timing import covering_times
-from plumewise.study.priors import STANDARD_NORMAL, Prior
-from plumewise.study.reading import gis
 from plumewise.study.reading.aquifer import read_aquifer, transport_values, trend_priors
 from plumewise.study.reading.boundaries import check_every_part_is_held
 from plumewise.study.reading.cells import read_cells
@@ -24,7 +26,6 @@ from plumewise.study.reading.conductivity import (
     read_measurements,
 )
 from plumewise.study.reading.consistency import check_sections, check_sizes
-from plumewise.study.reading.conversion import read_units
 from plumewise.study.reading.document import Document
 from plumewise.study.reading.levels import check_heads, read_heads
 from plumewise.study.reading.measured import Measured, read_measured
@@ -34,11 +35,10 @@ from plumewise.study.reading.receptors import read_receptors
 from plumewise.study.reading.samples import error_priors, planned_sampling, read_samples
 from plumewise.study.reading.scenarios import read_scenarios
 from plumewise.study.reading.sources import read_sources
-from plumewise.study.samples import Heads, LabResults, Sampling
+from plumewise.study.reading.units import read_units
 from plumewise.study.schema.conductivity import FieldSection
 from plumewise.study.schema.study import StudyFile
 from plumewise.study.study import Study
-from plumewise.study.units import Units
 
 # Where the levels also inform a random field, the trend's prior must not count them again.
 JOINT_TREND_WIDENING = 3

@@ -5,17 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
-from plumewise.study.aquifer import Aquifer
-from plumewise.study.conductivity import Measurements, RandomField
-from plumewise.study.priors import Priors
-from plumewise.study.receptor import Receptor
-from plumewise.study.releases import START
-from plumewise.study.samples import Heads, LabResults, Noise, Sampling
+from plumewise.parameters.priors import Priors
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.conductivity import Measurements, RandomField
+from plumewise.site.receptor import Receptor
+from plumewise.site.releases import START
+from plumewise.site.samples import Heads, LabResults, Noise, Sampling
+from plumewise.site.sources import Sources
+from plumewise.site.units import Units
 from plumewise.study.schema.conductivity import FieldSection
 from plumewise.study.schema.settings import EngineSection
 from plumewise.study.schema.study import StudyFile
-from plumewise.study.sources import Sources
-from plumewise.study.units import Units
 
 CORRECTING_RUNS, CHECKING_RUNS = 10, 6
 

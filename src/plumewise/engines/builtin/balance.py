@@ -5,7 +5,7 @@ import numpy as np
 from plumewise.engines.builtin.engine import Builtin, prepare
 from plumewise.engines.builtin.propagator import Propagator
 from plumewise.engines.model import Model
-from plumewise.study.releases import END, START, mass_rates
+from plumewise.site.releases import END, START, mass_rates
 
 
 def mass_error(model: Model, time: float) -> float:

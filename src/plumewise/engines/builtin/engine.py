@@ -11,7 +11,7 @@ from plumewise.engines.builtin.propagator import NOWHERE, Propagator
 from plumewise.engines.builtin.stencil import Operator, transport_operator
 from plumewise.engines.builtin.step_curves import StepCurves, curve_lags
 from plumewise.engines.model import Model, Solution
-from plumewise.study.releases import END, START, steps_by_footprint
+from plumewise.site.releases import END, START, steps_by_footprint
 
 
 class Forcing(NamedTuple):

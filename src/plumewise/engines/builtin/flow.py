@@ -15,7 +15,7 @@ from scipy.linalg.lapack import dpbtrf, dpbtrs
 from plumewise.compiled import compiled
 from plumewise.engines.model import Model
 from plumewise.errors import EngineError
-from plumewise.study.aquifer import Aquifer, Stresses
+from plumewise.site.aquifer import Aquifer, Stresses
 
 # A band solve costs the width squared a cell; past this width multigrid is faster.
 WIDEST_BAND = 160

@@ -14,9 +14,9 @@ from plumewise.engines.builtin.flow import Flow, solve_flow
 from plumewise.engines.builtin.stencil import transport_operator
 from plumewise.engines.builtin.stencil_gradient import face_gradients
 from plumewise.engines.model import Model, at_places
-from plumewise.study.aquifer import Aquifer
-from plumewise.study.releases import CONCENTRATION, END, MASS_RATE, START, WATER_RATE, mass_rates
-from plumewise.study.samples import Sampling
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.releases import CONCENTRATION, END, MASS_RATE, START, WATER_RATE, mass_rates
+from plumewise.site.samples import Sampling
 
 NUDGE = 1e-4  # of a cell, for the derivative by a source's place
 

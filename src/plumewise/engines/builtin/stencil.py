@@ -10,7 +10,7 @@ from scipy import sparse
 
 from plumewise.compiled import compiled
 from plumewise.engines.builtin.flow import Flow
-from plumewise.study.aquifer import Aquifer
+from plumewise.site.aquifer import Aquifer
 
 # Rows north and columns east. Entry 2n is the opposite of entry 2n - 1.
 ROWS = np.array([0, 0, 0, 1, -1, 0, 0, 2, -2, 1, -1, 1, -1])

@@ -6,7 +6,7 @@ from plumewise.compiled import compiled
 from plumewise.engines.builtin import stencil
 from plumewise.engines.builtin.flow import Flow
 from plumewise.engines.builtin.stencil import EAST, NORTH, SELF, Operator
-from plumewise.study.aquifer import Aquifer
+from plumewise.site.aquifer import Aquifer
 
 
 def face_gradients(

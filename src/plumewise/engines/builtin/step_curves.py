@@ -4,7 +4,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from plumewise.engines.builtin.stencil import Operator
-from plumewise.study.aquifer import Aquifer
+from plumewise.site.aquifer import Aquifer
 
 LAGS_A_FRONT = 4  # within one sd of the sharpest front; a spline is then good to about 1e-5
 WIDEST_SPACING = 0.04

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from plumewise.study.aquifer import Aquifer
-from plumewise.study.modflow.arrays import Shape, grid_data, replace_grid_data
-from plumewise.study.modflow.syntax import InputFile, write
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.modflow.arrays import Shape, grid_data, replace_grid_data
+from plumewise.site.modflow.syntax import InputFile, write
 
 VERTICAL_SHARE = 0.1  # of the transverse dispersivity, where no vertical one is given
 FLAT = 1e-13  # XT3D takes a slope under 1e-10 for none.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plumewise.study.modflow.arrays import Shape
+from plumewise.site.modflow.arrays import Shape
 
 WHEN = [("step", "i4"), ("period", "i4")]
 TIMES = [("period_time", "f8"), ("time", "f8")]

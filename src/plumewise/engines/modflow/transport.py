@@ -14,8 +14,8 @@ from plumewise.engines.modflow.linking import Link
 from plumewise.engines.modflow.results import HUGE, read_layers
 from plumewise.engines.steps import Periods
 from plumewise.errors import EngineError
-from plumewise.study.modflow.arrays import Shape
-from plumewise.study.modflow.syntax import number
+from plumewise.site.modflow.arrays import Shape
+from plumewise.site.modflow.syntax import number
 
 
 class Plume(NamedTuple):

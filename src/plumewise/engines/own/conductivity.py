@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from plumewise.study.modflow import files
-from plumewise.study.modflow.arrays import Shape, grid_data, replace_grid_data
-from plumewise.study.modflow.syntax import number, write
+from plumewise.site.modflow import files
+from plumewise.site.modflow.arrays import Shape, grid_data, replace_grid_data
+from plumewise.site.modflow.syntax import number, write
 
 
 def scale_conductivity(folder: Path, shape: Shape, factors: np.ndarray) -> None:

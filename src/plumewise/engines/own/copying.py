@@ -9,10 +9,10 @@ import numpy as np
 from plumewise.engines.modflow import inputs
 from plumewise.engines.modflow.transport import run_mf6
 from plumewise.errors import EngineError, PlumewiseError
-from plumewise.study.modflow import files, packages, stresses
-from plumewise.study.modflow.files import Copy, ModelFiles, Package
-from plumewise.study.modflow.model import OwnModel
-from plumewise.study.modflow.syntax import InputFile, keyword, write
+from plumewise.site.modflow import files, packages, stresses
+from plumewise.site.modflow.files import Copy, ModelFiles, Package
+from plumewise.site.modflow.model import OwnModel
+from plumewise.site.modflow.syntax import InputFile, keyword, write
 
 FLOW_OUTPUT = {"NPF6": ("SAVE_SPECIFIC_DISCHARGE", "SAVE_SATURATION")}
 

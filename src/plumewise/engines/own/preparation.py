@@ -17,10 +17,10 @@ from plumewise.engines.modflow.transport import run_mf6
 from plumewise.engines.own.copying import copy_flow, copy_into, copy_transport
 from plumewise.engines.own.survey import survey
 from plumewise.errors import EngineError
-from plumewise.study.aquifer import Aquifer
-from plumewise.study.modflow import files, packages
-from plumewise.study.modflow.arrays import grid_data
-from plumewise.study.modflow.model import OwnModel
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.modflow import files, packages
+from plumewise.site.modflow.arrays import grid_data
+from plumewise.site.modflow.model import OwnModel
 from plumewise.study.schema.settings import EngineSection
 
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from plumewise.engines.modflow.results import SavedFlow
 from plumewise.engines.own.survey import durations
-from plumewise.study.modflow import files
-from plumewise.study.modflow.model import OwnModel
-from plumewise.study.modflow.wells import openings
+from plumewise.site.modflow import files
+from plumewise.site.modflow.model import OwnModel
+from plumewise.site.modflow.wells import openings
 
 
 def pumped_volumes(flow: SavedFlow, model: OwnModel, name: str) -> np.ndarray:

@@ -21,10 +21,10 @@ from plumewise.engines.own.survey import Survey
 from plumewise.engines.steps import LEAST_STEPS, MOST_STEPS, Mixing, Periods, graded_periods
 from plumewise.errors import EngineError
 from plumewise.progress import logger
-from plumewise.study.aquifer import Aquifer
-from plumewise.study.modflow.model import OwnModel
-from plumewise.study.modflow.solute import Medium
-from plumewise.study.modflow.timing import step_ends
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.modflow.model import OwnModel
+from plumewise.site.modflow.solute import Medium
+from plumewise.site.modflow.timing import step_ends
 from plumewise.study.schema.settings import EngineSection
 
 LEAST_OWN_STEPS = 20  # With fewer, a model's own steps say nothing of when a plume arrives.

@@ -21,12 +21,12 @@ from plumewise.engines.own.weights import Weights
 from plumewise.engines.simulator import Maps
 from plumewise.engines.steps import interpolated
 from plumewise.errors import EngineError, StudyError
-from plumewise.study.aquifer import Aquifer
-from plumewise.study.grid import turned
-from plumewise.study.modflow.model import OwnModel
-from plumewise.study.receptor import Watch
-from plumewise.study.releases import END, PLACEMENT, START, mass_rates
-from plumewise.study.samples import Sampling
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.grid import turned
+from plumewise.site.modflow.model import OwnModel
+from plumewise.site.receptor import Watch
+from plumewise.site.releases import END, PLACEMENT, START, mass_rates
+from plumewise.site.samples import Sampling
 from plumewise.study.schema.settings import EngineSection
 
 NO_TIMES, NO_POINTS = np.empty(0), np.empty((0, 5))

@@ -7,8 +7,8 @@ import numpy as np
 from plumewise.engines.modflow import results
 from plumewise.engines.modflow.results import SavedFlow
 from plumewise.engines.steps import Mixing
-from plumewise.study.modflow.model import OwnModel
-from plumewise.study.modflow.solute import Medium
+from plumewise.site.modflow.model import OwnModel
+from plumewise.site.modflow.solute import Medium
 
 NEARLY_DRY = 0.01  # Water races through a cell with less saturation, and carries next to nothing.
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import Delaunay, KDTree, QhullError
 
-from plumewise.study.modflow.cells import LAYER, SCREEN_BOTTOM, SCREEN_TOP, ModelCells
+from plumewise.site.modflow.cells import LAYER, SCREEN_BOTTOM, SCREEN_TOP, ModelCells
 
 
 class Weights:

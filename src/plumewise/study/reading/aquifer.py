@@ -5,14 +5,14 @@ from pathlib import Path
 import numpy as np
 
 from plumewise.errors import at
-from plumewise.study.aquifer import TRANSPORT, TREND, Aquifer
-from plumewise.study.grid import Grid
-from plumewise.study.priors import Prior, Priors
+from plumewise.parameters.priors import Prior, Priors
+from plumewise.site.aquifer import TRANSPORT, TREND, Aquifer
+from plumewise.site.grid import Grid
+from plumewise.site.samples import Heads
+from plumewise.site.trend import Trend, fit_trend
 from plumewise.study.reading.boundaries import with_stresses
 from plumewise.study.reading.values import middle, possible_range, read_value
-from plumewise.study.samples import Heads
 from plumewise.study.schema.aquifer import AquiferSection
-from plumewise.study.trend import Trend, fit_trend
 
 TREND_REACH = 3  # sd
 

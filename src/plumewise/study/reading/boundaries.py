@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import ndimage
 
+from plumewise import limits
 from plumewise.errors import StudyError, at
-from plumewise.study import limits
-from plumewise.study.aquifer import Aquifer, Stresses
-from plumewise.study.reading import gis
-from plumewise.study.reading.rasters import place_in_raster
+from plumewise.files import gis
+from plumewise.files.rasters import place_in_raster
+from plumewise.site.aquifer import Aquifer, Stresses
 from plumewise.study.schema.aquifer import AquiferSection
 from plumewise.study.schema.boundaries import (
     BoundarySection,

@@ -7,9 +7,9 @@ from datetime import date
 from typing import Any
 
 from plumewise.errors import StudyError
-from plumewise.study.reading import dates
-from plumewise.study.reading.conversion import factor
-from plumewise.study.reading.delimited import PLAIN
+from plumewise.files import dates
+from plumewise.files.conversion import factor
+from plumewise.files.delimited import PLAIN
 
 # The dotted keys that hold a time. A normal prior's second number is a duration.
 A_TIME = re.compile(

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import shapely
 
+from plumewise import limits
 from plumewise.errors import StudyError, at
-from plumewise.study import limits
-from plumewise.study.grid import Grid, covering
-from plumewise.study.reading import gis
-from plumewise.study.reading.rasters import place_in_raster, read_raster
+from plumewise.files import gis
+from plumewise.files.rasters import place_in_raster, read_raster
+from plumewise.site.grid import Grid, covering
 from plumewise.study.schema.aquifer import AquiferSection, GridSection, ZonesSection
 
 MARGIN = 0.25  # of the wells' extent, on every side

@@ -4,11 +4,11 @@ import shutil
 from pathlib import Path
 
 from plumewise.errors import StudyError
-from plumewise.study.aquifer import Aquifer
-from plumewise.study.samples import Sampling
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.samples import Sampling
+from plumewise.site.sources import Sources
 from plumewise.study.schema.settings import EngineSection
 from plumewise.study.schema.study import StudyFile
-from plumewise.study.sources import Sources
 
 MOST_BACKWARD_RUNS = 330  # Past this many, the runs that train a surrogate are fewer.
 PROGRAMS = {"flow_program": ("mf2005",), "transport_program": ("mt3dms", "mt3dusgs")}

@@ -4,22 +4,23 @@ from pathlib import Path
 
 import numpy as np
 
+from plumewise import limits
 from plumewise.errors import StudyError
-from plumewise.study import limits
-from plumewise.study.aquifer import UNIFORM_K, ZONE_K, Aquifer
-from plumewise.study.conductivity import FIELD_KEYS, Covariance, Measurements, RandomField
-from plumewise.study.parameters import Parameters
-from plumewise.study.priors import Prior
+from plumewise.files.columns import read_table
+from plumewise.files.conversion import factor
+from plumewise.files.headers import name_and_unit
+from plumewise.files.rasters import place_in_raster, read_raster
+from plumewise.files.results import exact_rows
+from plumewise.files.tables import Table
+from plumewise.files.wells import PLACE_COLUMNS, Placed
+from plumewise.parameters.priors import Prior
+from plumewise.parameters.space import Parameters
+from plumewise.site.aquifer import UNIFORM_K, ZONE_K, Aquifer
+from plumewise.site.conductivity import FIELD_KEYS, Covariance, Measurements, RandomField
+from plumewise.site.units import Units
 from plumewise.study.reading.cells import zone_name
-from plumewise.study.reading.columns import read_table
-from plumewise.study.reading.conversion import factor
 from plumewise.study.reading.depths import cells_of, table_points
-from plumewise.study.reading.headers import name_and_unit
-from plumewise.study.reading.rasters import place_in_raster, read_raster
-from plumewise.study.reading.results import exact_rows
-from plumewise.study.reading.tables import Table
 from plumewise.study.reading.values import middle, possible_range, read_value
-from plumewise.study.reading.wells import PLACE_COLUMNS, Placed
 from plumewise.study.schema.base import PriorSection
 from plumewise.study.schema.conductivity import (
     FieldSection,
@@ -27,7 +28,6 @@ from plumewise.study.schema.conductivity import (
     RasterSection,
     ZonedSection,
 )
-from plumewise.study.units import Units
 
 KEY = ("aquifer", "conductivity")
 LEAST_FOR_DEFAULTS = 3

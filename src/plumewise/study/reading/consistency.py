@@ -1,9 +1,9 @@
 """Sections of a study file that do not go together."""
 
+from plumewise import limits
 from plumewise.errors import StudyError
-from plumewise.study import limits
-from plumewise.study.grid import Grid
-from plumewise.study.modflow.cells import ModelCells
+from plumewise.site.grid import Grid
+from plumewise.site.modflow.cells import ModelCells
 from plumewise.study.schema.conductivity import FieldSection
 from plumewise.study.schema.study import DrillingSection, StudyFile
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from plumewise.errors import StudyError
-from plumewise.study.aquifer import Aquifer
-from plumewise.study.modflow.cells import AT_WATER_TABLE, LAYER, SCREEN_BOTTOM, SCREEN_TOP
-from plumewise.study.reading.wells import Placed
+from plumewise.files.wells import Placed
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.modflow.cells import AT_WATER_TABLE, LAYER, SCREEN_BOTTOM, SCREEN_TOP
 from plumewise.study.schema.base import DepthKeys
 
 

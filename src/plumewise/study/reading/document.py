@@ -9,11 +9,11 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, ValidationError
 
+from plumewise import limits
 from plumewise.errors import StudyError
-from plumewise.study import limits
+from plumewise.files.text import read_text
 from plumewise.study.reading import slips
 from plumewise.study.reading.calendar import replace_dates
-from plumewise.study.reading.text import read_text
 from plumewise.study.schema.study import StudyFile
 
 Key = tuple[str | int, ...]

@@ -7,20 +7,20 @@ from pathlib import Path
 import numpy as np
 
 from plumewise.errors import StudyError
-from plumewise.study.aquifer import Aquifer
-from plumewise.study.reading import unused
-from plumewise.study.reading.analytes import one_analyte
-from plumewise.study.reading.codes import KEEP
-from plumewise.study.reading.columns import read_table
-from plumewise.study.reading.conversion import factor
-from plumewise.study.reading.delimited import number
+from plumewise.files import unused
+from plumewise.files.analytes import one_analyte
+from plumewise.files.codes import KEEP
+from plumewise.files.columns import read_table
+from plumewise.files.conversion import factor
+from plumewise.files.delimited import number
+from plumewise.files.results import exact_rows
+from plumewise.files.tables import Table
+from plumewise.files.wells import PLACE_COLUMNS, Placed, loosely
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.samples import Heads
+from plumewise.site.units import Units
 from plumewise.study.reading.odd_levels import odd_levels
-from plumewise.study.reading.results import exact_rows
-from plumewise.study.reading.tables import Table
-from plumewise.study.reading.wells import PLACE_COLUMNS, Placed, loosely
-from plumewise.study.samples import Heads
 from plumewise.study.schema.observations import HeadsSection, ObservationsSection
-from plumewise.study.units import Units
 
 OPTIONAL = [*PLACE_COLUMNS, "well", "time", "date", "unit", "analyte", "flag"]
 A_DEPTH = re.compile(r"\b(m?bgl|m?bgs|m?b?toc|dtw|depth|below)\b", re.IGNORECASE)

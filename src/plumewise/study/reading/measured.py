@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from plumewise.errors import at
+from plumewise.files.wells import Placed, Surveyor
 from plumewise.study.reading.conductivity import measurement_table
 from plumewise.study.reading.levels import head_table
 from plumewise.study.reading.samples import sample_table
-from plumewise.study.reading.wells import Placed, Surveyor
 from plumewise.study.schema.conductivity import FieldSection
 from plumewise.study.schema.study import StudyFile
 

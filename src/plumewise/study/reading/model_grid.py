@@ -5,13 +5,13 @@ import math
 import numpy as np
 import shapely
 
+from plumewise import limits
 from plumewise.errors import StudyError
-from plumewise.study import limits
-from plumewise.study.grid import Grid, covering, turned
-from plumewise.study.modflow.arrays import Shape, grid_data
-from plumewise.study.modflow.cells import ModelCells
-from plumewise.study.modflow.files import Package
-from plumewise.study.modflow.syntax import number
+from plumewise.site.grid import Grid, covering, turned
+from plumewise.site.modflow.arrays import Shape, grid_data
+from plumewise.site.modflow.cells import ModelCells
+from plumewise.site.modflow.files import Package
+from plumewise.site.modflow.syntax import number
 
 MOST_RASTER_CELLS = 250_000
 

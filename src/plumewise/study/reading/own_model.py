@@ -6,21 +6,21 @@ from pathlib import Path
 import numpy as np
 
 from plumewise.errors import ModelInputError, StudyError, at
-from plumewise.study.aquifer import Aquifer, Stresses
-from plumewise.study.modflow import files, packages, solute, stresses
-from plumewise.study.modflow.arrays import Shape, grid_data
-from plumewise.study.modflow.cells import ModelCells
-from plumewise.study.modflow.model import OwnModel
-from plumewise.study.modflow.syntax import InputFile, number_or_word
-from plumewise.study.modflow.timing import read_periods
-from plumewise.study.modflow.wells import named_wells
-from plumewise.study.reading import dates
+from plumewise.files import dates
+from plumewise.files.conversion import factor
+from plumewise.site.aquifer import Aquifer, Stresses
+from plumewise.site.modflow import files, packages, solute, stresses
+from plumewise.site.modflow.arrays import Shape, grid_data
+from plumewise.site.modflow.cells import ModelCells
+from plumewise.site.modflow.model import OwnModel
+from plumewise.site.modflow.syntax import InputFile, number_or_word
+from plumewise.site.modflow.timing import read_periods
+from plumewise.site.modflow.wells import named_wells
+from plumewise.site.units import Units
 from plumewise.study.reading.aquifer import transport_values
-from plumewise.study.reading.conversion import factor
 from plumewise.study.reading.model_grid import read_model_cells, read_shape, under_a_grid
 from plumewise.study.reading.values import middle
 from plumewise.study.schema.study import StudyFile
-from plumewise.study.units import Units
 
 LENGTHS = {"FEET": "ft", "METERS": "m", "CENTIMETERS": "cm"}
 TIMES = {"SECONDS": "s", "MINUTES": "min", "HOURS": "h", "DAYS": "d", "YEARS": "yr"}

@@ -3,9 +3,9 @@
 import numpy as np
 
 from plumewise.errors import StudyError
-from plumewise.study.priors import span
-from plumewise.study.reading.conversion import factor
-from plumewise.study.samples import ERROR_PARAMETERS
+from plumewise.files.conversion import factor
+from plumewise.parameters.priors import span
+from plumewise.site.samples import ERROR_PARAMETERS
 from plumewise.study.study import Study
 
 HIGHEST_K = 2e4  # m/d, as an average: above clean gravel

@@ -6,14 +6,14 @@ import numpy as np
 import shapely
 
 from plumewise.errors import StudyError, at
-from plumewise.study.aquifer import Aquifer
-from plumewise.study.modflow.cells import AT_WATER_TABLE
-from plumewise.study.modflow.wells import well_points
-from plumewise.study.reading import gis
+from plumewise.files import gis
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.modflow.cells import AT_WATER_TABLE
+from plumewise.site.modflow.wells import well_points
+from plumewise.site.receptor import Receptor
+from plumewise.site.sources import Sources
 from plumewise.study.reading.depths import depth_fault, written_depth
-from plumewise.study.receptor import Receptor
 from plumewise.study.schema.study import ReceptorSection, StudyFile
-from plumewise.study.sources import Sources
 
 LEAST_INSIDE = 0.98
 POINTS_A_WIDTH = 3  # The highest of them then misses the peak by 1.4% at most.

@@ -6,22 +6,22 @@ from pathlib import Path
 import numpy as np
 
 from plumewise.errors import StudyError
-from plumewise.study.aquifer import Aquifer
-from plumewise.study.priors import Prior, Priors
-from plumewise.study.reading import unused
-from plumewise.study.reading.analytes import one_analyte
-from plumewise.study.reading.columns import with_roles
+from plumewise.files import unused
+from plumewise.files.analytes import one_analyte
+from plumewise.files.columns import with_roles
+from plumewise.files.finding import Found, find_table, roles_in
+from plumewise.files.headers import columns_named
+from plumewise.files.results import concentrations, usable
+from plumewise.files.sample_times import times, without_undated
+from plumewise.files.tables import Table
+from plumewise.files.wells import PLACE_COLUMNS, Placed, check_one_place_a_well
+from plumewise.parameters.priors import Prior, Priors
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.samples import ERROR_PARAMETERS, LEAST_ABSOLUTE_ERROR, LabResults, Sampling
+from plumewise.site.units import Units
 from plumewise.study.reading.depths import table_points
-from plumewise.study.reading.finding import Found, find_table, roles_in
-from plumewise.study.reading.headers import columns_named
-from plumewise.study.reading.results import concentrations, usable
-from plumewise.study.reading.sample_times import times, without_undated
-from plumewise.study.reading.tables import Table
-from plumewise.study.reading.wells import PLACE_COLUMNS, Placed, check_one_place_a_well
-from plumewise.study.samples import ERROR_PARAMETERS, LEAST_ABSOLUTE_ERROR, LabResults, Sampling
 from plumewise.study.schema.observations import ErrorSection, ObservationsSection
 from plumewise.study.schema.study import SyntheticSection
-from plumewise.study.units import Units
 
 REQUIRED = ["well", "concentration"]
 OPTIONAL = [*PLACE_COLUMNS, "time", "date", "unit", "analyte", "flag", "detected", "limit"]

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from plumewise.errors import StudyError
-from plumewise.study.aquifer import Aquifer
-from plumewise.study.conductivity import RandomField
-from plumewise.study.priors import Priors
+from plumewise.parameters.priors import Priors
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.conductivity import RandomField
+from plumewise.site.sources import Sources, is_shape
 from plumewise.study.reading.values import possible_range, read_value
 from plumewise.study.schema.study import StudyFile
-from plumewise.study.sources import Sources, is_shape
 from plumewise.study.study import Scenario
 
 # Folders that stand beside the scenarios' in a study's results.

@@ -6,7 +6,7 @@ import re
 import yaml
 
 from plumewise.errors import StudyError
-from plumewise.study.reading.delimited import PLAIN, number
+from plumewise.files.delimited import PLAIN, number
 
 Key = tuple[str | int, ...]
 LISTS_OF_NAMES = {"leave_out", "ignore", "where"}

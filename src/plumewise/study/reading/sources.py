@@ -8,15 +8,15 @@ import numpy as np
 import shapely
 
 from plumewise.errors import StudyError, at
-from plumewise.study.aquifer import Aquifer
-from plumewise.study.placement import Placement
-from plumewise.study.priors import STANDARD_NORMAL, Prior, Priors, span
-from plumewise.study.reading import gis
+from plumewise.files import gis
+from plumewise.parameters.priors import STANDARD_NORMAL, Prior, Priors, span
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.placement import Placement
+from plumewise.site.releases import KEYS, PLACEMENT
+from plumewise.site.sources import Sources
 from plumewise.study.reading.depths import depth_fault, written_depth
 from plumewise.study.reading.values import possible_range, read_value
-from plumewise.study.releases import KEYS, PLACEMENT
 from plumewise.study.schema.sources import SourceSection
-from plumewise.study.sources import Sources
 
 AREA_POINTS, MOST_AREA_POINTS = 150, 20_000
 SEARCH_DETAIL = 1e-3  # of its size: each edge costs time in every step of a chain

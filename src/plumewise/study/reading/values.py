@@ -3,8 +3,8 @@
 import numpy as np
 
 from plumewise.errors import StudyError
-from plumewise.study.grid import Grid
-from plumewise.study.priors import Prior
+from plumewise.parameters.priors import Prior
+from plumewise.site.grid import Grid
 from plumewise.study.schema.base import PriorSection
 
 LARGEST_MEAN_LN_K = 30

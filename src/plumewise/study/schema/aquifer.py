@@ -4,8 +4,9 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from plumewise.study import limits
-from plumewise.study.schema.base import Count, Pair, Positive, Section, ShapeSection, Uncertain
+from plumewise import limits
+from plumewise.files.sections import Pair, Section, ShapeSection
+from plumewise.study.schema.base import Count, Positive, Uncertain
 from plumewise.study.schema.boundaries import (
     FixedHeadSection,
     GeneralHeadSection,

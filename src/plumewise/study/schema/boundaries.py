@@ -4,15 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
-from plumewise.study.schema.base import (
-    Number,
-    Pair,
-    Positive,
-    Section,
-    ShapeSection,
-    by_shape,
-    shapes,
-)
+from plumewise.files.sections import Pair, Section, ShapeSection, by_shape, shapes
+from plumewise.study.schema.base import Number, Positive
 
 Sloping = Annotated[Pair, Tag("<list>")]
 Level = Annotated[Number | Sloping, shapes("a number, or [first, last]")]

@@ -4,15 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, Tag
 
-from plumewise.study import limits
-from plumewise.study.schema.base import (
-    NonNegative,
-    Positive,
-    PriorSection,
-    Section,
-    TableSection,
-    Uncertain,
-)
+from plumewise import limits
+from plumewise.files.sections import Section, TableSection
+from plumewise.study.schema.base import NonNegative, Positive, PriorSection, Uncertain
 
 
 class RasterSection(Section):

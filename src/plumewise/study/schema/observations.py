@@ -4,7 +4,8 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from plumewise.study.schema.base import NonNegative, Positive, Section, TableSection
+from plumewise.files.sections import Section, TableSection
+from plumewise.study.schema.base import NonNegative, Positive
 
 
 class ErrorSection(Section):

@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from plumewise.study.schema.base import Count, Positive, Section
+from plumewise.files.sections import Section
+from plumewise.study.schema.base import Count, Positive
 
 
 class NamedSection(Section):

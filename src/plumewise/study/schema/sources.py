@@ -4,7 +4,8 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from plumewise.study.schema.base import DepthKeys, Positive, Section, ShapeSection, Uncertain
+from plumewise.files.sections import Section, ShapeSection
+from plumewise.study.schema.base import DepthKeys, Positive, Uncertain
 
 
 class HistorySection(Section):

@@ -5,19 +5,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from plumewise.study import limits
+from plumewise import limits
+from plumewise.files.sections import Pair, Section, ShapeSection, TableSection
 from plumewise.study.schema.aquifer import AquiferSection
-from plumewise.study.schema.base import (
-    Count,
-    DepthKeys,
-    FolderName,
-    Pair,
-    Positive,
-    PriorSection,
-    Section,
-    ShapeSection,
-    TableSection,
-)
+from plumewise.study.schema.base import Count, DepthKeys, FolderName, Positive, PriorSection
 from plumewise.study.schema.conductivity import FieldSection
 from plumewise.study.schema.observations import ObservationsSection
 from plumewise.study.schema.settings import (

@@ -1,1 +1,0 @@
-"""Fast stand-ins for an engine: source parameters in, sample concentrations out."""

@@ -1,0 +1,1 @@
+"""Responses: source terms in, samples out, far faster than an engine gives them."""

@@ -1,0 +1,95 @@
+"""A response table from backward runs of the user's own model."""
+
+import numpy as np
+from scipy import sparse
+
+from plumewise.engines.own.simulator import OwnSimulator
+from plumewise.responses.response import Emulator, predict_all
+from plumewise.responses.table import FIRST_LAG_COUNT, ResponseTable, reachable, table_lags
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.grid import Grid, covering
+from plumewise.site.releases import MASS_RATE, PLACEMENT
+from plumewise.site.samples import Sampling
+from plumewise.site.sources import Sources
+
+MOST_NODES = 5000
+TRIED_SOURCES = 200
+# Of the highest sample. Sound backward runs stay within about a tenth, and are then corrected.
+MOST_DISAGREEMENT = 0.5
+
+
+def lattice(aquifer: Aquifer, spans: np.ndarray) -> tuple[Grid, np.ndarray]:
+    """Where sources are tabulated: a grid, and each placement's slots on it, or -1.
+
+    Equal cells are their own lattice. For others it is half as wide as the smallest cell in reach.
+    """
+    model = aquifer.own
+    grid, cells = aquifer.grid, model.cells
+    if grid.shape != cells.shape[1:]:
+        near = model.under_grid[reachable(grid, spans[:, :2]) & aquifer.active]
+        searched = np.ptp(spans[:, :2], axis=2).prod(axis=1).sum()
+        size = float(np.sqrt(max(cells.areas[near].min() / 4, searched / MOST_NODES)))
+        ends = spans[:, :2] + np.array([-size, size])
+        corners = np.array([(x, y) for xs, ys in ends for x in xs for y in ys])
+        grid = covering(corners, size, size, 0, None)
+    wanted = np.array(
+        [
+            reachable(grid, spans[spans[:, PLACEMENT, 0] == n, :2])
+            for n in range(len(aquifer.placements))
+        ]
+    )
+    return grid, np.where(wanted, wanted.cumsum().reshape(wanted.shape) - 1, -1).astype(np.int32)
+
+
+def backward_response(
+    simulator: OwnSimulator, spans: np.ndarray, sampling: Sampling, visit: int
+) -> np.ndarray:
+    """(stored place, node) of one backward run."""
+    grid, slot = lattice(simulator.aquifer, spans)
+    centres, (well, time) = grid.centres(), sampling.visits(simulator.own.steady)[0][visit]
+    shares = sparse.vstack(
+        [simulator.footprints(centres[own >= 0], n) for n, own in enumerate(slot)], "csr"
+    )
+    cells, (lags, _) = np.unique(shares.indices), table_lags(spans, sampling, FIRST_LAG_COUNT)
+    seen = (
+        shares[:, cells] @ simulator.step_response(sampling.points[int(well)], time, cells, lags).T
+    )
+    return np.c_[seen[:, 1], seen].astype(np.float32)
+
+
+def joined_table(
+    aquifer: Aquifer, spans: np.ndarray, sampling: Sampling, responses: list
+) -> ResponseTable:
+    (grid, slot), time = lattice(aquifer, spans), sampling.time.astype(float)
+    pace, run = (
+        table_lags(spans, sampling, FIRST_LAG_COUNT)[1],
+        sampling.visits(aquifer.own.steady)[1],
+    )
+    return ResponseTable(
+        np.array(responses), slot.reshape(-1, *grid.shape), grid.frame, pace, run, time, 0 * time
+    )
+
+
+def disagreement(
+    simulator: OwnSimulator,
+    table: Emulator,
+    sources: Sources,
+    sampling: Sampling,
+    rng: np.random.Generator,
+) -> str | None:
+    """Run forward the sources that the wells should see best, and say if the table is far off."""
+    draws = sources.draw(simulator.aquifer, rng, TRIED_SOURCES)
+    predicted = predict_all(table, sources.releases(draws).reshape(len(draws), -1).copy())
+    best = predicted.sum(axis=1).argmax()
+    k, releases = simulator.own.k, sources.releases(draws[best])
+    forward = simulator.samples(k, releases, sampling)
+    if simulator.own.has_sources:
+        releases[:, MASS_RATE] = 0
+        forward = forward - simulator.samples(k, releases, sampling)
+    apart = np.abs(predicted[best] - forward).max()
+    highest = max(predicted[best].max(), forward.max())
+    if apart <= MOST_DISAGREEMENT * highest:
+        return None
+    return (
+        f"backward runs differ from a forward one by {apart / highest:.0%} of the highest sample."
+    )

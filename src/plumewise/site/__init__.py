@@ -1,0 +1,1 @@
+"""The site as plain data: cells, aquifer, sources, observations and receptors."""
