@@ -14,7 +14,6 @@ include: "workflow/rules/emulators.smk"
 include: "workflow/rules/sources.smk"
 include: "workflow/rules/joint.smk"
 include: "workflow/rules/forecast.smk"
-include: "workflow/rules/decisions.smk"
 include: "workflow/rules/analysis.smk"
 include: "workflow/rules/report.smk"
 

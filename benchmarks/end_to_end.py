@@ -41,12 +41,12 @@ def source_rows(folder: Path, rng: np.random.Generator) -> Iterator[Row]:
         study = source_site(folder, rng, 5 * times)
         seconds, points = (
             our_seconds(folder),
-            study.sources.hypercube(study.aquifer, rng, TRAINING_RUNS),
+            study.space.hypercube(study.aquifer, rng, TRAINING_RUNS),
         )
         start, ess = our_draws(folder, study, rng)
 
         def samples(simulator: Simulator, point: np.ndarray, study: Study = study) -> np.ndarray:
-            return simulator.samples(study.k, study.sources.releases(point), study.sampling)
+            return simulator.samples(study.k, study.space.releases(point), study.sampling)
 
         modflow, builtin = (
             Simulator(study.aquifer, make_engine(engines()[MF6], folder)),
@@ -74,7 +74,7 @@ def forecast_rows(folder: Path, rng: np.random.Generator) -> Iterator[Row]:
             ln_k = peers.gstools_field(study, rng.choice(start), int(rng.integers(2**31)))
             return plume(study, np.exp(ln_k), engines()[MF6])
 
-        theirs = study.realizations * median_seconds(realization, 2 * SAMPLED_RUNS) / CORES
+        theirs = study.plan.realizations * median_seconds(realization, 2 * SAMPLED_RUNS) / CORES
         theirs += peers.emcee_seconds(peers.field_density(study), start, 1000)
         peer = f"emcee, gstools and MODFLOW 6 ({2 * SAMPLED_RUNS} runs timed)"
         yield Row(sized("forecast-end-to-end", times), 50, seconds, peer, theirs)

@@ -10,21 +10,17 @@ from benchmarks import peers
 from benchmarks.sites import forecast_site, source_site
 from benchmarks.timing import Row, median_seconds, sized, timed
 from plumewise.densities import log_densities
-from plumewise.engines.mesh import split
-from plumewise.engines.simulator import Simulator
 from plumewise.fields.simulation import FieldSimulator
 from plumewise.inference.conductivity import field_problem
 from plumewise.inference.infer import Problem, rough_draws
-from plumewise.inference.joint import joint_posterior, run_island
-from plumewise.inference.joint_target import JointTarget
-from plumewise.inference.sources import source_problem
-from plumewise.responses.table import build_table
 from plumewise.samplers.diagnostics import r_hat_and_ess
 from plumewise.samplers.sampling import SAMPLERS
+from plumewise.samplers.settings import SamplerSettings
 from plumewise.samplers.target import STRETCHES
-from plumewise.study.schema.settings import SamplerSection
 from plumewise.study.study import Study
-from validation.joint import AQUIFER, CAP, plain_pcn, true_site
+from tests.studies import table_problem
+from validation.joint import joint_target, plain_pcn, true_site
+from validation.joint import sampled as jointly_sampled
 
 PCN_SECONDS = 60
 USUAL_THOUSANDS = 4  # of effective draws in a run, which share the cost of its table
@@ -36,7 +32,7 @@ def field_rows(folder: Path, rng: np.random.Generator) -> Iterator[Row]:
         (10, {"aquifer.grid": {"nx": 146, "ny": 98, "dx": 3.16, "dy": 3.16}}),
     ):
         study = forecast_site(folder, rng, 20, grid)
-        values = study.field.parameters.at(study.field.parameters.from_priors(rng, 200))
+        values = study.field.space.at(study.field.space.from_priors(rng, 200))
 
         def ours(study: Study = study, values: np.ndarray = values) -> list:
             simulator = FieldSimulator(
@@ -63,7 +59,7 @@ def sampled(problem: Problem, rng: np.random.Generator) -> tuple[float, np.ndarr
     """Our seconds, and draws for a peer to start from."""
     sampler, target = SAMPLERS[problem.default_sampler], problem.target
     populations = rough_draws(problem, 1, rng)
-    state = sampler.start(populations.reshape(5, -1, populations.shape[1]), SamplerSection())
+    state = sampler.start(populations.reshape(5, -1, populations.shape[1]), SamplerSettings())
     draws = np.empty((20_000, *state.position.shape))
     for _ in range(STRETCHES):
         sampler.advance(target, state, draws[:1000], 1, rng)
@@ -85,17 +81,11 @@ def hyperparameter_rows(folder: Path, rng: np.random.Generator) -> Iterator[Row]
         )
 
 
-def source_problem_of(study: Study) -> Problem:
-    model = Simulator(study.aquifer).model(study.k, study.reference_releases())
-    table = build_table(model, study.sources.spans(), study.sampling)
-    return source_problem(study.sources, study.aquifer, table, study.sampling, study.results)
-
-
 def dream_rows(folder: Path, rng: np.random.Generator) -> Iterator[Row]:
     for times in (1, 10):
-        problem = source_problem_of(study := source_site(folder, rng, 5 * times))
+        problem = table_problem(study := source_site(folder, rng, 5 * times))
         seconds, start = sampled(problem, rng)
-        density = peers.table_density(study, problem.likelihood.emulator)
+        density = peers.table_density(study, problem.likelihood.response.inner.table)
         theirs = {
             "vectorised emcee": peers.emcee_seconds(density, start, 2000),
             "PyDREAM": peers.pydream_seconds(density, study.priors, start, 3000),
@@ -112,13 +102,9 @@ def dream_rows(folder: Path, rng: np.random.Generator) -> Iterator[Row]:
 
 def joint_rows(folder: Path, rng: np.random.Generator) -> Iterator[Row]:
     """pCN is timed for a minute, and charged for the ESS at which our chains stopped."""
-    target = JointTarget(true_site(rng)[0], split(AQUIFER, 1), 1)
-    target(np.zeros(target.size)).gradient()
-    seconds, posterior = timed(
-        lambda: joint_posterior(
-            target, [run_island(target, 2, CAP, rng) for _ in range(2)], CAP, rng
-        )
-    )
+    target = joint_target(true_site(rng)[0], rng)
+    target(np.zeros(len(target.glides))).gradient()
+    seconds, posterior = timed(lambda: jointly_sampled(target, rng))
     ess = plain_pcn(target, PCN_SECONDS, rng)[1]
     theirs = PCN_SECONDS * (0.3 + 0.7 * posterior["diagnostics"].attrs["least_ess"] / ess)
     yield Row("joint", 5, seconds, "plain pCN on the same engine", theirs)

@@ -50,7 +50,7 @@ def table_density(study: Study, table: ResponseTable) -> Density:
     """Of Case 1, for all walkers at once, interpolating the table by scipy."""
     (low, high), grid, results = box(study.priors), study.aquifer.grid, study.results
     stored = table.response[:, table.slot[0].clip(0)]  # (well, row, column, node)
-    end = study.sources.values["tank.end"]
+    end = study.space.values["tank.end"]
 
     def density(points: np.ndarray) -> np.ndarray:
         x, y, start, rate = points.T[..., None]

@@ -59,7 +59,7 @@ def source_site(folder: Path, rng: np.random.Generator, visits: int = 5, wells: 
     base, paper = bundled("source-homogeneous"), load_study(ROOT / "config/source-homogeneous.yaml")
     places = np.vstack([paper.sampling.places, rng.uniform((110, 50), (290, 105), (wells - 5, 2))])
     well, time = np.arange(wells).repeat(visits), np.tile(np.linspace(820, 1000, visits), wells)
-    releases = paper.sources.releases(paper.sources.draw(paper.aquifer, rng, 1)[0])
+    releases = paper.space.releases(paper.space.draw(paper.aquifer, rng, 1)[0])
     true = Simulator(paper.aquifer).samples(paper.k, releases, Sampling((), places, well, time))
     columns = {"well": well, "x": places[well, 0], "y": places[well, 1], "time": time}
     pd.DataFrame(columns | {"concentration": true * rng.normal(1, NOISE, len(true))}).to_csv(

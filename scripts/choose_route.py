@@ -1,7 +1,7 @@
 from plumewise.errors import EngineError
 from plumewise.jobs.artifacts import load
 from plumewise.jobs.context import running
-from plumewise.jobs.emulators import stored_emulator
+from plumewise.jobs.responses import stored_response
 from plumewise.jobs.simulators import job_simulator
 from plumewise.progress import logger
 from plumewise.responses.backward import disagreement
@@ -13,8 +13,8 @@ with running(snakemake) as job:
     if faults:
         fault = faults[0]
     else:
-        table, rng = stored_emulator(tables[0]), job.rng("route")
-        fault = disagreement(job_simulator(job), table, given.sources, given.sampling, rng)
+        table, rng = stored_response(tables[0])[0], job.rng("route")
+        fault = disagreement(job_simulator(job), table, given.space, given.sampling, rng)
     if fault and given.obstacle:
         raise EngineError(f"{fault} No other route is open: {given.obstacle}.")
     if fault:

@@ -1,17 +1,20 @@
 from plumewise.experiments.surrogate_effects import posterior_shift
 from plumewise.inference.infer import infer
+from plumewise.inference.inversion import StandIn
 from plumewise.inference.posterior import open_posterior
-from plumewise.inference.sources import source_problem
-from plumewise.jobs.artifacts import stored_results
 from plumewise.jobs.context import running
-from plumewise.jobs.emulators import stored_emulator
+from plumewise.jobs.inversions import job_inversion
+from plumewise.jobs.responses import stored_stand_in
 
 with running(snakemake) as job:
     given, scenario, posteriors = job.given, job.wildcards.scenario, {}
-    results = stored_results(job.input.resolution, given.observations)
+    inversion = job_inversion(job)
+    # Both get the table's grid error, so that they differ by the surrogate alone.
+    on_table = stored_stand_in(inversion, job.input.response, job.input.improved)
     for error in ("ignored", "carried"):
-        surrogate = stored_emulator(job.input.surrogate, carry_error=error == "carried")
-        problem = source_problem(given.sources, given.aquifer, surrogate, given.sampling, results)
+        own = stored_stand_in(inversion, job.input.surrogate, carry_error=error == "carried")
+        response = own.response._replace(correction=on_table.response.correction)
+        problem = inversion.problem(StandIn(response, own.error.plus(on_table.error)))
         posteriors[error] = infer(problem, given.sampler, job.rng(scenario, "surrogate", error))
     job.save(posteriors["carried" if given.carry_error else "ignored"], job.output.posterior)
     shift = posterior_shift(open_posterior(job.input.exact), posteriors)

@@ -7,7 +7,7 @@ with running(snakemake) as job:
     gain = drilling_map(
         job.input.batches,
         given.aquifer,
-        given.sources,
+        given.space,
         given.settings.time,
         given.receptor,
         stored_results(job.input.resolution, given.observations),

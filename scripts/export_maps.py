@@ -12,7 +12,7 @@ with running(snakemake) as job:
         export_maps(
             folder,
             job.given.aquifer,
-            job.given.sources,
+            job.given.space,
             job.given.units,
             load(stored.forecast),
             open_lazily(str(stored.fields)) if stored.fields else None,

@@ -8,9 +8,11 @@ with running(snakemake) as job:
     given, simulator = job.given, job_simulator(job)
     k, releases = stored_k(job.input.field, given.k), given.releases
     if job.input.posterior:
-        best = best_draw(open_posterior(str(job.input.posterior)), given.sources.priors)
+        best = best_draw(
+            open_posterior(str(job.input.posterior)), given.space.priors, as_fitted=True
+        )
         (simulator, k), releases = (
-            simulator.at(k, given.sources.named(best)),
-            given.sources.releases(best),
+            simulator.at(k, given.space.named(best)),
+            given.space.releases(best),
         )
     job.save(run_reference(simulator, k, releases, given.times))

@@ -10,10 +10,11 @@ from plumewise.report.samples_read import write_samples
 
 with running(snakemake) as job:
     stored = job.input
+    tables = {Path(path).stem: load_table(path) for path in stored.tables}
     findings = Findings(
         study=job.given.study,
-        summary=load_table(stored.summary),
-        tables={Path(path).stem: load_table(path) for path in stored.tables},
+        summary=tables.pop("summary"),
+        tables=tables,
         emulator_checks={n: load(path) for n, path in by_scenario(stored.emulator_checks).items()},
         posteriors={n: open_posterior(path) for n, path in by_scenario(stored.posteriors).items()},
         forecasts={n: open_lazily(path) for n, path in by_scenario(stored.forecasts).items()},
@@ -24,6 +25,7 @@ with running(snakemake) as job:
         cross_check=load(stored.cross_check),
         resolution=load(stored.resolution),
         receptor_cells={n: load(path) for n, path in by_scenario(stored.receptor_cells).items()},
+        improvements={Path(path).parts[-3]: load(path) for path in stored.improvements},
     )
     folder = Path(job.output.page).parent
     remove_leftovers(folder, list(findings.study.scenarios), list(stored))

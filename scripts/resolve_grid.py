@@ -5,12 +5,12 @@ from plumewise.responses.probes import probe_runs
 from plumewise.responses.resolution import resolve
 
 with running(snakemake) as job:
-    given = job.given
-    simulator = job_simulator(job)
-    k, data = (
-        stored_k(job.input.field, given.k),
-        stored_measurements(job.input.field, given.measurements),
+    given, simulator = job.given, job_simulator(job)
+    k = stored_k(job.input.field, given.k)
+    data = stored_measurements(job.input.field, given.measurements)
+    probes, usual_k = probe_runs(
+        given.aquifer, given.space, k, given.field, data, job.rng("probes")
     )
-    probes = probe_runs(given.aquifer, given.sources, k, given.field, data, job.rng("probes"))
     reference = probes[0][0] if k is None else k, given.releases
-    job.save(pack(resolve(simulator, reference, probes, given.sampling, given.most_cells)))
+    found = resolve(simulator, reference, usual_k, probes, given.sampling, given.most_cells)
+    job.save(pack(found))

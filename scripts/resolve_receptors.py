@@ -5,4 +5,4 @@ from plumewise.jobs.simulators import job_realizations
 
 with running(snakemake) as job:
     given = job.given
-    job.save(pack(receptor_cells(job_realizations(job), given.sources, given.watch)))
+    job.save(pack(receptor_cells(job_realizations(job), given.space, given.watch)))

@@ -2,10 +2,10 @@ from plumewise.engines.mesh import split
 from plumewise.engines.model import Model
 from plumewise.jobs.artifacts import load, pack
 from plumewise.jobs.context import running
-from plumewise.responses.table import build_table
+from plumewise.responses.tabulating import build_table
 
 with running(snakemake) as job:
-    given = job.given
-    mesh = split(given.aquifer, int(load(job.input.resolution).refine))
-    model = Model(mesh, mesh.conductivity(given.k), given.releases)
-    job.save(pack(build_table(model, given.spans, given.sampling)))
+    given, resolution = job.given, load(job.input.resolution)
+    mesh = split(given.aquifer, int(resolution.refine))
+    model = Model(mesh, mesh.conductivity(resolution.k.values), given.releases)
+    job.save(pack(build_table(model, given.reach, given.sampling)))

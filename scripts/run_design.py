@@ -1,8 +1,9 @@
+from plumewise.jobs.artifacts import pack
 from plumewise.jobs.context import running
-from plumewise.jobs.simulators import job_simulator
-from plumewise.responses.design import design, run_points
+from plumewise.jobs.simulators import job_runner, response_k
+from plumewise.responses.design import design
 
 with running(snakemake) as job:
-    given, simulator = job.given, job_simulator(job)
-    points = design(given.sources, given.aquifer, given.sizes, given.seed)
-    job.save(run_points(given.batch, simulator, given.k, given.sources, points, given.sampling))
+    given = job.given
+    points = design(given.space, given.aquifer, given.sizes, given.seed)
+    job.save(pack(job_runner(job, by_source=True).run(points, response_k(job), given.batch)))

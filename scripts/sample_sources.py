@@ -1,17 +1,12 @@
 from plumewise.inference.infer import infer
-from plumewise.inference.sources import source_problem, with_displacement, with_fit
-from plumewise.jobs.artifacts import stored_results
+from plumewise.inference.inversion import with_fit
 from plumewise.jobs.context import running
-from plumewise.jobs.emulators import stored_emulator
+from plumewise.jobs.inversions import job_inversion
+from plumewise.jobs.responses import stored_stand_in
 
 with running(snakemake) as job, job.checkpoint() as checkpoint:
-    given, rng = job.given, job.rng(job.wildcards.scenario, "chains")
-    results = stored_results(job.input.resolution, given.observations)
-    emulator = stored_emulator(job.input.emulator, given.carry_error)
-    problem = source_problem(given.sources, given.aquifer, emulator, given.sampling, results)
-    posterior = with_fit(
-        infer(problem, given.sampler, rng, checkpoint), problem, given.sampling, rng
-    )
-    job.save(
-        with_displacement(posterior, given.sources, given.aquifer, given.sampling, results, rng)
-    )
+    given, rng, inversion = job.given, job.rng(job.wildcards.scenario, "chains"), job_inversion(job)
+    stand_in = stored_stand_in(inversion, job.input.response, job.input.improved, given.carry_error)
+    problem = inversion.problem(stand_in)
+    posterior = infer(problem, given.sampler, rng, checkpoint)
+    job.save(with_fit(posterior, problem, given.sampling, rng))

@@ -1,18 +1,15 @@
 from plumewise.experiments.surrogate_effects import local_error
-from plumewise.jobs.artifacts import stored_draws, stored_results
+from plumewise.inference.posterior import draws_of, open_posterior
+from plumewise.jobs.artifacts import pack
 from plumewise.jobs.context import running
-from plumewise.jobs.emulators import stored_emulator
-from plumewise.jobs.simulators import job_simulator
-from plumewise.responses.design import run_points
+from plumewise.jobs.inversions import job_inversion
+from plumewise.jobs.responses import stored_stand_in
+from plumewise.jobs.simulators import job_runner, response_k
 
 with running(snakemake) as job:
-    given, simulator = job.given, job_simulator(job)
-    draws = stored_draws(job.input.posterior, given.sources.priors)
-    points = job.rng(job.wildcards.scenario, "verify").choice(draws, given.batch.end)
-    runs = run_points(given.batch, simulator, given.k, given.sources, points, given.sampling)
-    surrogate = stored_emulator(job.input.emulator, given.carry_error)
-    results = stored_results(job.input.resolution, given.observations)
-    error = local_error(
-        surrogate, given.sources, runs, given.sampling, results, given.aquifer.background
-    )
-    job.save(runs.assign_attrs(local_error=error))
+    given, inversion = job.given, job_inversion(job)
+    draws = draws_of(open_posterior(job.input.posterior), given.space.priors, as_fitted=True)
+    points = job.rng(job.wildcards.scenario, "verify").choice(draws, given.runs)
+    runs = job_runner(job).run(points, response_k(job))
+    stand_in = stored_stand_in(inversion, job.input.response, job.input.improved, given.carry_error)
+    job.save(pack(runs).assign_attrs(local_error=local_error(inversion, stand_in, runs)))

@@ -3,6 +3,7 @@
 import copy
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import xarray as xr
@@ -14,7 +15,12 @@ from plumewise.forecast.ensemble import run_batch
 from plumewise.forecast.realizations import realizations
 from plumewise.forecast.receptor_cells import receptor_cells
 from plumewise.forecast.receptors import receptor_table
-from plumewise.jobs.plan import PROBES, watch
+from plumewise.inference.inversion import Inversion
+from plumewise.jobs.division import PROBES, watch
+from plumewise.responses.reach import table_reach
+from plumewise.responses.tabulating import build_table
+from plumewise.site.misfit import misfit_parameters
+from plumewise.site.space import SiteSpace
 from plumewise.study.load import build_study
 from plumewise.study.schema.study import StudyFile
 
@@ -71,12 +77,33 @@ def study(*changes, folder=Path()):
     return build_study(StudyFile.model_validate(changed(PLAIN, *changes)), folder / "study.yaml")
 
 
+def with_samples(s, sampling, results):
+    """The study with these samples, and with the parameters of any error that they leave open."""
+    errors = misfit_parameters(results, s.space, not s.field) if results.error_inferred else {}
+    space = SiteSpace(s.space.parameters | errors)
+    return replace(s, sampling=sampling, results=results, space=space)
+
+
+def table_of(s, k=None, refine=None):
+    model = Simulator(s.aquifer).model(s.k if k is None else k, s.reference_releases(), refine)
+    return build_table(model, table_reach(s.space), s.sampling)
+
+
+def inversion_of(s, results=None):
+    return Inversion(s.space, s.aquifer, s.sampling, results or s.results)
+
+
+def table_problem(s, results=None, table=None):
+    inversion = inversion_of(s, results)
+    return inversion.problem(inversion.stand_in(table or table_of(s)))
+
+
 def ensemble(s, first=0, end=None):
     """A batch of the study's forecast from its priors, and the cells of its receptors."""
-    batch = Batch(1, "base", first, end or s.realizations)
-    runs = realizations(batch, Simulator(s.aquifer), s.k, s.sources, None)
-    cells = receptor_cells(runs[:PROBES], s.sources, watch(s)) if s.receptors else None
-    return run_batch(batch, runs, s.sources, s.key_times, watch(s), cells), cells
+    batch = Batch(1, "base", first, end or s.plan.realizations)
+    runs = realizations(batch, Simulator(s.aquifer), s.k, s.space, None)
+    cells = receptor_cells(runs[:PROBES], s.space, watch(s)) if s.receptors else None
+    return run_batch(batch, runs, s.space, s.key_times, watch(s), cells), cells
 
 
 def receptors_of(s, folder):

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from plumewise.analysis import forecast as forecast_module
 from plumewise.engines.simulator import Maps
 from plumewise.experiments.metrics import forecast_metrics
+from plumewise.forecast import maps
 from plumewise.forecast.ensemble import stack_maps
 from plumewise.forecast.maps import reduce_ensemble
 from plumewise.forecast.regions import regions
@@ -12,7 +12,7 @@ from plumewise.inference.summary import summarise
 from plumewise.report.numbers import estimate
 from plumewise.site.units import Units
 from tests.studies import ensemble, study
-from tests.test_samplers import sample
+from tests.test_samplers import WIDE, sample, space_of
 
 
 def test_reduction_in_chunks_gives_the_papers_metrics(tmp_path, monkeypatch):
@@ -21,7 +21,7 @@ def test_reduction_in_chunks_gives_the_papers_metrics(tmp_path, monkeypatch):
     paths = [tmp_path / "a.nc", tmp_path / "b.nc"]
     stack_maps(runs[1:12], times).assign(grid_error=0.0).to_netcdf(paths[0])
     stack_maps(runs[12:], times).to_netcdf(paths[1])
-    monkeypatch.setattr(forecast_module, "VALUES_IN_MEMORY", 10_000)
+    monkeypatch.setattr(maps, "VALUES_IN_MEMORY", 10_000)
     thresholds = {"head": 0.5, "concentration": 2.0}
     forecast = reduce_ensemble(paths, aquifer, thresholds, stack_maps(runs[:1], times))
 
@@ -59,7 +59,9 @@ def test_a_realization_does_not_depend_on_its_batch():
 def test_the_summary_of_a_gaussian_and_of_unconverged_chains():
     good, _ = sample([1], [[3.0]], np.array([[4.0]]), name="metropolis")
     bad, _ = sample([1], [[3.0]], np.array([[4.0]]), name="metropolis", steps=100, max_steps=100)
-    summary = summarise({"good": good, "bad": bad}, Units(), {}).set_index("scenario")
+    summary = summarise(
+        {"good": good, "bad": bad}, space_of(WIDE, 1).parameters, Units(), {}
+    ).set_index("scenario")
     expected = {"mean": 3, "sd": 2, "q95": 6.29, "q025": -0.92, "skew": 0, "kurtosis": 3, "map": 3}
     assert summary.loc["good", list(expected)].to_dict() == pytest.approx(expected, abs=0.12)
     assert summary.loc["good", "optimal"] == pytest.approx(3, abs=0.7)

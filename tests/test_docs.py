@@ -2,12 +2,13 @@ import re
 
 import pytest
 
-from docs.make import reference
+from docs.make import capabilities, reference
 from tests.studies import ROOT
 
 
-def test_the_study_reference_is_current():
-    assert reference.PAGE.read_text("utf-8") == reference.page()
+@pytest.mark.parametrize("made", [reference, capabilities])
+def test_a_page_that_is_made_from_the_code_is_current(made):
+    assert made.PAGE.read_text("utf-8") == made.page()
 
 
 @pytest.mark.parametrize(

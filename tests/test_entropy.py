@@ -3,7 +3,7 @@ import pytest
 from scipy.integrate import quad
 from scipy.stats import truncnorm
 
-from plumewise.experiments.entropy import portray, relative_entropy
+from plumewise.experiments.entropy import density_of, fitted_density, relative_entropy
 from plumewise.parameters.priors import Prior
 from tests.test_samplers import mixture
 
@@ -15,12 +15,12 @@ def gaussian(mean, covariance):
         np.random.default_rng(0),
         mixture([1], [mean], covariance, prior=Prior(-200, 200)),
     )
-    return portray(problem, rng.multivariate_normal(mean, covariance, 40_000), rng)
+    return density_of(problem, rng.multivariate_normal(mean, covariance, 40_000), rng)
 
 
 def prior_alone(prior):
     rng, problem = np.random.default_rng(0), mixture([1], [[0]], FLAT, prior=prior)
-    return portray(problem, problem.draw_prior(rng, 40_000), rng)
+    return density_of(problem, problem.draw_prior(rng, 40_000), rng)
 
 
 def closed_form(mean, covariance, other_mean, other):
@@ -63,3 +63,10 @@ def test_a_normal_at_its_bound_against_a_log_uniform():
 def test_unbounded_normal_priors_share_their_support():
     p, q = prior_alone(Prior(-5, 7, centre=1, sd=1)), prior_alone(Prior(-6, 6, centre=0, sd=1))
     assert relative_entropy(p, q) == pytest.approx({"p0": 0.5, "joint": 0.5}, abs=0.03)
+
+
+def test_fitted_normals_give_the_closed_form_without_a_log_density():
+    rng, priors = np.random.default_rng(0), dict.fromkeys(("a", "b"), Prior(-200, 200))
+    p, q = ([1, 0], np.eye(2)), ([0, 0], np.array([[2, 0.9], [0.9, 1]]))
+    fitted = [fitted_density(priors, rng.multivariate_normal(*each, 20_000)) for each in (p, q)]
+    assert relative_entropy(*fitted)["joint"] == pytest.approx(closed_form(*p, *q), rel=0.06)

@@ -16,7 +16,7 @@ from plumewise.jobs.fingerprints import imported_names, project_modules
 from tests.studies import BIN, ROOT
 
 RULES = re.findall(
-    r"(?s)\nrule (\w+):.*?conda:\s+(\S+)",
+    r"(?s)\n(?:rule|checkpoint) (\w+):.*?conda:\s+(\S+)",
     "\n" + "".join(path.read_text() + "\n" for path in sorted(ROOT.glob("workflow/rules/*.smk"))),
 )
 MODFLOW_ONLY = {"mf6.py", "mt3dms.py", "mf6_install.py"}
@@ -46,9 +46,9 @@ def test_an_environment_lists_all_that_its_script_imports(rule, conda):
             for p in paths
             if environment == "modflow" or not (p.name in MODFLOW_ONLY or p.parent.name == "own")
         ]
-        # A study with a random field gets that environment in place of the core one.
-        if conda == "engine_environment" and environment != "geostatistics":
-            paths = [p for p in paths if p.parent.name != "geostatistics"]
+        # The modules of fields are imported only for a study that has one, and its environment.
+        if environment == "core":
+            paths = [p for p in paths if p.parent.name != "fields" or conda != "engine_environment"]
         roots = {name.split(".")[0] for path in paths for name in imported_names(path)}
         roots -= {*sys.stdlib_module_names, "plumewise"}
         needed = {DISTRIBUTIONS[root][0].lower().replace("_", "-") for root in roots}

@@ -15,10 +15,10 @@ from plumewise.inference.conductivity import field_problem
 from plumewise.inference.infer import infer
 from plumewise.inference.posterior import draws_of, has_converged
 from plumewise.parameters.priors import Prior
-from plumewise.parameters.space import Parameters
-from plumewise.site.conductivity import Covariance, Measurements, RandomField
+from plumewise.parameters.space import ParameterSpace
+from plumewise.samplers.settings import SamplerSettings
+from plumewise.site.conductivity import Covariance, Measurements, RandomField, field_parameter
 from plumewise.site.grid import Grid
-from plumewise.study.schema.settings import SamplerSection
 
 PLACES = np.random.default_rng(0).random((12, 2)) * [300, 200]
 DATA = Measurements(PLACES, np.random.default_rng(1).normal(2, 0.8, 12))
@@ -27,7 +27,8 @@ DATA = Measurements(PLACES, np.random.default_rng(1).normal(2, 0.8, 12))
 def field(mean, variance, length, nugget=0.0, covariance=None):
     values = {"mean": mean, "variance": variance, "length": length, "nugget": nugget}
     return RandomField(
-        covariance or Covariance(), Parameters({f"conductivity.{k}": v for k, v in values.items()})
+        covariance or Covariance(),
+        ParameterSpace({f"conductivity.{k}": field_parameter(k, v) for k, v in values.items()}),
     )
 
 
@@ -47,7 +48,7 @@ def test_the_tabulated_likelihood_is_the_multivariate_normal(mean, variance, len
 def test_the_posterior_matches_quadrature(sampler):
     uncertain = field(Prior(0, 2.2, centre=2, sd=0.5), 0.6, Prior(5, 300, log=True))
     posterior = infer(
-        field_problem(uncertain, DATA), SamplerSection(name=sampler), np.random.default_rng(0)
+        field_problem(uncertain, DATA), SamplerSettings(name=sampler), np.random.default_rng(0)
     )
     middles = (np.arange(50) + 0.5) / 50
     nodes = np.stack(np.meshgrid(2.2 * middles, 5 * 60**middles), -1).reshape(-1, 2)
@@ -56,7 +57,7 @@ def test_the_posterior_matches_quadrature(sampler):
     )
     mean = np.average(nodes, 0, weights)
     sd = np.sqrt(np.average((nodes - mean) ** 2, 0, weights))
-    draws = draws_of(posterior, uncertain.parameters.priors)
+    draws = draws_of(posterior, uncertain.space.priors)
     assert has_converged(posterior)
     assert (np.abs(draws.mean(0) - mean) < 0.06 * sd).all()
     np.testing.assert_allclose(draws.std(0), sd, rtol=0.06)
@@ -117,9 +118,7 @@ def stretched_covariance(name, a, b, variance, length):
 def test_the_likelihood_with_a_nugget_an_error_and_anisotropy(name):
     uncertain = field(2.0, Prior(0.1, 3), Prior(10, 400), Prior(0, 1), Covariance(name, 1.5, 3, 30))
     likelihood = field_likelihood(uncertain, replace(DATA, error=0.2))
-    for values in uncertain.parameters.at(
-        uncertain.parameters.from_priors(np.random.default_rng(0), 20)
-    ):
+    for values in uncertain.space.at(uncertain.space.from_priors(np.random.default_rng(0), 20)):
         covariance = stretched_covariance(name, PLACES, PLACES, *values[1:3])
         exact = multivariate_normal([2] * 12, covariance + (values[3] + 0.04) * np.eye(12))
         found = likelihood.log_density(values) - 6 * np.log(2 * np.pi)

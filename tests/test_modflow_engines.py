@@ -9,9 +9,9 @@ from scipy.special import erfc
 from plumewise.batch import Batch
 from plumewise.engines import mf6_install, mt3dms
 from plumewise.engines.schedule import plan
+from plumewise.engines.settings import EngineSettings
 from plumewise.engines.simulator import Simulator, make_engine
 from plumewise.errors import EngineError, PlumewiseError, StudyError
-from plumewise.study.schema.settings import EngineSection
 from tests.studies import study
 from tests.test_builtin_engine import OBLIQUE, rough_k
 
@@ -203,7 +203,7 @@ def fake_mf6(folder, monkeypatch, script):
 )
 def test_a_failed_run_is_named_and_keeps_its_listing(script, message, tmp_path, monkeypatch):
     fake_mf6(tmp_path, monkeypatch, script)
-    s, engine = study(), make_engine(EngineSection(name="mf6", timeout=1), tmp_path / "failed")
+    s, engine = study(), make_engine(EngineSettings(name="mf6", timeout=1), tmp_path / "failed")
 
     def run(row, rng):
         return Simulator(s.aquifer, engine).maps(s.k, s.reference_releases(), s.key_times)

@@ -13,7 +13,7 @@ from plumewise.engines import mf6_install
 from plumewise.errors import StudyError
 from plumewise.forecast.ensemble import run_batch
 from plumewise.forecast.realizations import Realization
-from plumewise.jobs import plan
+from plumewise.jobs import division
 from plumewise.site.modflow.syntax import number
 from plumewise.study.load import load_study
 from tests.test_reading import refusal
@@ -210,7 +210,7 @@ def test_a_named_well_draws_from_its_cells_by_their_flow(tmp_path):
     )
     pumps = {"forecast.receptors": {"a": {"pump": "supply"}, "b": {"pump": "deep"}}}
     s, simulator = simulator_of(typed_study(tmp_path, files, pumps))
-    supply, deep = simulator.with_pump_shares(plan.watch(s)).receptors.values()
+    supply, deep = simulator.with_pump_shares(division.watch(s)).receptors.values()
     np.testing.assert_array_equal(supply.points, [[85, 35, n, np.nan, np.nan] for n in (1, 2)])
     assert supply.shares == pytest.approx([0.25, 0.75])
     assert deep.shares == pytest.approx([0.75, 0.25], abs=1e-3)  # as their K
@@ -219,7 +219,7 @@ def test_a_named_well_draws_from_its_cells_by_their_flow(tmp_path):
         return typed_study(tmp_path, files, {"forecast.receptors": {"a": {"pump": pump}}})
 
     with pytest.raises(StudyError, match="draws no water"):
-        simulator.with_pump_shares(plan.watch(load_study(study_of("in jection"))))
+        simulator.with_pump_shares(division.watch(load_study(study_of("in jection"))))
     assert "DEEP, FIRST, IN JECTION, OTHER, SUPPLY" in refusal(study_of("suply"))
 
 
@@ -232,8 +232,8 @@ def test_a_pump_that_catches_two_sources_shares_them_by_their_mass(tmp_path):
     receptors = {"supply": {"pump": "supply"}, "fence": {"line": [[85, 1], [85, 49]]}}
     path = typed_study(tmp_path, files, {"sources": sources, "forecast.receptors": receptors})
     s, simulator = simulator_of(path)
-    run = Realization(np.empty(0), simulator, s.k, s.reference_releases(), False)
-    found = run_batch(Batch(1, "base", 0, 1), [run], s.sources, s.key_times, plan.watch(s))
+    run = Realization(np.empty(0), 0, simulator, s.k, s.reference_releases(), False)
+    found = run_batch(Batch(1, "base", 0, 1), [run], s.space, s.key_times, division.watch(s))
     assert found.history[0, 0, -1] == pytest.approx(400 / 400, rel=0.02)
     shares = found.arrived[0] / found.arrived[0].sum("source")
     assert shares[0, 0] == pytest.approx(0.75, abs=0.02)

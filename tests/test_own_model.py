@@ -8,10 +8,11 @@ import pytest
 import xarray as xr
 
 from plumewise.errors import EngineError, StudyError
-from plumewise.jobs.plan import watch
+from plumewise.jobs.division import watch
 from plumewise.jobs.studies import load_studies
 from plumewise.responses.backward import backward_response, joined_table
 from plumewise.responses.response import predict_all
+from plumewise.responses.table import table_response
 from plumewise.study.load import load_study
 from tests.own_models import COLUMNS, TRANSPORT, build, centre, planted_plume, sampled
 from tests.studies import jobs_run, plumewise, write
@@ -77,20 +78,21 @@ def tiny_study(folder, *changes, **kind):
 def test_forward_runs_are_modflows_own(kind, tmp_path):
     path, truth = planted(tmp_path, {"units": {"length": "m"}}, **kind)
     s, simulator = simulator_of(path)
-    found = simulator.samples(s.k, s.sources.releases(truth), s.sampling)
+    found = simulator.samples(s.k, s.space.releases(truth), s.sampling)
     np.testing.assert_allclose(found, s.results.concentration, rtol=0.01, atol=0.02)
-    assert s.emulator == ("auto" if kind.get("own") is LANGMUIR else "table")
+    assert s.plan.emulator == ("auto" if kind.get("own") is LANGMUIR else "table")
 
 
 @pytest.mark.parametrize("kind", [{"disv": True}, {"transient": True}], ids=["disv", "transient"])
 def test_backward_runs_come_close_to_forward_ones(kind, tmp_path):
     path, truth = planted(tmp_path, **kind)
     (s, simulator), runs = simulator_of(path), 9 if "transient" in kind else 3
-    assert s.backward_runs == runs
-    spans = s.sources.spans()
+    assert s.plan.backward_runs == runs
+    spans = s.space.spans()
     responses = [backward_response(simulator, spans, s.sampling, run) for run in range(runs)]
     found = predict_all(
-        joined_table(s.aquifer, spans, s.sampling, responses), s.sources.at(truth[None])
+        table_response(joined_table(s.aquifer, spans, s.sampling, responses), s.space),
+        s.space.at(truth[None]),
     )
     np.testing.assert_allclose(
         found[0], s.results.concentration, atol=0.08 * s.results.concentration.max()

@@ -13,7 +13,6 @@ from plumewise.engines.steps import Mixing
 from plumewise.errors import EngineError
 from plumewise.jobs.resources import request
 from plumewise.responses.backward import backward_response, disagreement, joined_table
-from plumewise.site.sources import source_of
 from plumewise.study.load import load_study
 from tests.studies import plumewise
 from tests.typed_models import (
@@ -268,7 +267,7 @@ def test_a_backward_run_holds_where_a_layer_dries_or_rewets(heads, sample, tmp_p
     """The sample is plain MODFLOW's at 100 g/d, which drops or makes some mass at the change."""
     s, simulator = simulator_of(changing_layers(tmp_path, *heads))
     backward = simulator.step_response(s.sampling.points[0], 550, np.array([144]), np.array([550]))
-    forward = simulator.samples(s.k, s.sources.releases(np.array([1.0])), s.sampling)
+    forward = simulator.samples(s.k, s.space.releases(np.array([1.0])), s.sampling)
     assert backward[0] == pytest.approx(forward, rel=0.02)
     assert sample / forward[0] == pytest.approx(100, rel=0.1)
 
@@ -280,13 +279,13 @@ def sampled_study(folder, files, *changes):
 
 def test_a_table_that_a_forward_run_contradicts_is_given_up(tmp_path):
     s, simulator = simulator_of(sampled_study(tmp_path, EVAPORATING))
-    spans, rng = s.sources.spans(), np.random.default_rng(0)
+    spans, rng = s.space.spans(), np.random.default_rng(0)
     response = backward_response(simulator, spans, s.sampling, 0)
     sound, empty = (
         joined_table(s.aquifer, spans, s.sampling, [r]) for r in (response, 0 * response)
     )
-    assert disagreement(simulator, sound, s.sources, s.sampling, rng) is None
-    assert "by 100%" in disagreement(simulator, empty, s.sources, s.sampling, rng)
+    assert disagreement(simulator, sound, s.space, s.sampling, rng) is None
+    assert "by 100%" in disagreement(simulator, empty, s.space, s.sampling, rng)
 
 
 def test_a_backward_run_that_fails_gives_way_to_forward_ones(tmp_path, monkeypatch):
@@ -304,7 +303,7 @@ def test_a_backward_run_that_fails_gives_way_to_forward_ones(tmp_path, monkeypat
     files = strip((12, 11), rows=1)
     (tmp_path / "samples.csv").write_text("well,x,y,time,concentration\nA,85,5,3000,19")
     path = typed_study(tmp_path, files, SAMPLED, changes, {"sources.0.y": 5})
-    assert try_own_model(load_study(path))[0].emulator == "auto"
+    assert try_own_model(load_study(path))[0].plan.emulator == "auto"
     assert "Forward runs are taken instead" in plumewise(tmp_path, "run", "study.yaml")
     # The well sees the rate over the discharge, which is 100 / 19 cubic metres a day.
     summary = pd.read_csv(tmp_path / "results/typed/summary.csv")
@@ -338,8 +337,6 @@ def test_a_source_may_be_named_as_other_parameters_are(name, tmp_path):
     suspect = {"sources.0.name": name, "sources.0.probability": 0.5, "sources.0.end": 400}
     changes = {"aquifer.conductivity": {"variance": 0.2, "length": 50}, "observations.error": None}
     for steps, history in ((1, {}), (4, {"sources.0.history": {"steps": 4}})):
-        sources = load_study(sampled_study(tmp_path, FLOW, suspect, changes, history)).sources
-        assert sources.releases(sources.from_priors(np.random.default_rng(0), 1)).shape[1] == steps
-        owners = {parameter: source_of(parameter) for parameter in sources.priors}
-        assert {p for p, owner in owners.items() if owner != name} == set(sources.companions)
-        assert len(sources.companions) == 15
+        space = load_study(sampled_study(tmp_path, FLOW, suspect, changes, history)).space
+        assert space.releases(space.from_priors(np.random.default_rng(0), 1)).shape[1] == steps
+        assert sum(space.parameters[each].source != name for each in space.priors) == 15

@@ -30,7 +30,7 @@ def measured(folder, text, crs, length="m", /, **keys):
 
 @pytest.fixture(autouse=True)
 def any_scale(monkeypatch):
-    monkeypatch.setattr("plumewise.study.reading.gis.check_scale", lambda grid: None)
+    monkeypatch.setattr("plumewise.files.gis.check_scale", lambda grid: None)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from tests.studies import FIELD, SYNTHETIC, study, write
 SAMPLES = (
     "well,x,y,time,concentration\nA,90.5,60,150,12.25\nA,90.5,60,300,<0.5\nB,120,70,300,1250\n"
 )
+SOURCE = {"x": 50, "y": 60, "mass_rate": 1}
 OBSERVED = {
     "sources.0.x": {"uniform": [30, 70]},
     "observations": {"table": "samples.csv", "error": {"relative": 0.1}},
@@ -105,17 +106,16 @@ def test_a_bad_table_names_its_line(text, message, tmp_path):
         ({"aquifer.recharge": {"by_period": [1, 2]}}, "2 values for 1 periods"),
         (TRANSIENT | {"engine": "builtin"}, "steady flow only"),
         ({"engine": {"name": "mt3dms", "flow_program": "absent"}}, "no program absent"),
-        (SYNTHETIC | {"engine": "mf6", "emulator": "table"}, "response table is not valid"),
-        ({"sensitivity": {}}, "applies to source identification"),
+        (SYNTHETIC | {"engine": "mf6", "emulator": "table"}, "here the engine is mf6"),
+        ({"sensitivity": {}}, "applies to the fit of samples"),
         (
             SYNTHETIC | {"sources.0.x": {"uniform": [47, 49]}, "sensitivity": {"relative": True}},
             "map coordinates",
         ),
-        (OBSERVED | MEASURED | {"engine": "mf6"}, "only the built-in engine"),
-        (OBSERVED | MEASURED | {"sources.0.probability": 0.5}, "cannot yet be used"),
+        (TRANSIENT | {"observations": {"heads": "h.csv"}}, "fitted in steady flow only"),
         (
-            {"observations": {"heads": {"table": "h.csv", "error": 1}}},
-            "heads have nothing to inform",
+            {"sources": [SOURCE | {"name": f"s{n}", "probability": 0.1} for n in range(21)]},
+            "the limit is 20 suspects",
         ),
         ({"sources.0.history": {}}, "a history needs an end"),
         ({"forecast.receptors": {"far": [900, 0]}}, "receptor far at (900, 0) is outside"),
@@ -173,7 +173,7 @@ def test_scenarios_cross_prior_sets_with_noise_levels():
     sets = {"prior_sets": {"wide": {}, "near": {"tank.x": {"normal": [48, 30]}}}}
     s = study(SYNTHETIC, sets, {"synthetic.noise_levels": [0, 0.04]})
     assert list(s.scenarios) == ["wide_tau-0", "wide_tau-0.04", "near_tau-0", "near_tau-0.04"]
-    prior = s.scenarios["near_tau-0"].sources.priors["tank.x"]
+    prior = s.scenarios["near_tau-0"].space.priors["tank.x"]
     assert (prior.low, prior.high, prior.sd) == (0, 205, 30)
 
 
@@ -188,8 +188,8 @@ def test_a_source_that_changes_the_flow_gets_a_surrogate():
         "sources.0.water_rate": 1,
         "sources.0.concentration": 9,
     }
-    assert study(SYNTHETIC).emulator == "table"
-    assert study(SYNTHETIC, injecting, {"synthetic.truth": {"tank.x": 48}}).emulator == "auto"
+    assert study(SYNTHETIC).plan.emulator == "table"
+    assert study(SYNTHETIC, injecting, {"synthetic.truth": {"tank.x": 48}}).plan.emulator == "auto"
 
 
 def test_heads_are_converted_and_depths_are_refused(tmp_path):
@@ -199,7 +199,7 @@ def test_heads_are_converted_and_depths_are_refused(tmp_path):
     }
     (tmp_path / "h.csv").write_text("Well;X;Y;Water level (ft)\nA;50;50;2,5\n")
     s = study(heads, folder=tmp_path)
-    assert (s.joint, s.heads.head.tolist()) == (True, [pytest.approx(0.762)])
+    assert (s.file.is_joint, s.heads.head.tolist()) == (True, [pytest.approx(0.762)])
     (tmp_path / "h.csv").write_text("well,x,y,head\nA,50,50,7.5\n")
     assert "not depths" in refusal(write(tmp_path, heads))
 

@@ -86,7 +86,9 @@ def test_a_low_threshold_is_first_passed_at_the_foot_of_the_front(tmp_path):
 
 @pytest.mark.parametrize("refine", [None, 2])
 def test_ranges_hold_the_closed_form_with_nothing_but_the_grid_uncertain(refine, tmp_path):
-    found = narrow_plume_trial(np.random.default_rng(0), refine, tmp_path)
+    rng = np.random.default_rng(0)
+    # The receptors of one site share much of their grid error, so coarse cells need several.
+    found = pd.concat(narrow_plume_trial(rng, refine, tmp_path) for _ in range(4 if refine else 1))
     assert found.groupby("quantity").held.mean().min() >= 0.8
     assert refine or found.width.quantile(0.9) < 0.3
 

@@ -9,8 +9,8 @@ import xarray as xr
 from tests.studies import FIELD, ROOT, SYNTHETIC, assert_same_numbers, jobs_run, plumewise, write
 
 FORECAST = {"aquifer.conductivity": FIELD, "forecast.realizations": 60, "forecast.threshold": 5}
-SUMMARIES = {"summary", "report"}
-REDUCTIONS = {"reduce_forecast-base", "metrics", "report"}
+SUMMARIES = {"table-summary", "report"}
+REDUCTIONS = {"reduce_forecast-base", "table-metrics", "report"}
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +58,7 @@ def test_code_reruns_what_imports_it_and_a_reinstall_reruns_nothing(folder, tmp_
         shutil.copytree(ROOT / part, checkout / part, copy_function=shutil.copy)
     shutil.copy(ROOT / "Snakefile", checkout)
     env = os.environ | {"PYTHONPATH": str(checkout / "src")}
-    module = checkout / "src/plumewise/analysis/forecast.py"
+    module = checkout / "src/plumewise/forecast/maps.py"
     module.write_text(f"# A comment\n{module.read_text().replace('Reducing all', 'Joining')}")
     assert jobs_run(folder, env=env) == set()
     module.write_text(module.read_text().replace("4_000_000", "2_000_000"))
@@ -101,14 +101,14 @@ def test_a_scenario_comes_and_goes_by_itself(tmp_path):
     jobs_run(tmp_path)
     sets = {"flat": {}, "near": {"tank.x": {"uniform": [40, 60]}}}
     write(tmp_path, base, {"prior_sets": sets, "synthetic.noise_levels": [0.1]})
-    joined = SUMMARIES | {"join_tables-relative_entropy"}
-    own = {"sample_sources-near_tau-0.1", "source_entropy-near_tau-0.1-flat_tau-0.1"}
-    assert jobs_run(tmp_path) == own | joined | {"released_mass-near_tau-0.1", "join_tables-mass"}
+    joined = SUMMARIES | {"table-relative_entropy"}
+    own = {"sample_sources-near_tau-0.1", "relative_entropy-near_tau-0.1-flat_tau-0.1"}
+    assert jobs_run(tmp_path) == own | joined | {"table-mass"}
     write(tmp_path, base, {"prior_sets": {"flat": {}}, "synthetic.noise_levels": [0.1, 0.2]})
-    own = {"sample_sources-flat_tau-0.2", "source_entropy-flat_tau-0.2-flat_tau-0.1"}
-    assert jobs_run(tmp_path) == own | joined | {"released_mass-flat_tau-0.2", "join_tables-mass"}
+    own = {"sample_sources-flat_tau-0.2", "relative_entropy-flat_tau-0.2-flat_tau-0.1"}
+    assert jobs_run(tmp_path) == own | joined | {"table-mass"}
     write(tmp_path, base, {"prior_sets": {"flat": {}}})
-    assert jobs_run(tmp_path) == SUMMARIES | {"join_tables-mass"}
+    assert jobs_run(tmp_path) == SUMMARIES | {"table-mass"}
     for path in filter(lambda path: path.is_file(), (tmp_path / "results/plain").iterdir()):
         assert "near_tau" not in path.read_text()
         assert "tau-0.2" not in path.read_text()
@@ -122,4 +122,4 @@ def test_a_new_sample_leaves_the_aquifers_own_run_alone(tmp_path):
     jobs_run(tmp_path)
     (tmp_path / "samples.csv").write_text(rows + "A,90,60,150,17\n")
     sampling = {"resolve_grid", "response_table-shared", "sample_sources-base"}
-    assert jobs_run(tmp_path) == sampling | SUMMARIES | {"released_mass-base", "join_tables-mass"}
+    assert jobs_run(tmp_path) == sampling | SUMMARIES | {"table-mass"}

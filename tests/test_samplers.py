@@ -7,9 +7,9 @@ from plumewise.compiled import method
 from plumewise.inference.infer import Problem, infer
 from plumewise.inference.posterior import draws_of, has_converged
 from plumewise.parameters.priors import Prior
-from plumewise.parameters.space import Parameters
+from plumewise.parameters.space import Block, Parameter, ParameterSpace
 from plumewise.samplers import diagnostics
-from plumewise.study.schema.settings import SamplerSection
+from plumewise.samplers.settings import SamplerSettings
 
 SAMPLERS = ["metropolis", "dream", "emcee"]
 WIDE = Prior(-50, 50)
@@ -33,16 +33,20 @@ class Mixture(NamedTuple):
         return total
 
 
+def space_of(prior, count):
+    return ParameterSpace({f"p{i}": Parameter(prior, Block.SOURCES) for i in range(count)})
+
+
 def mixture(weights, means, covariance, temper=True, prior=WIDE):
-    parameters = Parameters({f"p{i}": prior for i in range(len(covariance))})
+    parameters = space_of(prior, len(covariance))
     density = Mixture(np.array(weights, float), np.array(means, float), np.linalg.inv(covariance))
     return Problem(parameters, density, parameters.from_priors, "dream", temper)
 
 
 def sample(weights, means, covariance, temper=True, **settings):
     problem = mixture(weights, means, covariance, temper)
-    posterior = infer(problem, SamplerSection(**settings), np.random.default_rng(0))
-    return posterior, draws_of(posterior, problem.parameters.priors)
+    posterior = infer(problem, SamplerSettings(**settings), np.random.default_rng(0))
+    return posterior, draws_of(posterior, problem.space.priors)
 
 
 @pytest.mark.parametrize("temper", [False, True])
@@ -71,7 +75,7 @@ def test_short_chains_run_on_until_they_converge():
 def test_chains_stop_at_the_cap_and_say_so():
     posterior, _ = sample([1], [[0, 0]], np.eye(2), name="dream", steps=200, max_steps=700)
     assert not has_converged(posterior)
-    assert posterior["diagnostics"].steps == 600
+    assert posterior["diagnostics"].steps == 200 + (120 + 2 * 80)
 
 
 def test_diagnostics_against_an_autoregression():

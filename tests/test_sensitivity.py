@@ -23,12 +23,12 @@ def test_a_response_to_the_rate_alone_owes_nothing_to_a_polygon_or_to_the_order_
         study({"sources.0": source | {"mass_rate": {"uniform": [1, 2]}}}),
         np.random.default_rng(0),
     )
-    plain = s.sources.draw(s.aquifer, rng, 20_000)
-    from_cube = possible_quantiles(s.sources, s.aquifer, plain[0])
+    plain = s.space.draw(s.aquifer, rng, 20_000)
+    from_cube = possible_quantiles(s.space, s.aquifer, plain[0])
     indices = sobol(lambda cube: from_cube(cube)[:, 4:], 5, rng)
     np.testing.assert_allclose(indices, [[0, 0, 0, 0, 1]] * 2, atol=0.01)
     mapped = from_cube(rng.random((20_000, 5)))
-    assert s.sources.possible(mapped, s.aquifer).all()
+    assert s.space.possible(mapped, s.aquifer).all()
     np.testing.assert_allclose(mapped.mean(axis=0), plain.mean(axis=0), rtol=0.015)
     np.testing.assert_allclose(np.corrcoef(mapped.T), np.corrcoef(plain.T), atol=0.03)
 
@@ -56,5 +56,5 @@ def test_steps_of_the_range_do_not_depend_on_the_origin(origin):
 
 def test_a_hypercube_has_one_point_in_each_stratum():
     s = study(SYNTHETIC)
-    points = s.sources.hypercube(s.aquifer, np.random.default_rng(0), 40)
+    points = s.space.hypercube(s.aquifer, np.random.default_rng(0), 40)
     assert sorted(points[:, 0].astype(int)) == list(range(30, 70))

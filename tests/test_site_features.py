@@ -9,14 +9,14 @@ from scipy.special import erfc
 
 from plumewise.engines.builtin.balance import mass_error
 from plumewise.engines.simulator import Simulator
-from plumewise.forecast.mass import released_mass
+from plumewise.forecast.released import released_mass
 from plumewise.responses.response import predict_all
+from plumewise.responses.table import table_response
 from plumewise.site.grid import Grid
 from plumewise.site.trend import fit_trend
 from tests.analytic import wilson_miller
-from tests.studies import SYNTHETIC, receptors_of, study
+from tests.studies import SYNTHETIC, receptors_of, study, table_of
 from tests.test_builtin_engine import maps
-from tests.test_source_identification import table_of
 
 UNIFORM_FLOW = {"velocity": 0.25, "dispersivity": (10, 2), "water": 3}
 
@@ -84,9 +84,9 @@ def test_tables_follow_discs_and_areas_on_a_turned_grid():
             "sources": [s.file.sources[0], area],
         },
     )
-    draws = s.sources.draw(s.aquifer, np.random.default_rng(0), 5)
-    forward = [Simulator(s.aquifer).samples(s.k, s.sources.releases(d), s.sampling) for d in draws]
-    assert predict_all(table_of(s), s.sources.at(draws)) == pytest.approx(
+    draws = s.space.draw(s.aquifer, np.random.default_rng(0), 5)
+    forward = [Simulator(s.aquifer).samples(s.k, s.space.releases(d), s.sampling) for d in draws]
+    assert predict_all(table_response(table_of(s), s.space), s.space.at(draws)) == pytest.approx(
         np.array(forward), rel=0.01
     )
 
@@ -94,7 +94,7 @@ def test_tables_follow_discs_and_areas_on_a_turned_grid():
 def test_a_source_keeps_to_its_search_area():
     bent = [[20, 20], [90, 20], [90, 40], [40, 40], [40, 100], [20, 100]]
     s = study({"sources.0": {"name": "t", "within": bent, "mass_rate": 1}})
-    draws = s.sources.draw(s.aquifer, np.random.default_rng(0), 3000)
+    draws = s.space.draw(s.aquifer, np.random.default_rng(0), 3000)
     assert shapely.contains_xy(shapely.Polygon(bent), draws).all()
     assert (draws[:, 0] > 40).mean() == pytest.approx(1000 / 2600, abs=0.03)
 
@@ -130,6 +130,6 @@ def test_first_arrival_at_a_well_and_a_line(tmp_path):
 
 def test_released_mass_is_rate_times_duration():
     s = study({"sources.0.start": {"uniform": [0, 100]}, "sources.0.end": 150})
-    draws = s.sources.draw(s.aquifer, np.random.default_rng(0), 10_000)
-    row = released_mass(s.sources, draws, 200).iloc[0]
+    draws = s.space.draw(s.aquifer, np.random.default_rng(0), 10_000)
+    row = released_mass(s.space, draws, 200).iloc[0]
     assert [row.q05, row["mean"], row.q95] == pytest.approx([55e3, 100e3, 145e3], rel=0.01)

@@ -8,17 +8,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
+from plumewise.densities import log_density
 from plumewise.engines.simulator import Simulator
 from plumewise.inference.infer import infer
+from plumewise.inference.inversion import with_fit
 from plumewise.inference.posterior import has_converged
-from plumewise.inference.sample_likelihood import sample_likelihood
-from plumewise.inference.sources import source_problem, with_fit
 from plumewise.responses.response import predict_all
-from plumewise.responses.table import build_table
+from plumewise.responses.table import table_response
+from plumewise.samplers.settings import SamplerSettings
 from plumewise.site.samples import LabResults
 from plumewise.study.load import load_study
-from plumewise.study.schema.settings import SamplerSection
-from tests.studies import CASES, study
+from tests.studies import CASES, inversion_of, study, table_of, table_problem
 from tests.test_builtin_engine import rough_k
 
 ANYWHERE = {"x": {"uniform": [0, 100]}, "y": {"uniform": [0, 125]}}
@@ -39,11 +39,6 @@ TWO_SOURCES = {
 }
 
 
-def table_of(s, k=None):
-    model = Simulator(s.aquifer).model(s.k if k is None else k, s.reference_releases())
-    return build_table(model, s.sources.spans(), s.sampling)
-
-
 @functools.cache
 def awkward_site(refine):
     s = study(TWO_SOURCES, {"aquifer.grid.refine": refine})
@@ -55,10 +50,38 @@ def awkward_site(refine):
 @given(st.integers(0, 10_000), st.sampled_from([1, 2]))
 def test_tables_match_forward_runs(seed, refine):
     s, k, table = awkward_site(refine)
-    draw = s.sources.draw(s.aquifer, np.random.default_rng(seed), 1)
-    forward = Simulator(s.aquifer).samples(k, s.sources.releases(draw[0]), s.sampling)
-    tabulated = predict_all(table, s.sources.at(draw))[0]
+    draw = s.space.draw(s.aquifer, np.random.default_rng(seed), 1)
+    forward = Simulator(s.aquifer).samples(k, s.space.releases(draw[0]), s.sampling)
+    tabulated = predict_all(table_response(table, s.space), s.space.at(draw))[0]
     np.testing.assert_allclose(tabulated, forward, atol=1e-3 * forward.max())
+
+
+@given(st.integers(0, 10_000))
+def test_one_table_serves_every_porosity_retardation_decay_and_uniform_k(seed):
+    s, table = rescaled_site()
+    draw = s.space.draw(s.aquifer, np.random.default_rng(seed), 1)[0]
+    simulator, k = Simulator(s.aquifer).at(s.k, s.space.named(draw))
+    forward = simulator.samples(k, s.space.releases(draw), s.sampling)
+    tabulated = predict_all(table_response(table, s.space), s.space.at(draw[None]))[0]
+    np.testing.assert_allclose(tabulated, forward, atol=2e-3 * forward.max())
+
+
+@functools.cache
+def rescaled_site():
+    priors = {
+        "porosity": [0.1, 0.4],
+        "retardation": [1, 3],
+        "decay": [0, 0.02],
+        "conductivity": [5, 80],
+    }
+    changes = {f"aquifer.{key}": {"uniform": ends} for key, ends in priors.items()}
+    s = study(
+        changes,
+        {"sources": TWO_SOURCES["sources"][:1], "aquifer.grid.refine": 1, "forecast.times": [900]},
+    )
+    s = replace(s, sampling=awkward_site(1)[0].sampling)
+    assert s.plan.emulator == "table"
+    return s, table_of(s)
 
 
 def test_the_likelihood_is_gaussian_with_censoring():
@@ -68,22 +91,22 @@ def test_the_likelihood_is_gaussian_with_censoring():
     results = LabResults(
         rng.random(16) * 5, np.arange(16) % 3 == 0, 0.2, 0.3, over_range=over_range
     )
-    likelihood = sample_likelihood(s.sources, table, s.sampling, results, s.aquifer)
-    values = s.sources.at(s.sources.draw(s.aquifer, rng, 10))
-    for row, simulated in zip(values, predict_all(table, values)):
+    likelihood = table_problem(s, results, table).likelihood
+    values = s.space.at(s.space.draw(s.aquifer, rng, 10))
+    for row, simulated in zip(values, predict_all(table_response(table, s.space), values)):
         error = norm(simulated, np.hypot(0.2 * simulated, 0.3))
         detected = error.logpdf(results.concentration) + np.log(2 * np.pi) / 2
         censored = [error.logcdf(results.concentration), error.logsf(results.concentration)]
         exact = np.select([results.non_detect, over_range], censored, detected).sum()
-        assert likelihood.log_density(row) == pytest.approx(exact)
-    assert likelihood.log_density(s.sources.at(np.array([60, 90, 0, 200, 50, 5]))) == -np.inf
-    assert likelihood.log_density(s.sources.at(np.array([20, 20, 250, 200, 50, 5]))) == -np.inf
+        assert log_density(likelihood, row) == pytest.approx(exact)
+    assert log_density(likelihood, s.space.at(np.array([60, 90, 0, 200, 50, 5]))) == -np.inf
+    assert log_density(likelihood, s.space.at(np.array([20, 20, 250, 200, 50, 5]))) == -np.inf
 
 
-def identify(s, results, sampler=None, emulator=None):
+def identify(s, results, sampler=None, stand_in=None):
     rng = np.random.default_rng(0)
-    problem = source_problem(s.sources, s.aquifer, emulator or table_of(s), s.sampling, results)
-    return with_fit(infer(problem, SamplerSection(name=sampler), rng), problem, s.sampling, rng)
+    problem = inversion_of(s, results).problem(stand_in) if stand_in else table_problem(s, results)
+    return with_fit(infer(problem, SamplerSettings(name=sampler), rng), problem, s.sampling, rng)
 
 
 @pytest.mark.parametrize("sampler", ["dream", "metropolis", "emcee"])

@@ -9,16 +9,18 @@ from scipy.stats import norm
 
 from plumewise.engines.simulator import Simulator
 from plumewise.forecast.drilling import about_event, about_parameters, best_places, information_gain
+from plumewise.forecast.released import rate_histories
 from plumewise.inference.posterior import draws_of, has_converged
 from plumewise.report.cautions import _has_several_modes
+from plumewise.responses.design import Runner
 from plumewise.responses.probes import probe_runs
-from plumewise.responses.resolution import GOOD_ENOUGH, resolve, typical
-from plumewise.responses.response import predict_all
-from plumewise.site.releases import MASS_RATE, WIDTH
+from plumewise.responses.resolution import grid_error_near, resolve
+from plumewise.responses.response import Network, predict_all
+from plumewise.responses.table import table_response
 from plumewise.site.samples import LabResults, Sampling
 from tests.analytic import wilson_miller
-from tests.studies import study
-from tests.test_source_identification import identify, table_of
+from tests.studies import study, table_of
+from tests.test_source_identification import identify
 
 SITE = {"velocity": 0.25, "dispersivity": (10, 2), "water": 3}
 RATE = {"loguniform": [200, 4000]}
@@ -52,12 +54,11 @@ def test_three_pulses_are_recovered():
     ]
     s = sampled(s, [(87.5, 62.5)], range(150, 1700, 100), pulses)
     posterior = identify(s, s.results)
-    rates = s.sources.flat_releases(draws_of(posterior, s.sources.priors)[::50])[
-        :, MASS_RATE::WIDTH
-    ]
+    history = rate_histories(s.space, draws_of(posterior, s.space.priors))
     assert has_converged(posterior)
-    assert rates.min() >= 0
-    np.testing.assert_allclose(np.median(rates, axis=0), true, rtol=0.08, atol=100)
+    assert history.start.tolist() == list(range(0, 1400, 200))
+    assert history.q05.min() >= 0
+    np.testing.assert_allclose(history.q50, true, rtol=0.08, atol=100)
 
 
 def test_a_symmetric_site_shows_both_modes_in_their_priors_proportion():
@@ -84,12 +85,11 @@ def test_suspects_have_the_probabilities_that_quadrature_gives():
     rates = 200 * 20 ** ((np.arange(150) + 0.5) / 150)
     nodes, exact = np.stack(np.meshgrid(rates, rates), -1).reshape(-1, 2), {}
     for present, chance in {(1, -1): 0.6 * 0.8, (-1, 1): 0.4 * 0.2, (1, 1): 0.6 * 0.2}.items():
-        simulated = predict_all(
-            table, s.sources.flat_releases(np.c_[nodes, np.tile(present, (len(nodes), 1))])
-        )
+        draws = np.c_[nodes, np.tile(present, (len(nodes), 1))][:, [0, 2, 1, 3]]
+        simulated = predict_all(table_response(table, s.space), s.space.at(draws))
         fits = norm(simulated, np.hypot(0.05 * simulated, 0.3)).pdf(s.results.concentration)
         exact[present] = chance * fits.prod(axis=1).mean()
-    found = np.sign(draws_of(posterior, s.sources.priors)[:, 2:])
+    found = np.sign(draws_of(posterior, s.space.suspects.values()))
     assert has_converged(posterior)
     for present, weight in exact.items():
         assert (found == present).all(axis=1).mean() == pytest.approx(
@@ -113,23 +113,24 @@ def test_the_number_of_unnamed_sources_is_found(count):
     assert places == pytest.approx([y for _, y, *_ in true], abs=2)
 
 
-def test_the_measured_grid_error_covers_the_real_one_and_refining_shrinks_it():
-    s = study(
-        {"aquifer.grid": {"nx": 21, "ny": 13, "dx": 10, "dy": 10}, "aquifer.fixed_heads.0.head": 1}
-    )
+def test_the_shift_towards_finer_cells_lessens_grid_error_and_the_rest_is_carried():
+    s = study({"aquifer.grid": {"nx": 21, "ny": 13, "dx": 10, "dy": 10}})
     s = sampled(s, [(90, 60), (120, 72)], [150, 300], [(52.5, 62.5, 0, np.inf, 1000)])
-    probes = probe_runs(s.aquifer, s.sources, s.k, None, None, np.random.default_rng(0))
-    carried = []
+    probes, k = probe_runs(s.aquifer, s.space, s.k, None, None, np.random.default_rng(0))
+    exact, errors = s.results.concentration, []
     for most_cells in (0, 20_000):
-        found = resolve(Simulator(s.aquifer), probes[0][:2], probes, s.sampling, most_cells)
-        sd = np.sqrt(found.grid_error[:, 0] * found.reference_samples**2 + found.grid_error[:, 1])
-        assert np.sqrt((((found.reference_samples - s.results.concentration) / sd) ** 2).mean()) < 1
-        carried.append(typical(found.grid_error))
-    assert carried[1] < GOOD_ENOUGH < carried[0]
-    stated = resolve(
-        Simulator(replace(s.aquifer, refine=1)), probes[0][:2], probes, s.sampling, 20_000
-    )
-    assert (stated.refine, stated.grid_error.any()) == (1, False)
+        found = resolve(Simulator(s.aquifer), probes[0][:2], k, probes, s.sampling, most_cells)
+        simulator = Simulator(s.aquifer, least_refine=found.refine)
+        runner = Runner(simulator, s.space, Network(s.sampling, np.empty((0, 2))))
+        shift, left = grid_error_near(runner, k, found.paired, np.empty((1, 0)), found.knee)
+        shifted = found.knee * np.sinh(np.arcsinh(found.reference_samples / found.knee) + shift)
+        errors.append(np.linalg.norm(found.reference_samples - exact))
+        assert np.linalg.norm(shifted - exact) < errors[-1]
+        assert np.mean((shifted - exact) ** 2 / left.carried(shifted).total_variance) < 1.5
+    assert errors[1] < errors[0] / 4
+    stated = Simulator(replace(s.aquifer, refine=1))
+    found = resolve(stated, probes[0][:2], k, probes, s.sampling, 20_000)
+    assert (found.refine, found.misses.typical) == (1, 0)
 
 
 def test_information_gain_against_closed_forms():

@@ -30,7 +30,7 @@ MILLIGRAMS_A_LITRE += ["milligrams per liter", "ug/mL", "mg/dm3", "g/m**3", "mg 
 def test_rates_and_released_amounts_follow_the_unit(units, rate, total):
     found = study({"units": units}).units
     unit, size = found.mass_for(2e6)
-    assert (found.of("tank.mass_rate"), f"{2e6 / size:.4g} {unit}") == (rate, total)
+    assert (found.spelt("{mass}/{time}"), f"{2e6 / size:.4g} {unit}") == (rate, total)
 
 
 @pytest.mark.parametrize(

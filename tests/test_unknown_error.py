@@ -6,13 +6,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import quad
+from scipy.stats import multivariate_normal
 from scipy.stats import t as student
 
 from plumewise.densities import log_density
-from plumewise.inference.sample_errors import sample_errors
+from plumewise.forecast.misfit import Residuals, with_misfit
+from plumewise.inference.errors.density import sample_errors, slopes
+from plumewise.responses.misses import CarriedError, no_error
 from plumewise.site.samples import LabResults, Sampling
 from tests.analytic import wilson_miller
 from tests.studies import plumewise, write
+from validation.sites import Kind
 from validation.unknown_error import trial
 
 
@@ -22,8 +26,8 @@ def density(observed, non_detect, simulated, unknown, over_range=False):
         ("A",), np.zeros((1, 2)), np.zeros(count, int), np.arange(count, dtype=float)
     )
     results = LabResults(np.array(observed), np.array(non_detect), 0.0, 0.0, over_range=over_range)
-    errors = sample_errors(sampling, results)
-    errors.unknown[:] = unknown
+    errors = sample_errors(sampling, results, no_error(count))
+    errors.sizes[:] = unknown
     # The constant of Student's density is left out for each detection.
     return (
         np.exp(log_density(errors, np.array(simulated))) * (3 / 8) ** (results.censoring == 0).sum()
@@ -49,12 +53,46 @@ def test_a_second_sample_has_a_density_that_leans_to_the_first():
     assert given_first(np.arcsinh(20)) > 2 * given_first(np.arcsinh(5))
 
 
-@pytest.mark.parametrize("count", [5, 50])
-def test_intervals_hold_on_sites_with_omitted_heterogeneity(count):
-    """A small form of `python -m validation.unknown_error`."""
-    found = pd.concat(trial(seed, 0.5, 40, 6, count) for seed in range(5))
+def test_a_stated_error_with_carried_patterns_is_a_multivariate_normal():
+    rng = np.random.default_rng(0)
+    sampling = Sampling(("A",), np.zeros((1, 2)), np.zeros(9, int), np.arange(9.0))
+    seen, made, patterns = rng.uniform(5, 9, 9), rng.uniform(5, 9, 9), rng.normal(size=(3, 9))
+    carried = CarriedError(patterns, np.full(9, 0.1))
+    errors = sample_errors(sampling, LabResults(seen, seen < 0, 0.1, 0.3), carried)
+    covariance = patterns.T @ patterns + np.diag((0.1 * made) ** 2 + 0.3**2 + 0.1)
+    exact = multivariate_normal(made, covariance).logpdf(seen) + 9 * np.log(2 * np.pi) / 2
+    assert log_density(errors, made) == pytest.approx(exact)
+
+
+def test_ranges_hold_and_narrow_on_sites_with_omitted_heterogeneity():
+    """A small form of `python -m validation.unknown_error`. The priors have a width of 1."""
+    found = pd.concat(trial(seed, Kind(0.5, 40, 8)) for seed in range(8))
     assert found.held.mean() >= 0.8
-    assert found.width.mean() < 0.7
+    assert found.width.mean() < 0.55
+
+
+def test_more_wells_narrow_the_answer_in_a_uniform_aquifer():
+    few, many = (pd.concat(trial(seed, Kind(0, 40, n)) for seed in range(2)) for n in (9, 34))
+    assert many.held.mean() >= 0.8
+    assert many.width.mean() < 0.7 * few.width.mean() < 0.1
+
+
+def test_a_receptor_takes_the_misfit_of_the_wells_near_it_and_never_passes_its_source():
+    places = np.array([[0.0, 0], [10, 0], [0, 10], [200, 0], [210, 0], [200, 10]])
+    sampling = Sampling(tuple("ABCDEF"), places, np.arange(6), np.zeros(6))
+    residuals, rng = (
+        Residuals(sampling, np.array([[1.0, 1, 1, -1, -1, -1]]), 0),
+        np.random.default_rng(0),
+    )
+    sizes = {"error.well": 1.0, "error.sample": 0.1, "error.floor": 1e-9}
+    receptors = np.array([[0.0, 0], [5, 5], [205, 5], [100, 5000]])
+    drawn = np.array([residuals.misfits(0, sizes, receptors, np.ones(4), rng) for _ in range(2000)])
+    at_well, between, east, far = drawn.mean(axis=0)
+    assert at_well > between > 0.4 > -0.4 > east
+    assert (far, drawn[:, 3].std()) == pytest.approx((0, 1), abs=0.07)
+    assert with_misfit(np.array([1e-3, 60, 100]), 3.0, 100.0) == pytest.approx(
+        [0.0201, 96.8, 100], rel=0.01
+    )
 
 
 def test_priors_on_the_aquifer_give_the_analytical_posterior(tmp_path):
@@ -72,14 +110,14 @@ def test_priors_on_the_aquifer_give_the_analytical_posterior(tmp_path):
         "aquifer.decay": {"uniform": [0, 0.01]},
     }
     observed = {"table": "samples.csv", "error": {"relative": 0.1, "absolute": 0.3}}
-    settings = {"emulator": {"training": 60, "testing": 20}, "sampler": {"steps": 8000}}
+    settings = {"sampler": {"steps": 8000}}
     write(
         tmp_path,
         priors,
         settings,
         {"observations": observed, "aquifer.background": 2, "forecast": None},
     )
-    plumewise(tmp_path, "run", "study.yaml", "--until", "summary")
+    plumewise(tmp_path, "run", "study.yaml", "--until", "table")
 
     nodes = np.stack(np.meshgrid(np.geomspace(11, 26, 30), np.linspace(0, 0.003, 24)), -1).reshape(
         -1, 2
@@ -92,3 +130,18 @@ def test_priors_on_the_aquifer_give_the_analytical_posterior(tmp_path):
     summary = pd.read_csv(tmp_path / "results/plain/summary.csv")
     assert (np.abs(summary["mean"] - mean) < 0.5 * exact_sd).all()
     assert summary.sd.values == pytest.approx(exact_sd, rel=0.2)
+
+
+@given(st.integers(0, 1000), st.sampled_from([0.0, 0.2]))
+def test_the_slopes_are_those_of_the_whole_density(seed, stated):
+    rng = np.random.default_rng(seed)
+    sampling = Sampling(
+        tuple("ABCD"), rng.random((4, 2)), np.arange(4).repeat(3), np.tile([1.0, 2, 4], 4)
+    )
+    seen, made = rng.lognormal(1, 1, (2, 12))
+    results = LabResults(seen, (rng.random(12) < 0.3) & (not stated), stated, stated)
+    errors = sample_errors(sampling, results, CarriedError(rng.normal(size=(2, 12)), 0 * seen))
+    errors.sizes[:] = [0.2, 0.5, 0.3][: len(errors.sizes)]
+    steps = 1e-6 * np.eye(12)
+    exact = [(log_density(errors, made + h) - log_density(errors, made - h)) / 2e-6 for h in steps]
+    assert slopes(errors, made, steps.diagonal().copy()) == pytest.approx(exact, rel=2e-3, abs=2e-3)

@@ -30,13 +30,13 @@ NOT_BUNDLED = {
     "prepare_model",
     "backward_run",
     "join_responses",
-    "correct_emulator",
-    "refine_surrogate",
+    "choose_route",
+    "improve_response",
+    "resolve_receptors",
     "export_maps",
     "verify_emulator",
     "joint_chains",
     "joint_posterior",
-    "receptors",
     "drilling",
 }
 SMALL_FIELD = {
@@ -155,7 +155,9 @@ def test_a_new_study_runs_to_its_answer(tmp_path):
     assert "<b>" not in (tmp_path / "results/site/report.html").read_text()
     summary = pd.read_csv(tmp_path / "results/site/summary.csv")
     # The example's samples come from the analytical plume of this source.
+    summary = summary[:4]
     assert ((summary["mean"] - [72, 88, 130, 1500]).abs() < 3 * summary.sd).all()
+    assert (summary.sd < [10, 4, 45, 300]).all()
     assert xr.load_dataset(tmp_path / "results/site/base/forecast.nc").concentration_sd.max() > 0
 
 
@@ -173,6 +175,8 @@ def test_the_field_and_the_source_are_inferred_together(tmp_path):
     folder = tmp_path / "results/joint"
     summary = pd.read_csv(folder / "summary.csv")
     # The example's data come from these values, on cells four times finer.
+    summary = summary[:7]
+    assert (summary.sd[3:] < [15, 10, 70, 700]).all()
     assert ((summary["mean"] - [2.7, 0.4, 60, 72, 88, 130, 1500]).abs() < 3 * summary.sd).all()
     inferred = xr.load_datatree(folder / "base/posterior.nc")
     field = xr.load_dataset(folder / "base/fields.nc").ln_k[7].values.ravel()
@@ -194,7 +198,10 @@ def test_suspects_and_their_shares_at_a_receptor(tmp_path):
     table = pd.read_csv(tmp_path / "results/site/receptors.csv")
     site = {"velocity": 0.25, "dispersivity": (10, 2), "water": 3}
     garage, laundry = (
-        sum(wilson_miller(320 - x, 88 - y, t - start, rate=rate, **site) for t in (900, 1200, 1500))
+        sum(
+            wilson_miller(320 - x, 88 - y, t - start, rate=rate, **site)
+            for t in range(10, 1500, 20)
+        )
         for x, y, start, rate in ((60, 72, 100, 1200), (95, 112, 350, 500))
     )
     shares = table[table.quantity == "share"]["mean"].tolist()

@@ -12,13 +12,12 @@ from plumewise.engines.simulator import Simulator
 from plumewise.inference.conductivity import field_problem
 from plumewise.inference.infer import Problem, infer
 from plumewise.inference.posterior import draws_of, has_converged
-from plumewise.inference.sources import source_problem
-from plumewise.responses.table import build_table
+from plumewise.samplers.settings import SamplerSettings
 from plumewise.seeds import generator
 from plumewise.site.conductivity import Measurements
 from plumewise.site.samples import LabResults
 from plumewise.study.load import load_study
-from plumewise.study.schema.settings import SamplerSection
+from tests.studies import table_of, table_problem
 from validation.pages import DOCS, put
 
 CONFIG = DOCS.parent / "config"
@@ -31,7 +30,7 @@ def field_trial(prior_set: str) -> Trial:
     places = np.array([(x, y) for x in range(45, 460, 92) for y in range(35, 310, 78)], float)
 
     def trial(rng: np.random.Generator) -> tuple[np.ndarray, Problem]:
-        mean, variance, length = truth = field.parameters.from_priors(rng, 1)[0]
+        mean, variance, length = truth = field.space.from_priors(rng, 1)[0]
         root = np.linalg.cholesky(variance * np.exp(-cdist(places, places) / length))
         ln_k = mean + root @ rng.standard_normal(len(places))
         return truth, field_problem(field, Measurements(places, ln_k))
@@ -43,26 +42,31 @@ def source_trial(name: str) -> Trial:
     """A truth from the prior, and samples from its forward run, with 8% and 1 mg/L of noise."""
     s = load_study(CONFIG / f"{name}.yaml")
     simulator = Simulator(s.aquifer)
-    table = build_table(simulator.model(s.k, s.reference_releases()), s.sources.spans(), s.sampling)
+    table = table_of(s)
 
     def trial(rng: np.random.Generator) -> tuple[np.ndarray, Problem]:
-        truth = s.sources.draw(s.aquifer, rng, 1)[0]
-        exact = simulator.samples(s.k, s.sources.releases(truth), s.sampling)
+        truth = s.space.draw(s.aquifer, rng, 1)[0]
+        exact = simulator.samples(s.k, s.space.releases(truth), s.sampling)
         results = LabResults(rng.normal(exact, np.hypot(0.08 * exact, 1)), exact < 0, 0.08, 1.0)
-        return truth, source_problem(s.sources, s.aquifer, table, s.sampling, results)
+        return truth, table_problem(s, results, table)
 
     return trial
 
 
-def ranks(trial: Trial, truths: int, settings: SamplerSection) -> pd.DataFrame:
-    """The share of each posterior that lies below the truth. Calibrated, it is uniform."""
+def ranks(trial: Trial, truths: int, settings: SamplerSettings) -> pd.DataFrame:
+    """The share of each posterior that lies below the truth. Calibrated, it is uniform.
+
+    `width` is the posterior's sd as a share of the prior's, averaged over the parameters.
+    """
     rows = []
     for number in range(truths):
         rng = generator(1, "calibration", number)
         truth, problem = trial(rng)
-        posterior, priors = infer(problem, settings, rng), problem.parameters.priors
-        below = (draws_of(posterior, priors) < truth).mean(axis=0)
-        rows.append(dict(zip(priors, below), converged=has_converged(posterior)))
+        posterior, priors = infer(problem, settings, rng), problem.space.priors
+        draws = draws_of(posterior, priors)
+        spread = draws.std(axis=0) / problem.draw_prior(rng, 1000).std(axis=0)
+        row = dict(zip(priors, (draws < truth).mean(axis=0)))
+        rows.append(row | {"converged": has_converged(posterior), "width": spread.mean()})
     return pd.DataFrame(rows)
 
 
@@ -71,10 +75,11 @@ if __name__ == "__main__":
     trials |= {name: source_trial(name) for name in ("source-homogeneous", "source-zoned")}
     rows = []
     for title, trial in trials.items():
-        found = ranks(trial, int(sys.argv[1]) if len(sys.argv) > 1 else 300, SamplerSection())
+        found = ranks(trial, int(sys.argv[1]) if len(sys.argv) > 1 else 300, SamplerSettings())
         converged = f"{found.pop('converged').sum()} of {len(found)}"
+        width = f"{found.pop('width').median():.0%}"
         rows += [
-            {"Study": title, "Parameter": f"`{name}`", "Converged": converged}
+            {"Study": title, "Parameter": f"`{name}`", "Converged": converged, "Width": width}
             | {
                 f"In the {p:.0%} interval": f"{((rank - 0.5).abs() < p / 2).mean():.1%}"
                 for p in (0.5, 0.9)

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from plumewise.engines.builtin.balance import mass_error
+from plumewise.engines.settings import EngineSettings
 from plumewise.engines.simulator import Simulator, make_engine
 from plumewise.study.load import load_study
-from plumewise.study.schema.settings import EngineSection
 from plumewise.study.study import Study
 from tests.analytic import wilson_miller
 from tests.studies import CASES, ROOT, study
@@ -27,7 +27,7 @@ def apart(a: np.ndarray, b: np.ndarray) -> str:
 
 
 def engines() -> dict[str, object]:
-    settings = {"MODFLOW 6": EngineSection(name="mf6")}
+    settings = {"MODFLOW 6": EngineSettings(name="mf6")}
     for title, program in (("MT3DMS", "mt3dms"), ("MT3D-USGS", "mt3dusgs")):
         if shutil.which("mf2005") and shutil.which(program):
             settings[title] = study(

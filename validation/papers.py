@@ -10,24 +10,26 @@ import numpy as np
 import pandas as pd
 
 from plumewise.batch import Batch
+from plumewise.engines.settings import EngineSettings
 from plumewise.engines.simulator import Simulator, make_engine
 from plumewise.experiments.metrics import forecast_metrics
+from plumewise.fields.batches import simulate_fields
 from plumewise.fields.reference import reference_field
 from plumewise.forecast.ensemble import run_batch
-from plumewise.forecast.fields import simulate_fields
 from plumewise.forecast.maps import reduce_ensemble
+from plumewise.forecast.realizations import realizations
 from plumewise.forecast.reference import run_reference
 from plumewise.inference.conductivity import field_problem
 from plumewise.inference.infer import infer
 from plumewise.inference.posterior import draws_of
-from plumewise.inference.sources import source_problem
 from plumewise.inference.summary import summarise
 from plumewise.jobs.artifacts import load
-from plumewise.jobs.emulators import stored_emulator
+from plumewise.jobs.responses import stored_response
 from plumewise.responses.response import predict_all
+from plumewise.responses.table import table_response
 from plumewise.seeds import generator
 from plumewise.study.load import load_study
-from plumewise.study.schema.settings import EngineSection
+from tests.studies import table_problem
 from validation.calibration import CONFIG
 from validation.pages import put
 
@@ -94,13 +96,12 @@ def one_reference_field(seed: int) -> pd.DataFrame:
     reference = run_reference(simulator, np.exp(ln_k), s.reference_releases(), times)
     for name, scenario in s.scenarios.items():
         posterior = infer(
-            field_problem(scenario.field, data), s.file.sampler, generator(seed, name, "chains")
+            field_problem(scenario.field, data), s.sampler, generator(seed, name, "chains")
         )
-        batch = Batch(seed, name, 0, s.realizations)
+        batch = Batch(seed, name, 0, s.plan.realizations)
         fields = simulate_fields(batch, grid, scenario.field, data, draws_of(posterior, s.priors))
-        runs = run_batch(
-            batch, simulator, np.exp(fields.ln_k.values.astype(float)), s.sources, None, times
-        )
+        k = np.exp(fields.ln_k.values.astype(float))
+        runs = run_batch(batch, realizations(batch, simulator, k, s.space, None), s.space, times)
         with tempfile.TemporaryDirectory() as folder:
             runs.to_netcdf(path := Path(folder, "runs.nc"))
             forecast = reduce_ensemble(
@@ -113,7 +114,7 @@ def one_reference_field(seed: int) -> pd.DataFrame:
                 np.flatnonzero(trace > 1.2).max(initial=-1) + 1
             ]
         }
-        for row in summarise({name: posterior}, s.units, s.truth).itertuples():
+        for row in summarise({name: posterior}, s.parameters, s.units, s.truth).itertuples():
             key = row.parameter.split(".")[1]
             found[name] |= {
                 f"sd of the {key}": row.sd,
@@ -143,19 +144,13 @@ def map_errors() -> None:
     rows = []
     for case, name in CASES.items():
         s, shared = load_study(CONFIG / f"{name}.yaml"), RESULTS / name / "shared"
-        table = stored_emulator(shared / "emulators/shared/table.nc")
+        table, _ = stored_response(shared / "emulators/shared/table.nc")
         exact = load(shared / "resolution.nc").reference_samples.values
         for scenario in s.scenarios:
             noise, errors = s.observations(scenario), []
             for draw in range(REPEATS if noise.level else 1):
-                problem = source_problem(
-                    s.sources,
-                    s.aquifer,
-                    table,
-                    s.sampling,
-                    replace(noise, draw=draw).results(exact),
-                )
-                posterior = infer(problem, s.file.sampler, generator(draw, scenario))
+                problem = table_problem(s, replace(noise, draw=draw).results(exact), table)
+                posterior = infer(problem, s.sampler, generator(draw, scenario))
                 best = draws_of(posterior, s.priors)[posterior["sample_stats"].lp.values.argmax()]
                 errors.append(np.abs(best - [s.truth[key] for key in s.priors]))
             rows.append([case, noise.level, *np.median(errors, axis=0)])
@@ -190,12 +185,13 @@ def second_papers_results() -> None:
 def evaluation_times() -> None:
     s, rows = load_study(CONFIG / "source-homogeneous.yaml"), []
     for title, engine in (("MODFLOW 6", "mf6"), ("Built-in engine", "builtin")):
-        simulator = Simulator(s.aquifer, make_engine(EngineSection(name=engine), RESULTS))
+        simulator = Simulator(s.aquifer, make_engine(EngineSettings(name=engine), RESULTS))
         run = partial(simulator.samples, s.k, s.reference_releases(), s.sampling)
         rows.append((title, min(timeit.repeat(run, number=1, repeat=3))))
-    values = s.sources.at(s.sources.draw(s.aquifer, generator(1), 50_000))
+    values = s.space.at(s.space.draw(s.aquifer, generator(1), 50_000))
     for title, file in (("The paper's MLP", "surrogate"), ("Response table", "table")):
-        emulator = stored_emulator(RESULTS / s.name / f"shared/emulators/shared/{file}.nc")
+        emulator, _ = stored_response(RESULTS / s.name / f"shared/emulators/shared/{file}.nc")
+        emulator = table_response(emulator, s.space) if file == "table" else emulator
         run = partial(predict_all, emulator, values)
         rows.append((title, min(timeit.repeat(run, number=1, repeat=3)) / len(values)))
     put(PAGE, "times", pd.DataFrame(rows, columns=["Model", "Seconds an evaluation"]))

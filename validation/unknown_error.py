@@ -1,6 +1,6 @@
 """Coverage with an inferred error, on sites whose heterogeneity the study omits.
 
-python -m validation.unknown_error [SITES [FIRST_SEED]]
+python -m validation.unknown_error TABLE [SITES [FIRST_SEED]]
 """
 
 import sys
@@ -9,85 +9,93 @@ from multiprocessing import Pool
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
-from plumewise.engines.simulator import Simulator
-from plumewise.fields.simulation import FieldSimulator
-from plumewise.inference.displacement import displaced
-from plumewise.inference.infer import rough_draws
-from plumewise.inference.sources import source_problem
-from plumewise.responses.table import build_table
-from plumewise.site.conductivity import Covariance, Measurements
-from plumewise.site.samples import LabResults, Sampling
-from plumewise.study.reading.samples import error_priors
-from tests.studies import study
+from plumewise.forecast.misfit import residuals_of
+from plumewise.inference.fit import add_fit
+from plumewise.inference.infer import Problem, rough_draws
+from plumewise.inference.inversion import apparent_draws
+from plumewise.responses.response import predict_all
+from plumewise.responses.table import table_response
+from plumewise.site.samples import Sampling
+from tests.studies import table_of, table_problem
 from validation.pages import put
+from validation.sites import LIMIT, Kind, TrueSite, judged, true_site
 
-SITE = {
-    "aquifer.grid": {"nx": 70, "ny": 44, "dx": 5, "dy": 5, "refine": 1},
-    "aquifer.dispersivity": {"longitudinal": 12, "transverse": 2.5},
-    "aquifer.fixed_heads.0.head": 1.75,
-    "sources.0": {
-        "name": "tank",
-        "x": {"uniform": [5, 120]},
-        "y": {"uniform": [20, 200]},
-        "start": {"uniform": [-500, 500]},
-        "end": 800,
-        "mass_rate": {"loguniform": [300, 30_000]},
-    },
+RECEPTORS, LATER, REALIZATIONS = 4, 1500.0, 200
+AQUIFER = {
+    "aquifer.conductivity": {"loguniform": [2, 100]},
+    "aquifer.decay": {"uniform": [0, 0.01]},
+    "sources.0.start": 100,
 }
-NOISE, LIMIT = 0.15, 0.05
-# The variance of ln K, its correlation length, and the wells.
-KINDS = [(0, 40, 8), (0.25, 40, 8), (1, 40, 8), (0.5, 80, 8), (0.5, 20, 5), (0.5, 40, 16)]
+USUAL = [(0, 40, 8), (0.25, 40, 8), (1, 40, 8), (0.5, 80, 8), (0.5, 20, 5), (0.5, 40, 16)]
+TABLES = {
+    "unknown-error": [Kind(*kind, visits) for kind in USUAL for visits in (5, 50)],
+    "other-sites": [
+        Kind(1, 40, 8, channelled=True),
+        Kind(3, 40, 8),
+        *(Kind(variance, 40, wells) for variance in (0, 0.5) for wells in (9, 34)),
+    ],
+    "aquifer-priors": [Kind(0, 40, 16), Kind(0.25, 40, 16), Kind(1, 40, 16)],
+}
 
 
-def trial(seed: int, variance: float, length: float, wells: int, count: int) -> pd.DataFrame:
-    """One site: whether each 90% interval holds the truth, and its width against the prior's."""
-    s, rng = study(SITE), np.random.default_rng(seed)
-    # The priors reach far beyond the true sources, so that they cannot help the coverage.
-    truth, k = rng.uniform((40, 80, 0, 1000), (100, 140, 400, 10_000)), s.k
-    if variance:
-        fields = FieldSimulator(
-            s.aquifer.grid, Covariance(), Measurements(np.empty((0, 2)), np.empty(0)), rng
-        )
-        k = k * np.exp(fields.draw(np.array([0, variance, length, 0]), rng))
-    places = rng.uniform((125, 65), (290, 155), (wells, 2))
-    times = np.tile(np.linspace(500, 1300, count), wells)
-    sampling = Sampling(
-        tuple(map(str, range(wells))), places, np.arange(wells).repeat(count), times
+def trial(seed: int, kind: Kind, with_aquifer: bool = False) -> pd.DataFrame:
+    """Tell for one site whether each 90% range holds the truth, and its width."""
+    rng = np.random.default_rng(seed)
+    site = true_site(seed, kind)
+    if with_aquifer:
+        known = {"conductivity.k": rng.uniform(10, 22), "aquifer.decay": rng.uniform(5e-4, 3e-3)}
+        site = true_site(seed, kind, AQUIFER, known=known)
+    problem = table_problem(site.study)
+    draws = rough_draws(problem, 1, rng)
+    rows = judged(site.study, draws, site.truth)
+    return pd.DataFrame(rows + at_receptors(site, problem, rng.choice(draws, REALIZATIONS), rng))
+
+
+def at_receptors(
+    site: TrueSite, problem: Problem, draws: np.ndarray, rng: np.random.Generator
+) -> list[dict]:
+    """Forecast at places that were never sampled, after the last sample."""
+    s, likelihood, posterior = site.study, problem.likelihood, xr.DataTree()
+    draws = apparent_draws(problem, draws)
+    values, numbers = s.space.at(draws), np.arange(len(draws))
+    predicted = predict_all(likelihood.response, values)
+    add_fit(posterior, likelihood.observations, s.sampling, numbers, values, predicted, rng)
+    places = rng.uniform((125, 65), (320, 155), (RECEPTORS, 2))
+    later = Sampling(("",) * RECEPTORS, places, np.arange(RECEPTORS), np.full(RECEPTORS, LATER))
+    made = predict_all(table_response(table_of(replace(s, sampling=later)), s.space), values)
+    residuals = residuals_of(posterior, s.sampling)
+    made *= np.exp(
+        [residuals.misfits(n, s.space.named(draws[n]), places, made[n], rng) for n in numbers]
     )
-    simulator = Simulator(s.aquifer)
-    true = simulator.samples(k, s.sources.releases(truth), sampling)
-    seen = true * np.exp(NOISE * rng.standard_normal(len(true)))
-    results = LabResults(np.maximum(seen, LIMIT), seen < LIMIT, 0.0, 0.0)
-    errors = error_priors(results)
-    sources = replace(s.sources, values=s.sources.values | errors, companions=tuple(errors))
-    table = build_table(simulator.model(s.k, s.reference_releases()), sources.spans(), sampling)
-    draws = rough_draws(source_problem(sources, s.aquifer, table, sampling, results), 1, rng)
-    draws, rows = displaced(draws, sources, s.aquifer, sampling, results, rng), {}
-    for value, drawn, (name, prior) in zip(truth, draws.T, s.sources.priors.items()):
-        low, high = np.quantile(drawn, [0.05, 0.95])
-        widths = (
-            np.ptp(prior.to_scale(ends)) for ends in ([low, high], prior.quantile([0.05, 0.95]))
-        )
-        rows[name] = {"held": low <= value <= high, "width": np.divide(*widths)}
-    return pd.DataFrame(rows).T.astype(float)
+    true = site.simulator.samples(site.k, site.releases, later)
+    low, high = np.quantile(made, [0.05, 0.95], axis=0)
+    return [
+        {"name": "receptor", "held": held}
+        for held in ((low <= true) & (true <= high))[true > LIMIT]
+    ]
 
 
-def main(sites: int = 50, first_seed: int = 1000) -> None:
-    rows = []
+def main(table: str, sites: int = 50, first_seed: int = 1000) -> None:
+    rows, with_aquifer = [], table == "aquifer-priors"
     with Pool(2) as pool:
-        for kind in KINDS:
-            for count in (5, 50):
-                trials = [(seed, *kind, count) for seed in range(first_seed, first_seed + sites)]
-                found = pd.concat(pool.starmap(trial, trials)).groupby(level=0, sort=False).mean()
-                rows.append(
-                    dict(zip(("Variance", "Length (m)", "Wells", "Samples a well"), (*kind, count)))
-                    | {f"`{name}`": f"{held:.0%}" for name, held in found.held.items()}
-                    | {"Width": f"{found.width.mean():.0%}"}
+        for kind in TABLES[table]:
+            trials = [(seed, kind, with_aquifer) for seed in range(first_seed, first_seed + sites)]
+            found = pd.concat(pool.starmap(trial, trials, 1)).groupby("name", sort=False).mean()
+            variance = f"{kind.variance:g}{', channelled' * kind.channelled}"
+            rows.append(
+                dict(
+                    zip(
+                        ("Variance", "Length (m)", "Wells", "Samples a well"), (variance, *kind[1:])
+                    )
                 )
-                print(*rows[-1].values(), flush=True)
-    put("verification.md", "unknown-error", pd.DataFrame(rows))
+                | {f"`{name}`": f"{held:.0%}" for name, held in found.held.items()}
+                | {"Width": f"{found.width.mean():.0%}"}
+            )
+            print(*rows[-1].values(), found.width.round(2).tolist(), flush=True)
+    put("verification.md", table, pd.DataFrame(rows))
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(sys.argv[1], *map(int, sys.argv[2:]))

@@ -13,6 +13,7 @@ from plumewise.engines.simulator import Simulator, make_engine
 from plumewise.errors import PlumewiseError, StudyError
 from plumewise.inference.posterior import open_posterior
 from plumewise.jobs.artifacts import load, load_table
+from plumewise.parameters.space import Block
 from plumewise.storage import RESULTS, failed_runs
 from plumewise.study.load import load_study
 from plumewise.study.study import Study
@@ -69,17 +70,23 @@ def simulate(
         raise StudyError(
             "your own model is run by `run`: give the study a forecast with known sources"
         )
-    for name in values.keys() - study.sources.values.keys():
+    space = study.space
+    for name in values.keys() - space.values.keys():
         raise StudyError(f"{name} is not a source parameter of {study.name}")
     for name, value in values.items():
-        if value < 0 and name.endswith(("_rate", ".concentration")):
+        if (
+            value < 0
+            and space.parameters[name].possible[0] >= 0
+            and space.parameters[name].key not in ("x", "y")
+        ):
             raise StudyError(f"{name} cannot be negative")
     if k is not None and np.shape(k) not in ((), grid.shape):
         raise StudyError(f"k must be one number or have the shape {grid.shape}, as (y, x)")
-    sources = study.sources.replacing(dict.fromkeys(study.sources.companions, 0.0) | values)
-    if sources.priors:
-        raise StudyError(f"give a value for {', '.join(sources.priors)}")
-    if not sources.possible(np.empty((1, 0)), aquifer).all():
+    others = space.priors.keys() - space.priors_in(Block.SOURCES).keys()
+    space = space.replacing(dict.fromkeys(others, 0.0) | values)
+    if space.priors:
+        raise StudyError(f"give a value for {', '.join(space.priors)}")
+    if not space.possible(np.empty((1, 0)), aquifer).all():
         raise StudyError("a source is outside the aquifer, or ends before it starts")
     k = study.k if k is None else np.broadcast_to(k, grid.shape).ravel().astype(float)
     if k is None or not (k[aquifer.active] > 0).all():
@@ -87,7 +94,7 @@ def simulate(
     when = study.key_times if times is None else np.unique(times).astype(float)
     engine = make_engine(study.engine, failed_runs(study.name))
     simulator, k = Simulator(aquifer, engine).at(k, values)
-    maps = simulator.maps(k, sources.releases(np.empty(0)), when)
+    maps = simulator.maps(k, space.releases(np.empty(0)), when)
     concentration = np.where(
         aquifer.active, maps.concentration + simulator.aquifer.background, np.nan
     )

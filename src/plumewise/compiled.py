@@ -19,7 +19,11 @@ from plumewise.cache import cache_folder
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Full fastmath would assume that no value is infinite; log-densities and open-ended releases are.
-OPTIONS = {"fastmath": {"contract", "reassoc", "arcp", "nsz"}, "error_model": "numpy"}
+OPTIONS = {
+    "fastmath": {"contract", "reassoc", "arcp", "nsz"},
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
 
 # Plain Python with functions that other modules compile.
 COMPILED_ELSEWHERE = ("placement.py", "releases.py")
@@ -59,8 +63,13 @@ class _SharedCache(FunctionCache):
         self._cache_file = IndexDataCacheFile(self.cache_path, name, stamp)
 
 
-def compiled(function: Function) -> Function:
-    dispatcher = numba.njit(**OPTIONS)(function)
+def allocation_free(function: Function) -> Function:
+    """Compile a function that makes no array. Without reference counts, a call costs nothing."""
+    return compiled(function, _nrt=False)
+
+
+def compiled(function: Function, **options: bool) -> Function:
+    dispatcher = numba.njit(**OPTIONS, **options)(function)
     users_setting, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(FOLDER)
     try:
         FOLDER.mkdir(parents=True, exist_ok=True)
@@ -80,8 +89,8 @@ def method(function: Function) -> Function:
     name = function.__name__
     if name not in _method_names:
         _method_names.add(name)
-        # Without reference counting, a call on a tuple of many arrays costs next to nothing.
-        options = {**OPTIONS, "_nrt": False}
+        # A real call would count references to every array of the tuple, and copy it.
+        options = {**OPTIONS, "_nrt": False, "forceinline": True}
 
         @overload_method(numba.types.BaseNamedTuple, name, jit_options=options, strict=False)
         def implementation(self: Any, point: Any) -> Any:

@@ -17,7 +17,7 @@ SCRATCH_PREFIX = ".partial-"
 
 
 def failed_runs(name: str) -> Path:
-    """Where the files of a study's failed MODFLOW runs are kept."""
+    """Give the folder that keeps the files of a study's failed MODFLOW runs."""
     return RESULTS / name / "logs/failed-runs"
 
 

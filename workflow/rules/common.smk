@@ -3,13 +3,16 @@ import re
 import shlex
 import sys
 from contextlib import contextmanager
+from dataclasses import replace
 from types import SimpleNamespace
 
 from plumewise.errors import BAD_INPUT, PlumewiseError
-from plumewise.jobs import ownership, plan, route
+from plumewise.jobs import division, ownership, route
 from plumewise.jobs.fingerprints import fingerprint, study_version
 from plumewise.jobs.resources import request
 from plumewise.jobs.studies import load_studies, print_answers
+from plumewise.responses.reach import table_reach
+from plumewise.study.plan import TABLE, Route
 
 
 @contextmanager
@@ -38,7 +41,7 @@ wildcard_constraints:
     scenario="[^/]+",
     control="[^/]+",
     domain="[^/]+",
-    island=r"\d+",
+    pair=r"\d+",
     engine=r"\w+",
     batch=r"\d+-\d+",
 
@@ -82,7 +85,7 @@ def for_scenarios(condition, path):
 
 
 def for_batches(path):
-    return by_study(lambda s, w: expand(path, **w, batch=plan.ensemble_batches(s, w.scenario)))
+    return by_study(lambda s, w: expand(path, **w, batch=division.ensemble_batches(s, w.scenario)))
 
 
 def reference_on(engine_of):
@@ -100,31 +103,24 @@ def once_routed(name, paths):
         STUDIES[name] = route.routed(AS_WRITTEN[name])
         return expand(paths, study=name)
 
-    return settled if AS_WRITTEN[name].backward_runs else expand(paths, study=name)
+    return settled if AS_WRITTEN[name].plan.backward_runs else expand(paths, study=name)
 
 
 def table_domains(study):
-    return list(dict.fromkeys(plan.emulator_domain(study, each) for each in study.scenarios))
+    return list(dict.fromkeys(division.emulator_domain(study, each) for each in study.scenarios))
 
 
-def shared_emulator(study, scenario, surrogate=False):
+def shared_response(study, scenario, surrogate=False):
+    """The response over the priors that a scenario starts from."""
     table = rules.join_responses if study.aquifer.model else rules.response_table
-    on_table = study.emulator == "table" and not surrogate
+    on_table = study.plan.emulator == TABLE and not surrogate
     path = table.output[0] if on_table else rules.train_surrogates.output.surrogate
-    domain = plan.emulator_domain(study, scenario) if scenario else plan.BASE
+    domain = division.emulator_domain(study, scenario) if scenario else division.BASE
     return path.format(study=study.name, domain=domain)
 
 
-def emulator_of(study, scenario):
-    """The one that a scenario is sampled on."""
-    if study.correcting_runs or study.refining_runs:
-        maker = rules.correct_emulator if study.correcting_runs else rules.refine_surrogate
-        return maker.output[0].format(study=study.name, scenario=scenario)
-    return shared_emulator(study, scenario)
-
-
 def is_resolved(study):
-    return study.infers_sources and not study.aquifer.model
+    return study.sampling and not study.aquifer.model
 
 
 def resolves_receptors(study):
@@ -136,43 +132,50 @@ def scenario_and_control(path):
 
 
 def table_parts(study):
-    """The files that each joined table is made of. A table that the study lacks has none."""
-    name, trained = study.name, study.infers_sources and study.surrogate
-    domains = dict.fromkeys(plan.emulator_domain(study, each) for each in study.scenarios)
-    compared = study.scenarios if study.file.emulator.compare else []
-    return {
-        "relative_entropy": [
-            ENTROPY.format(study=name, scenario=scenario, control=control)
+    """The stored results that each of the study's tables is made from, beside its posteriors."""
+    name, plan, scenarios = study.name, study.plan, list(study.scenarios)
+    domains = table_domains(study)
+
+    def each(path, **others):
+        return expand(path, study=name, scenario=scenarios, **others)
+
+    parts = {"summary": []}
+    if plan.realizations > 1:
+        parts["metrics"] = each(rules.reduce_forecast.output)
+    if study.receptors:
+        parts["receptors"] = [
+            rules.run_ensemble.output[0].format(study=name, scenario=scenario, batch=batch)
+            for scenario in scenarios
+            for batch in division.ensemble_batches(study, scenario)
+        ]
+    if study.mass_time is not None:
+        parts["mass"] = []
+    if any(source.history for source in study.file.sources):
+        parts["history"] = []
+    if study.file.drilling:
+        parts["drilling"] = each(rules.drilling.output.best)
+    if study.comparisons:
+        parts["relative_entropy"] = [
+            rules.relative_entropy.output[0].format(study=name, scenario=scenario, control=control)
             for scenario, control in study.comparisons
-        ],
-        "receptors": expand(
-            rules.receptors.output, study=name, scenario=study.scenarios if study.receptors else []
-        ),
-        "mass": expand(
-            rules.released_mass.output,
-            study=name,
-            scenario=[] if study.mass_time is None else study.scenarios,
-        ),
-        "drilling": expand(
-            rules.drilling.output.best,
-            study=name,
-            scenario=study.scenarios if study.file.drilling else [],
-        ),
-        "surrogates": expand(
-            rules.train_surrogates.output.errors, study=name, domain=domains if trained else []
-        ),
-        "surrogate_shift": expand(
-            rules.compare_surrogate.output.shift, study=name, scenario=compared
-        ),
-    }
+        ]
+    if plan.surrogate:
+        parts["surrogates"] = expand(
+            rules.train_surrogates.output.errors, study=name, domain=domains
+        )
+    if study.file.emulator.compare:
+        parts["surrogate_shift"] = each(rules.compare_surrogate.output.shift)
+    return parts
 
 
 def study_tables(study, wildcards):
-    tables = [table for table, parts in table_parts(study).items() if parts]
-    tables += ["metrics"] * (study.realizations > 1) + ["sensitivity"] * bool(
-        study.file.sensitivity
-    )
+    tables = [*table_parts(study)] + ["sensitivity"] * bool(study.file.sensitivity)
     return expand("results/{study}/{table}.csv", study=study.name, table=tables)
+
+
+def for_table(names, part):
+    """A part of the study that only these tables are given, so that no other reruns for it."""
+    return lambda s, w: part(s) if w.table in names.split() else None
 
 
 def studies_where(condition):
@@ -182,7 +185,7 @@ def studies_where(condition):
 def engine_environment(wildcards):
     engine = wildcards.get("engine") or STUDIES[wildcards.study].engine.name
     name = "core" if engine == "builtin" else "modflow"
-    name = "geostatistics" if STUDIES[wildcards.study].joint and name == "core" else name
+    name = "geostatistics" if STUDIES[wildcards.study].field and name == "core" else name
     return str(Path(workflow.basedir, "envs", f"{name}.yaml"))
 
 
@@ -192,12 +195,17 @@ def makes_field(study):
 
 def has_reference(study):
     if study.aquifer.model:
-        return not study.realizations
-    return bool(study.sources.names) and (study.field is None or makes_field(study))
+        return not study.plan.realizations
+    return bool(study.space.sources) and (study.field is None or makes_field(study))
+
+
+def informs_site(study):
+    """Whether the posterior has more than the field's parameters."""
+    return study.plan.route in (Route.RESPONSE, Route.JOINT)
 
 
 def has_posterior(study):
-    return study.infers_field or study.infers_sources or study.joint
+    return study.plan.has_posterior
 
 
 # Parts of a study that several rules are given.
@@ -205,43 +213,35 @@ AQUIFER = {"aquifer": lambda s, w: s.aquifer}
 GRID = {"grid": lambda s, w: s.aquifer.grid}
 KNOWN_K = {"k": lambda s, w: s.k}
 MODEL = AQUIFER | KNOWN_K | {"engine": lambda s, w: s.engine}
-SAMPLER = {"sampler": lambda s, w: s.file.sampler}
+SAMPLER = {"sampler": lambda s, w: s.sampler}
 SAMPLING = {"sampling": lambda s, w: s.sampling}
 REFERENCE_RELEASES = {"releases": lambda s, w: s.reference_releases()}
-SOURCES = {"sources": lambda s, w: s.scenarios[w.scenario].sources}
-DOMAIN_SOURCES = {"sources": lambda s, w: plan.domain_sources(s, w.domain)}
-SPANS = {"spans": lambda s, w: plan.domain_sources(s, w.domain).spans()}
+SPACE = {"space": lambda s, w: s.scenarios[w.scenario].space}
+DOMAIN_SPACE = {"space": lambda s, w: division.domain_space(s, w.domain)}
+SPANS = {"spans": lambda s, w: division.domain_space(s, w.domain).spans()}
 CELLS = {"cells": lambda s, w: s.aquifer.cells}
 CARRY_ERROR = {"carry_error": lambda s, w: s.file.emulator.carry_error}
-SOURCE_PROBLEM = (
-    AQUIFER
-    | SOURCES
-    | SAMPLING
-    | CARRY_ERROR
-    | {"observations": lambda s, w: s.observations(w.scenario)}
-)
+HEADS = {"heads": lambda s, w: division.fitted_heads(s)}
+GRID_ERROR = {"carries_grid_error": lambda s, w: s.plan.carries_grid_error}
+OBSERVATIONS = {"observations": lambda s, w: s.observations(w.scenario)}
+INVERSION = AQUIFER | SPACE | SAMPLING | HEADS | CARRY_ERROR | OBSERVATIONS
 FIELD = {
     "field": lambda s, w: s.scenarios[w.scenario].field,
     "measurements": lambda s, w: s.measurements,
 }
-BATCH = {"batch": lambda s, w: plan.named_batch(s, w.scenario, w.batch)}
+BATCH = {"batch": lambda s, w: division.named_batch(s, w.scenario, w.batch)}
 
-JOINT = (
-    AQUIFER
-    | FIELD
-    | SOURCES
-    | SAMPLING
-    | {
-        "observations": lambda s, w: s.observations(w.scenario),
-        "heads": lambda s, w: s.heads,
-        "cap": lambda s, w: plan.joint_cap(s),
-    }
-)
+JOINT = INVERSION | FIELD | KNOWN_K | GRID_ERROR | {"cap": lambda s, w: division.joint_cap(s)}
 UNITS = {"units": lambda s, w: s.units}
-THRESHOLD = {"threshold": lambda s, w: s.file.forecast.threshold}
-
 OWN_MODEL = when(lambda s: s.aquifer.model, "results/{study}/shared/model")
 RESOLUTION = when(is_resolved, "results/{study}/shared/resolution.nc")
 RECEPTOR_CELLS = when(resolves_receptors, "results/{study}/{scenario}/receptor-cells.nc")
 POSTERIOR = "results/{study}/{scenario}/posterior.nc"
-ENTROPY = "results/{study}/{scenario}/relative-entropy/{control}.csv"
+SITE_POSTERIOR = when(informs_site, POSTERIOR)
+IMPROVED = "results/{study}/{scenario}/batches/improved.nc"
+MEMBERS = "results/{study}/{scenario}/batches/members.nc"
+STAND_IN = {
+    "resolution": RESOLUTION,
+    "response": by_study(lambda s, w: shared_response(s, w.scenario)),
+    "improved": when(lambda s: s.plan.improves_response, IMPROVED),
+}

@@ -8,7 +8,7 @@ rule sample_conductivity:
     log:
         "results/{study}/logs/sample_conductivity-{scenario}.log",
     wildcard_constraints:
-        study=studies_where(lambda s: s.infers_field and not s.joint),
+        study=studies_where(lambda s: s.plan.route == Route.FIELD),
     group:
         "sample"
     conda:
@@ -27,8 +27,8 @@ rule simulate_fields:
     input:
         stamp=STAMP,
         field=when(makes_field, rules.reference_field.output),
-        posterior=when(lambda s: s.infers_field or s.joint or s.perturbs, POSTERIOR),
-        members=when(lambda s: s.perturbs, rules.correct_emulator.output.members),
+        posterior=when(has_posterior, POSTERIOR),
+        members=when(lambda s: s.plan.field_patterns, MEMBERS),
     output:
         "results/{study}/{scenario}/batches/fields-{batch}.nc",
     log:

@@ -20,10 +20,10 @@ rule resolve_grid:
             **MODEL,
             **SAMPLING,
             **REFERENCE_RELEASES,
-            sources=lambda s, w: s.sources,
+            space=lambda s, w: s.space,
             field=lambda s, w: s.field,
             measurements=lambda s, w: s.measurements,
-            most_cells=lambda s, w: plan.most_resolved_cells(s),
+            most_cells=lambda s, w: division.most_resolved_cells(s),
         ),
     script:
         "../../scripts/resolve_grid.py"
@@ -48,10 +48,9 @@ rule response_table:
         **given(
             "response_table",
             **AQUIFER,
-            **KNOWN_K,
             **SAMPLING,
             **REFERENCE_RELEASES,
-            **SPANS,
+            reach=lambda s, w: table_reach(division.domain_space(s, w.domain)),
         ),
     script:
         "../../scripts/response_table.py"
@@ -76,9 +75,10 @@ rule run_design:
             "run_design",
             **MODEL,
             **SAMPLING,
-            **DOMAIN_SOURCES,
-            batch=lambda s, w: plan.named_batch(s, w.domain, w.batch),
-            sizes=lambda s, w: (s.file.emulator.training, s.file.emulator.testing),
+            **HEADS,
+            **DOMAIN_SPACE,
+            batch=lambda s, w: division.named_batch(s, w.domain, w.batch),
+            sizes=lambda s, w: (s.plan.training, s.plan.testing),
         ),
     script:
         "../../scripts/run_design.py"
@@ -87,7 +87,9 @@ rule run_design:
 rule train_surrogates:
     """MLP, kriging and SVR, their errors, and the one that is used."""
     input:
-        by_study(lambda s, w: expand(rules.run_design.output, **w, batch=plan.design_batches(s))),
+        by_study(
+            lambda s, w: expand(rules.run_design.output, **w, batch=division.design_batches(s))
+        ),
     output:
         surrogate="results/{study}/shared/emulators/{domain}/surrogate.nc",
         errors="results/{study}/shared/emulators/{domain}/surrogates.csv",
@@ -102,44 +104,47 @@ rule train_surrogates:
         **given(
             "train_surrogates",
             **SAMPLING,
-            **DOMAIN_SOURCES,
-            surrogate=lambda s, w: s.surrogate,
-            training=lambda s, w: s.file.emulator.training,
+            **DOMAIN_SPACE,
+            surrogate=lambda s, w: s.plan.surrogate,
+            training=lambda s, w: s.plan.training,
             mlp=lambda s, w: s.file.emulator.mlp,
         ),
     script:
         "../../scripts/train_surrogates.py"
 
 
-rule refine_surrogate:
-    """The surrogate, trained again on runs near a scenario's posterior."""
+rule improve_response:
+    """Engine runs near a scenario's posterior, which correct its response and measure its error."""
     input:
         model=OWN_MODEL,
         resolution=RESOLUTION,
-        surrogate=by_study(lambda s, w: shared_emulator(s, w.scenario, surrogate=True)),
+        field=when(makes_field, rules.reference_field.output),
+        response=STAND_IN["response"],
         design=by_study(
             lambda s, w: expand(
                 rules.run_design.output,
                 study=s.name,
-                domain=plan.emulator_domain(s, w.scenario),
-                batch=plan.design_batches(s),
+                domain=division.emulator_domain(s, w.scenario),
+                batch=division.design_batches(s) if s.plan.rounds.training else [],
             )
         ),
     output:
-        "results/{study}/{scenario}/batches/surrogate.nc",
+        improved=IMPROVED,
+        members=MEMBERS,
     log:
-        "results/{study}/logs/refine_surrogate-{scenario}.log",
+        "results/{study}/logs/improve_response-{scenario}.log",
     conda:
         engine_environment
     threads: 1
     resources:
-        **sized("refining"),
+        **sized("improving"),
     params:
         **given(
-            "refine_surrogate",
-            **(SOURCE_PROBLEM | MODEL),
-            settings=lambda s, w: s.file.emulator,
-            budget=lambda s, w: s.refining_runs,
+            "improve_response",
+            **(INVERSION | MODEL | FIELD | GRID_ERROR),
+            emulator=lambda s, w: s.plan.emulator,
+            mlp=lambda s, w: s.file.emulator.mlp,
+            rounds=lambda s, w: s.plan.rounds,
         ),
     script:
-        "../../scripts/refine_surrogate.py"
+        "../../scripts/improve_response.py"

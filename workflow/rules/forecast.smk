@@ -7,10 +7,10 @@ rule resolve_receptors:
             lambda s, w: expand(
                 rules.simulate_fields.output,
                 **w,
-                batch=plan.probed_batches(s, w.scenario) if s.field else [],
+                batch=division.probed_batches(s, w.scenario) if s.field else [],
             )
         ),
-        posterior=when(lambda s: s.infers_sources, POSTERIOR),
+        posterior=SITE_POSTERIOR,
     output:
         "results/{study}/{scenario}/receptor-cells.nc",
     log:
@@ -24,9 +24,9 @@ rule resolve_receptors:
         **given(
             "resolve_receptors",
             **MODEL,
-            **SOURCES,
-            batch=lambda s, w: plan.probe_batch(s, w.scenario),
-            watch=lambda s, w: plan.watch(s),
+            **SPACE,
+            batch=lambda s, w: division.probe_batch(s, w.scenario),
+            watch=lambda s, w: division.watch(s),
         ),
     script:
         "../../scripts/resolve_receptors.py"
@@ -40,7 +40,7 @@ rule run_ensemble:
         resolution=RESOLUTION,
         receptor_cells=RECEPTOR_CELLS,
         fields=when(lambda s: s.field, rules.simulate_fields.output),
-        posterior=when(lambda s: s.infers_sources, POSTERIOR),
+        posterior=SITE_POSTERIOR,
     output:
         "results/{study}/{scenario}/batches/runs-{batch}.nc",
     log:
@@ -56,10 +56,11 @@ rule run_ensemble:
         **given(
             "run_ensemble",
             **MODEL,
-            **SOURCES,
+            **SPACE,
             **BATCH,
+            **SAMPLING,
             times=lambda s, w: s.forecast_times,
-            watch=lambda s, w: plan.watch(s),
+            watch=lambda s, w: division.watch(s),
         ),
     script:
         "../../scripts/run_ensemble.py"
@@ -96,14 +97,17 @@ rule reduce_forecast:
         "../../scripts/reduce_forecast.py"
 
 
-rule metrics:
-    """I1, I2, I3 and areas, for all scenarios."""
+rule drilling:
+    """What one more sample would tell, in every cell, and the best places."""
     input:
-        for_scenarios(lambda s: True, rules.reduce_forecast.output),
+        batches=for_batches(rules.run_ensemble.output),
+        posterior=when(has_posterior, POSTERIOR),
+        resolution=RESOLUTION,
     output:
-        "results/{study}/metrics.csv",
+        map="results/{study}/{scenario}/drilling.nc",
+        best="results/{study}/{scenario}/drilling.csv",
     log:
-        "results/{study}/logs/metrics.log",
+        "results/{study}/logs/drilling-{scenario}.log",
     group:
         "finish"
     conda:
@@ -112,6 +116,13 @@ rule metrics:
     resources:
         **sized("reduction"),
     params:
-        **given("metrics", **CELLS, **THRESHOLD),
+        **given(
+            "drilling",
+            **AQUIFER,
+            **SPACE,
+            receptor=lambda s, w: division.drilling_receptor(s),
+            observations=lambda s, w: s.observations(w.scenario),
+            settings=lambda s, w: s.file.drilling,
+        ),
     script:
-        "../../scripts/metrics.py"
+        "../../scripts/drilling.py"

@@ -5,16 +5,16 @@ rule joint_chains:
         field=when(makes_field, rules.reference_field.output),
         resolution=RESOLUTION,
     output:
-        "results/{study}/{scenario}/batches/chains-{island}.nc",
+        "results/{study}/{scenario}/batches/chains-{pair}.nc",
     log:
-        "results/{study}/logs/joint_chains-{scenario}-{island}.log",
+        "results/{study}/logs/joint_chains-{scenario}-{pair}.log",
     conda:
         "../../envs/geostatistics.yaml"
     threads: 1
     resources:
         **sized("joint"),
     params:
-        **given("joint_chains", **JOINT, islands=lambda s, w: plan.islands(s)),
+        **given("joint_chains", **JOINT, pairs=lambda s, w: division.chain_pairs(s)),
     script:
         "../../scripts/joint_chains.py"
 
@@ -25,14 +25,16 @@ rule joint_posterior:
         field=when(makes_field, rules.reference_field.output),
         resolution=RESOLUTION,
         chains=by_study(
-            lambda s, w: expand(rules.joint_chains.output, **w, island=range(plan.islands(s)))
+            lambda s, w: expand(
+                rules.joint_chains.output, **w, pair=range(division.chain_pairs(s))
+            )
         ),
     output:
         POSTERIOR,
     log:
         "results/{study}/logs/joint_posterior-{scenario}.log",
     wildcard_constraints:
-        study=studies_where(lambda s: s.joint),
+        study=studies_where(lambda s: s.plan.route == Route.JOINT),
     conda:
         "../../envs/geostatistics.yaml"
     threads: 1

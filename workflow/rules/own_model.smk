@@ -40,7 +40,7 @@ rule join_responses:
     """The backward runs as one response table."""
     input:
         lambda w: expand(
-            rules.backward_run.output, **w, visit=range(AS_WRITTEN[w.study].backward_runs)
+            rules.backward_run.output, **w, visit=range(AS_WRITTEN[w.study].plan.backward_runs)
         ),
     output:
         "results/{study}/shared/emulators/{domain}/backward-table.nc",
@@ -78,34 +78,8 @@ checkpoint choose_route:
             "choose_route",
             **MODEL,
             **SAMPLING,
-            sources=lambda s, w: plan.domain_sources(s, table_domains(s)[0]),
+            space=lambda s, w: division.domain_space(s, table_domains(s)[0]),
             obstacle=lambda s, w: route.obstacle_to_forward_route(AS_WRITTEN[s.name]),
         ),
     script:
         "../../scripts/choose_route.py"
-
-
-rule correct_emulator:
-    """Forward runs near a scenario's posterior, and the emulator moved to agree with them."""
-    input:
-        model=rules.prepare_model.output,
-        emulator=by_study(lambda s, w: shared_emulator(s, w.scenario)),
-    output:
-        emulator="results/{study}/{scenario}/batches/corrected.nc",
-        members="results/{study}/{scenario}/batches/members.nc",
-    log:
-        "results/{study}/logs/correct_emulator-{scenario}.log",
-    conda:
-        "../../envs/modflow.yaml"
-    threads: 1
-    resources:
-        **sized("refining"),
-    params:
-        **given(
-            "correct_emulator",
-            **(SOURCE_PROBLEM | MODEL | FIELD),
-            count=lambda s, w: s.correcting_runs,
-            on_table=lambda s, w: s.emulator == "table",
-        ),
-    script:
-        "../../scripts/correct_emulator.py"

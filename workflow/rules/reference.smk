@@ -18,7 +18,7 @@ rule reference_field:
             "reference_field",
             **GRID,
             covariance=lambda s, w: s.field.covariance,
-            values=lambda s, w: s.field.parameters.replacing(s.truth).template()[0],
+            values=lambda s, w: s.field.space.replacing(s.truth).template()[0],
             lattice=lambda s, w: s.file.synthetic.conductivity_lattice,
         ),
     script:
@@ -32,7 +32,9 @@ rule reference_run:
         stamp=STAMP,
         field=when(makes_field, rules.reference_field.output),
         posterior=by_study(
-            lambda s, w: expand(POSTERIOR, study=s.name, scenario=plan.mapped_scenario(s) or [])
+            lambda s, w: expand(
+                POSTERIOR, study=s.name, scenario=division.mapped_scenario(s) or []
+            )
         ),
     output:
         "results/{study}/shared/reference-{engine}.nc",
@@ -49,9 +51,9 @@ rule reference_run:
             **AQUIFER,
             **KNOWN_K,
             **REFERENCE_RELEASES,
-            engine=lambda s, w: s.engine.model_copy(update={"name": w.engine}),
-            sources=lambda s, w: plan.mapped_scenario(s)
-            and s.scenarios[plan.mapped_scenario(s)].sources,
+            engine=lambda s, w: replace(s.engine, name=w.engine),
+            space=lambda s, w: division.mapped_scenario(s)
+            and s.scenarios[division.mapped_scenario(s)].space,
             times=lambda s, w: s.key_times,
         ),
     script:

@@ -1,23 +1,44 @@
-rule summary:
-    """Statistics of every sampled parameter, for all scenarios."""
+rule table:
+    """One table of the study, over all its scenarios."""
     input:
         stamp=STAMP,
+        parts=by_study(lambda s, w: table_parts(s)[w.table]),
         posteriors=for_scenarios(has_posterior, POSTERIOR),
+        cells=by_study(
+            lambda s, w: (
+                for_scenarios(resolves_receptors, rules.resolve_receptors.output)(w)
+                if w.table == "receptors"
+                else []
+            )
+        ),
     output:
-        "results/{study}/summary.csv",
+        "results/{study}/{table}.csv",
     log:
-        "results/{study}/logs/summary.log",
+        "results/{study}/logs/table-{table}.log",
+    wildcard_constraints:
+        table="summary|metrics|receptors|mass|history|drilling|relative_entropy|surrogates|surrogate_shift",
     group:
         "finish"
     conda:
         "../../envs/core.yaml"
     threads: 1
     resources:
-        **sized("small"),
+        **sized("reduction"),
     params:
-        **given("summary", **UNITS, truth=lambda s, w: s.truth or {}),
+        **given(
+            "table",
+            **(AQUIFER | UNITS),
+            spaces=lambda s, w: {name: each.space for name, each in s.scenarios.items()},
+            has_samples=lambda s, w: bool(s.sampling),
+            parameters=for_table("summary", lambda s: s.parameters),
+            truth=for_table("summary", lambda s: s.truth or {}),
+            threshold=for_table("metrics", lambda s: s.file.forecast.threshold),
+            receptors=for_table("receptors", lambda s: s.receptors),
+            sharing=for_table("receptors", lambda s: s.sharing_sources),
+            time=for_table("mass", lambda s: s.mass_time),
+        ),
     script:
-        "../../scripts/summary.py"
+        "../../scripts/table.py"
 
 
 rule export_maps:
@@ -25,7 +46,7 @@ rule export_maps:
     input:
         stamp=STAMP,
         posterior=when(has_posterior, POSTERIOR),
-        forecast=when(lambda s: s.realizations, rules.reduce_forecast.output),
+        forecast=when(lambda s: s.plan.realizations, rules.reduce_forecast.output),
         fields=when(lambda s: s.field_count, rules.collect_fields.output),
     output:
         directory("results/{study}/{scenario}/maps"),
@@ -39,7 +60,7 @@ rule export_maps:
     resources:
         **sized("reduction"),
     params:
-        **given("export_maps", **AQUIFER, **SOURCES, **UNITS),
+        **given("export_maps", **AQUIFER, **SPACE, **UNITS),
     script:
         "../../scripts/export_maps.py"
 
@@ -47,9 +68,8 @@ rule export_maps:
 rule report:
     """The answer, the figures and the page."""
     input:
-        summary=rules.summary.output,
         posteriors=for_scenarios(has_posterior, POSTERIOR),
-        forecasts=for_scenarios(lambda s: s.realizations, rules.reduce_forecast.output),
+        forecasts=for_scenarios(lambda s: s.plan.realizations, rules.reduce_forecast.output),
         fields=for_scenarios(lambda s: s.field_count, rules.collect_fields.output),
         drilling=for_scenarios(lambda s: s.file.drilling, rules.drilling.output.map),
         maps=for_scenarios(lambda s: s.aquifer.grid.crs, rules.export_maps.output),
@@ -57,11 +77,12 @@ rule report:
             lambda s: s.file.emulator.compare, rules.compare_surrogate.output.posterior
         ),
         tables=by_study(study_tables),
-        emulator_checks=for_scenarios(lambda s: s.is_checked, rules.verify_emulator.output),
+        emulator_checks=for_scenarios(lambda s: s.plan.checking_runs, rules.verify_emulator.output),
         reference_field=when(makes_field, rules.reference_field.output),
         reference=reference_on(lambda s: has_reference(s) and s.engine.name),
         cross_check=reference_on(lambda s: s.file.cross_check),
         resolution=RESOLUTION,
+        improvements=for_scenarios(lambda s: s.plan.improves_response, IMPROVED),
         receptor_cells=for_scenarios(resolves_receptors, rules.resolve_receptors.output),
     output:
         page=report("results/{study}/report.html", "../report/page.rst", category="{study}"),

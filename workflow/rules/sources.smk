@@ -1,14 +1,13 @@
 rule sample_sources:
     """The posterior of the sources."""
     input:
-        resolution=RESOLUTION,
-        emulator=by_study(lambda s, w: emulator_of(s, w.scenario)),
+        **STAND_IN,
     output:
         POSTERIOR,
     log:
         "results/{study}/logs/sample_sources-{scenario}.log",
     wildcard_constraints:
-        study=studies_where(lambda s: s.infers_sources and not s.joint),
+        study=studies_where(lambda s: s.plan.route == Route.RESPONSE),
     group:
         "sample"
     conda:
@@ -17,7 +16,7 @@ rule sample_sources:
     resources:
         **sized("chains"),
     params:
-        **given("sample_sources", **SOURCE_PROBLEM, **SAMPLER),
+        **given("sample_sources", **INVERSION, **SAMPLER),
     script:
         "../../scripts/sample_sources.py"
 
@@ -25,9 +24,9 @@ rule sample_sources:
 rule compare_surrogate:
     """The same posterior on a surrogate, with and without its error, against the exact one."""
     input:
+        **STAND_IN,
         exact=POSTERIOR,
-        resolution=RESOLUTION,
-        surrogate=by_study(lambda s, w: shared_emulator(s, w.scenario, surrogate=True)),
+        surrogate=by_study(lambda s, w: shared_response(s, w.scenario, surrogate=True)),
     output:
         posterior="results/{study}/{scenario}/posterior-surrogate.nc",
         shift="results/{study}/{scenario}/surrogate_shift.csv",
@@ -41,7 +40,7 @@ rule compare_surrogate:
     resources:
         **sized("repeated chains"),
     params:
-        **given("compare_surrogate", **SOURCE_PROBLEM, **SAMPLER),
+        **given("compare_surrogate", **INVERSION, **SAMPLER),
     script:
         "../../scripts/compare_surrogate.py"
 
@@ -49,10 +48,9 @@ rule compare_surrogate:
 rule verify_emulator:
     """A few engine runs at posterior draws, where a surrogate's error may differ from its tests'."""
     input:
+        **STAND_IN,
         model=OWN_MODEL,
         posterior=POSTERIOR,
-        resolution=RESOLUTION,
-        emulator=by_study(lambda s, w: emulator_of(s, w.scenario)),
     output:
         "results/{study}/{scenario}/surrogate-check.nc",
     log:
@@ -67,8 +65,8 @@ rule verify_emulator:
     params:
         **given(
             "verify_emulator",
-            **(SOURCE_PROBLEM | MODEL),
-            batch=lambda s, w: plan.named_batch(s, w.scenario, plan.VERIFYING_BATCH),
+            **(INVERSION | MODEL),
+            runs=lambda s, w: s.plan.checking_runs,
         ),
     script:
         "../../scripts/verify_emulator.py"

@@ -10,8 +10,8 @@ MODULES = [
     "plumewise.cli.forks",
     "plumewise.forecast.reference",
     "plumewise.responses.table",
-    "plumewise.inference.sources",
-    "plumewise.jobs.artifacts",
+    "plumewise.jobs.inversions",
+    "plumewise.jobs.responses",
     "plumewise.jobs.context",
 ]
 

@@ -10,10 +10,10 @@ from plumewise.engines.own.preparation import prepare
 from plumewise.engines.own.simulator import OwnSimulator
 from plumewise.errors import EngineError
 from plumewise.jobs import route
-from plumewise.jobs.plan import watch
+from plumewise.jobs.division import watch
 from plumewise.jobs.resources import SECONDS_A_CELL_STEP
 from plumewise.storage import failed_runs
-from plumewise.study.budget import run_counts
+from plumewise.study.plan import run_counts
 from plumewise.study.study import Study
 
 TRIAL_SECONDS, LEAST_TRIED_STEPS = 3, 5
@@ -40,13 +40,13 @@ def try_own_model(study: Study) -> tuple[Study, np.ndarray, str]:
                 simulator.validate(releases)
         except EngineError as error:
             raise EngineError(f"the model's transport cannot be run. {error}") from None
-        if study.backward_runs:
+        if study.plan.backward_runs:
             study = _try_backward(study, simulator, float(np.ptp(tried)))
         head = np.where(simulator.weights.wet.ravel(), simulator.state["head"], np.nan)
     steps = len(edges) - 1
     each = START_SECONDS + seconds_a_step * steps
     each += float(simulator.state["seconds"]) * bool(own.coupled or study.field)
-    minutes = each * sum(run_counts(study).values()) / 60
+    minutes = each * sum(run_counts(study, study.plan).values()) / 60
     total = f"{minutes / 60:.1f} hours" if minutes > 120 else f"{max(minutes, 1):.0f} min"
     return study, head, f"about {total} on one core, in runs of {steps:,} time steps"
 
@@ -63,5 +63,5 @@ def _try_backward(study: Study, simulator: OwnSimulator, duration: float) -> Stu
         fault = f"a backward run failed: {error}"
         if obstacle := route.obstacle_to_forward_route(study):
             raise EngineError(f"{fault} No other route is open: {obstacle}.") from None
-        return route.forward_route(study, fault)
+        return study.on_forward_route(fault)
     return study

@@ -12,9 +12,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from plumewise.engines.settings import EngineSettings
 from plumewise.errors import EngineError
 from plumewise.site.aquifer import BED, Aquifer, Stresses
-from plumewise.study.schema.settings import EngineSection
 
 LISTINGS = ("*.lst", "*.list", "*.out")
 COMPLAINT = re.compile(r"error|fail|premature|not converge|no space", re.IGNORECASE)
@@ -28,7 +28,7 @@ class TimedOut(EngineError):
 class External:
     most_refined_cells: ClassVar[int] = 30_000
 
-    settings: EngineSection
+    settings: EngineSettings
     keep_failures_in: Path
 
 
@@ -78,19 +78,19 @@ def run_program(command: list[str], folder: Path, timeout: float, success: str) 
 
 
 def north_first(aquifer: Aquifer, by_cell: np.ndarray) -> np.ndarray:
-    """(layer, row, column), as MODFLOW counts them."""
+    """Arrange values as (layer, row, column), with MODFLOW's first row to the north."""
     return by_cell.reshape(1, *aquifer.grid.shape)[:, ::-1]
 
 
 def listed(aquifer: Aquifer, wanted: np.ndarray, by_cell: np.ndarray) -> list[tuple]:
-    """(layer, row, column, value) of each wanted cell."""
+    """List the layer, row, column and value of each wanted cell."""
     values = north_first(aquifer, by_cell)
     cells = np.argwhere(north_first(aquifer, wanted)).tolist()
     return [(*cell, float(values[tuple(cell)])) for cell in cells]
 
 
 def exchanges(aquifer: Aquifer, stresses: Stresses, rivers: bool) -> list[tuple]:
-    """(layer, row, column, stage, conductance) of general heads, or with the bed of rivers."""
+    """List the cell, stage and conductance of each general head, or with its bed of each river."""
     rows, grid = stresses.exchanges[np.isfinite(stresses.exchanges[:, BED]) == rivers], aquifer.grid
     return [
         (

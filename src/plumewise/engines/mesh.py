@@ -57,7 +57,7 @@ class Mesh:
         return replace(self, aquifer=_refined(aquifer, self.factor, self.parent))
 
     def coarsened(self, values: np.ndarray) -> np.ndarray:
-        """(..., cell) averaged to the study's cells."""
+        """Average (..., cell) to the study's cells."""
         if self.factor == 1:
             return values
         n, nx = self.factor, self.aquifer.grid.nx // self.factor

@@ -8,19 +8,23 @@ from typing import NamedTuple
 import numpy as np
 
 from plumewise.engines.builtin.engine import Builtin, prepare
-from plumewise.engines.builtin.flow import full_aquifer_flow
+from plumewise.engines.builtin.flow import full_aquifer_flow, solve_flow
 from plumewise.engines.builtin.propagator import Propagator
 from plumewise.engines.mesh import Mesh, split
 from plumewise.engines.model import Engine, Model, at_places
+from plumewise.engines.settings import EngineSettings
 from plumewise.site.aquifer import Aquifer
 from plumewise.site.grid import turned
+from plumewise.site.medium import varied, varied_k
 from plumewise.site.receptor import Watch
 from plumewise.site.releases import END
 from plumewise.site.samples import Sampling
-from plumewise.study.schema.settings import EngineSection
 
 MOST_UNDERSHOOT = 0.01
 RICHARDSON = 4 / 3  # Halving the cells removes three quarters of a second-order error.
+# Of the change from cells twice as large, a third is still to come (Richardson). Points shift
+# within their cells as these are halved, so that is taken as uncertain by half the change.
+STILL_TO_COME, ITS_SD = 1 / 3, 1 / 2
 MODFLOW_SECONDS = 1e-5  # for each cell and each cell that the water crosses
 FLUSHED = 1e-6  # of what the plume held when its release ended
 FACTORS = (1, 2, 3, 4, 6, 8, 12, 16)
@@ -34,7 +38,7 @@ class Maps(NamedTuple):
     seen: np.ndarray | None = None  # (moment, point), where a watch was kept
 
 
-def make_engine(settings: EngineSection, keep_failures_in: Path) -> Engine:
+def make_engine(settings: EngineSettings, keep_failures_in: Path) -> Engine:
     if settings.name == "mf6":
         from plumewise.engines.mf6 import Modflow6  # flopy takes a second to import.
 
@@ -68,8 +72,8 @@ class Simulator:
 
     def at(self, k: np.ndarray, values: dict[str, float]) -> tuple["Simulator", np.ndarray]:
         """This simulator and K, with whichever of the values are the aquifer's."""
-        aquifer = self.aquifer.with_values(values)
-        return replace(self, aquifer=aquifer), aquifer.k_with_values(k, values)
+        aquifer = varied(self.aquifer, values)
+        return replace(self, aquifer=aquifer), varied_k(aquifer, k, values)
 
     def model(self, k: np.ndarray, releases: np.ndarray, factor: int | None = None) -> Model:
         factor = factor or next(self.factors())
@@ -98,7 +102,7 @@ class Simulator:
         return 4 * factor**2 * self.aquifer.grid.size <= self.engine.most_refined_cells
 
     def seconds(self, k: np.ndarray, releases: np.ndarray, duration: float, factor: int) -> float:
-        """About how long one run takes on cells that are split this many times each way."""
+        """Estimate how long one run takes on cells that are split this many times each way."""
         if isinstance(self.engine, Builtin):
             return Propagator(prepare(self.model(k, releases, 1))[1]).seconds(duration, factor)
         return MODFLOW_SECONDS * (self.aquifer.grid.size * factor**2) ** 1.5
@@ -125,7 +129,7 @@ class Simulator:
         )
 
     def discharges(self, k: np.ndarray, releases: np.ndarray, points: np.ndarray) -> np.ndarray:
-        """(point, east or north): the flow for each unit of width, averaged over the periods."""
+        """Give the flow for each unit of width, over all periods, as (point, east or north)."""
         model, grid = self.model(k, releases, 1), self.aquifer.grid
         flows = [full_aquifer_flow(model, stresses) for stresses in self.aquifer.periods]
         east, north = np.mean(
@@ -143,6 +147,12 @@ class Simulator:
         times, which = np.unique(sampling.time, return_inverse=True)
         return self.at_points(k, releases, times, sampling.points, factor)[which, sampling.well]
 
+    def heads(self, k: np.ndarray, releases: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """Give the heads of the first period's steady flow at these places."""
+        model = self.model(k, releases)
+        head = solve_flow(model, model.aquifer.periods[0]).head
+        return at_places(model.mesh, np.nan_to_num(head.ravel()), places)
+
     def at_points(
         self,
         k: np.ndarray,
@@ -151,7 +161,7 @@ class Simulator:
         points: np.ndarray,
         factor: int | None = None,
     ) -> np.ndarray:
-        """(time, point)."""
+        """Give the concentration above the background, as (time, point)."""
         return self.engine.solve(self.model(k, releases, factor), times, points).concentration.clip(
             0
         )

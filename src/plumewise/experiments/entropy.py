@@ -3,6 +3,7 @@
 Jointly it is E_p[ln p - ln q], from the two log-densities and their normalising constants. For
 one parameter, each marginal is the density of greatest entropy on its prior's range with the
 draws' mean and variance: a truncated normal, or in the limit an exponential or a uniform.
+Where a route has no log-density over the whole priors, the joint one is a fitted normal.
 """
 
 from collections.abc import Callable
@@ -26,17 +27,18 @@ LogDensity = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
-class Portrait:
+class Density:
     """A posterior's draws and normalised log-densities, all in terms of parameter values."""
 
     priors: Priors
     draws: np.ndarray
     joint: LogDensity
     marginals: list[LogDensity]
+    method: str  # of the joint density
 
 
-def portray(problem: Problem, draws: np.ndarray, rng: np.random.Generator) -> Portrait:
-    priors, target = problem.parameters.priors, problem.target
+def density_of(problem: Problem, draws: np.ndarray, rng: np.random.Generator) -> Density:
+    priors, target = problem.space.priors, problem.target
     fits = [_marginal(prior, values) for prior, values in zip(priors.values(), draws.T)]
     draws = thinned(draws, MOST_DRAWS)
     constant = _log_evidence(lambda z: log_densities(target, z), to_points(priors, draws), rng)
@@ -45,11 +47,26 @@ def portray(problem: Problem, draws: np.ndarray, rng: np.random.Generator) -> Po
         points = to_points(priors, values)
         return log_densities(target, points) - constant - points[:, target.log_scale].sum(axis=1)
 
-    return Portrait(priors, draws, joint, fits)
+    return Density(priors, draws, joint, fits, "log-densities")
 
 
-def relative_entropy(p: Portrait, q: Portrait) -> dict[str, float]:
-    """In nats, by parameter and jointly. Infinite where p allows what q's prior rules out."""
+def fitted_density(priors: Priors, draws: np.ndarray) -> Density:
+    fits = [_marginal(prior, values) for prior, values in zip(priors.values(), draws.T)]
+    points, logged = to_points(priors, draws), [prior.log for prior in priors.values()]
+    mean, sd = points.mean(axis=0), points.std(axis=0)
+    normal = multivariate_normal(cov=np.atleast_2d(np.corrcoef(points.T)))
+
+    def joint(values: np.ndarray) -> np.ndarray:
+        points = to_points(priors, values)
+        return (
+            normal.logpdf((points - mean) / sd) - np.log(sd).sum() - points[:, logged].sum(axis=1)
+        )
+
+    return Density(priors, thinned(draws, MOST_DRAWS), joint, fits, "normal fit")
+
+
+def relative_entropy(p: Density, q: Density) -> dict[str, float]:
+    """Give nats by parameter and jointly. They are infinite where p allows what q rules out."""
     found = {}
     for column, name in enumerate(p.priors):
         (low, high), (least, most) = p.priors[name].stated_range(), q.priors[name].stated_range()

@@ -1,4 +1,4 @@
-"""How strongly the simulated samples respond to each source parameter."""
+"""How strongly the simulated samples respond to each prior of the sources and of the aquifer."""
 
 import itertools
 from collections.abc import Callable
@@ -8,51 +8,56 @@ import pandas as pd
 from scipy.stats import qmc, sobol_indices
 
 from plumewise.parameters.priors import Prior, Priors, quantiles
-from plumewise.responses.error import LEAST_DENOMINATOR
-from plumewise.responses.response import Emulator, predict_all
+from plumewise.responses.misses import LEAST_DENOMINATOR
+from plumewise.responses.response import Response, predict_all
 from plumewise.site.aquifer import Aquifer
-from plumewise.site.sources import Sources
-from plumewise.study.schema.settings import SensitivitySection
+from plumewise.site.sources import parameter_name
+from plumewise.site.space import SiteSpace
 
 SOBOL_POINTS = 4096
 MOST_SAMPLES = 200
 LEVELS = 256  # of a prior that is tied to another
-# A change is relative to at least this share of the highest value, or clean samples would rule.
 
-Response = Callable[[np.ndarray], np.ndarray]  # (point, parameter) to (point, output)
+Model = Callable[[np.ndarray], np.ndarray]  # (point, parameter) to (point, output)
 
 
 def sensitivity(
-    sources: Sources,
+    space: SiteSpace,
     aquifer: Aquifer,
-    emulator: Emulator,
-    settings: SensitivitySection,
+    emulator: Response,
+    samples: int,
     rng: np.random.Generator,
+    *,
+    strata: int,
+    step: float,
+    relative: bool,
 ) -> pd.DataFrame:
-    every = -(-len(emulator.predicted) // MOST_SAMPLES)
+    """The emulator's first `samples` observations count. Any others are heads."""
+    every = -(-samples // MOST_SAMPLES)
+    space = space.replacing({name: 0.0 for name in space.priors if name not in space.modelled})
 
     def simulated(points: np.ndarray) -> np.ndarray:
-        parts = np.array_split(sources.flat_releases(points), every)
-        return np.vstack([predict_all(emulator, part)[:, ::every].copy() for part in parts])
+        parts = np.array_split(space.at(points), every)
+        return np.vstack([predict_all(emulator, part)[:, :samples:every].copy() for part in parts])
 
     def response(points: np.ndarray) -> np.ndarray:
-        """NaN for a source outside the aquifer, or one that ends before it starts."""
-        return np.where(sources.possible(points, aquifer)[:, None], simulated(points), np.nan)
+        """Give NaN for a source outside the aquifer, or one that ends before it starts."""
+        return np.where(space.possible(points, aquifer)[:, None], simulated(points), np.nan)
 
-    priors, points = sources.priors, sources.hypercube(aquifer, rng, settings.strata)
-    indices = {"lh_oat": lh_oat(response, priors, points, settings.step, relative=False)}
-    if settings.relative:
-        indices["lh_oat_relative"] = lh_oat(response, priors, points, settings.step, relative=True)
-    from_cube = possible_quantiles(sources, aquifer, points[0])
+    priors, points = space.priors, space.hypercube(aquifer, rng, strata)
+    indices = {"lh_oat": lh_oat(response, priors, points, step, relative=False)}
+    if relative:
+        indices["lh_oat_relative"] = lh_oat(response, priors, points, step, relative=True)
+    from_cube = possible_quantiles(space, aquifer, points[0])
     indices["sobol_first"], indices["sobol_total"] = sobol(
         lambda shares: simulated(from_cube(shares)), len(priors), rng
     )
     table = pd.DataFrame(indices).assign(parameter=list(priors))
-    return table[table.parameter.isin(sources.modelled)].melt("parameter", var_name="method")
+    return table.melt("parameter", var_name="method")
 
 
 def lh_oat(
-    response: Response, priors: Priors, points: np.ndarray, step: float, *, relative: bool
+    response: Model, priors: Priors, points: np.ndarray, step: float, *, relative: bool
 ) -> np.ndarray:
     """The mean of |200 (F' - F) / (F' + F) / step|, in n (m + 1) runs."""
     base, indices = response(points), []
@@ -61,30 +66,33 @@ def lh_oat(
         ahead, behind = (_step(prior, points[:, column], s, relative) for s in (step, -step))
         moved[:, column] = np.where((prior.low <= ahead) & (ahead <= prior.high), ahead, behind)
         changed = response(moved)
+        # A change is relative to no less than a share of the peak, or clean samples would rule.
         total = np.maximum(np.abs(changed + base), 2 * LEAST_DENOMINATOR * np.nanmax(base))
         indices.append(np.nanmean(200 * np.abs(changed - base) / total / step))
     return np.array(indices)
 
 
-def possible_quantiles(sources: Sources, aquifer: Aquifer, example: np.ndarray) -> Response:
+def possible_quantiles(space: SiteSpace, aquifer: Aquifer, example: np.ndarray) -> Model:
     """A map from the unit cube to the priors, as they are cut to possible sources.
 
     Sobol indices need independent inputs. Where a polygon ties y to x, or an end must follow a
     start, the first is drawn from its own distribution and the second given the first (Rosenblatt
     1952). `example` is any possible point.
     """
-    names, shares = list(sources.priors), (np.arange(LEVELS) + 0.5) / LEVELS
-    levels = quantiles(sources.priors, np.tile(shares[:, None], len(names)))
+    names, shares = list(space.priors), (np.arange(LEVELS) + 0.5) / LEVELS
+    levels = quantiles(space.priors, np.tile(shares[:, None], len(names)))
     ties = []
-    for source, keys in itertools.product(sources.names, (("x", "y"), ("start", "end"))):
-        columns = [names.index(name) for key in keys if (name := f"{source}.{key}") in names]
+    for source, keys in itertools.product(space.sources, (("x", "y"), ("start", "end"))):
+        columns = [
+            names.index(name) for key in keys if (name := parameter_name(source, key)) in names
+        ]
         lattice = np.tile(example, (LEVELS ** len(columns), 1))
         lattice[:, columns] = [*itertools.product(*levels[:, columns].T)]
-        if not (possible := sources.possible(lattice, aquifer)).all():
+        if not (possible := space.possible(lattice, aquifer)).all():
             ties.append((columns, possible.reshape(LEVELS, -1)))
 
     def from_cube(cube: np.ndarray) -> np.ndarray:
-        points = quantiles(sources.priors, cube)
+        points = quantiles(space.priors, cube)
         for (first, *second), possible in ties:
             row = _pick(possible.sum(axis=1)[None], cube[:, first])
             points[:, first] = levels[row, first]
@@ -96,12 +104,12 @@ def possible_quantiles(sources: Sources, aquifer: Aquifer, example: np.ndarray) 
 
 
 def _pick(weights: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """For each row of weights, the level below which this share of them lies."""
+    """Find for each row of weights the level below which this share of them lies."""
     below = weights.cumsum(axis=1)
     return (below <= shares[:, None] * below[:, -1:]).sum(axis=1)
 
 
-def sobol(response: Response, size: int, rng: np.random.Generator) -> list[np.ndarray]:
+def sobol(response: Model, size: int, rng: np.random.Generator) -> list[np.ndarray]:
     """First-order and total indices, averaged over the outputs in proportion to their variance.
 
     The response takes points of the unit cube.

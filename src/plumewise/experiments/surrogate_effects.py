@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from plumewise.inference.errors.density import spreads
+from plumewise.inference.inversion import Inversion, StandIn
 from plumewise.inference.posterior import has_converged
-from plumewise.inference.sample_errors import sample_errors, spreads
-from plumewise.responses.response import Emulator, predict_all
-from plumewise.site.samples import LabResults, Sampling
-from plumewise.site.sources import Sources
+from plumewise.responses.design import Runs
+from plumewise.responses.response import predict_all
 
 
 def posterior_shift(exact: xr.DataTree, approximate: dict[str, xr.DataTree]) -> pd.DataFrame:
@@ -16,27 +16,21 @@ def posterior_shift(exact: xr.DataTree, approximate: dict[str, xr.DataTree]) -> 
     rows = []
     for error, posterior in approximate.items():
         known = 1 if has_converged(exact) and has_converged(posterior) else np.nan
-        for name, draws in exact.get("apparent", exact["posterior"]).data_vars.items():
+        for name, draws in exact["posterior"].data_vars.items():
             other = posterior["posterior"][name]
             shift, ratio = (other.mean() - draws.mean()) / draws.std(), other.std() / draws.std()
             rows.append((name, error, known * float(shift), known * float(ratio)))
     return pd.DataFrame(rows, columns=["parameter", "surrogate_error", "shift", "sd_ratio"])
 
 
-def local_error(
-    emulator: Emulator,
-    sources: Sources,
-    runs: xr.Dataset,
-    sampling: Sampling,
-    results: LabResults,
-    background: float,
-) -> float:
-    """The emulator's error at posterior draws, as a root mean square of the likelihood's sd."""
-    points = runs.points.values
-    predicted = predict_all(emulator, sources.flat_releases(points))
-    sd = spreads(
-        sample_errors(sampling, results, emulator.error),
-        predicted + background,
-        sources.errors(points),
-    )
-    return float(np.sqrt((((predicted - runs.simulated.values) / sd) ** 2).mean()))
+def local_error(inversion: Inversion, stand_in: StandIn, runs: Runs) -> float:
+    """Give the response's error at posterior draws, as a root mean square of the samples' sd."""
+    response, observations = stand_in.response, inversion.observations(stand_in.error)
+    # The engine ran on the cells of the fit, and not on infinitely fine ones.
+    correction = response.correction._replace(grid_shift=0 * response.correction.grid_shift)
+    values = inversion.space.at(runs.points)
+    predicted = predict_all(response._replace(correction=correction), values)
+    simulated = observations.with_background(values, predicted)
+    sd = spreads(observations.samples, simulated, values[:, observations.size_places])
+    misses = simulated - observations.with_background(values, runs.samples)
+    return float(np.sqrt(((misses / sd) ** 2).mean()))

@@ -69,7 +69,7 @@ def field_likelihood(field: RandomField, data: Measurements) -> FieldLikelihood:
     if not data.ln_k.size:
         return FieldLikelihood(0, noise, np.zeros((2, 2)), np.zeros((2, 2, 4)))
     distances = pdist(stretched(data.places, field.covariance))
-    _, variances, (shortest, longest), nuggets = map(span, field.parameters.values.values())
+    _, variances, (shortest, longest), nuggets = map(span, field.space.values.values())
     ends = (np.array(nuggets) + noise[0]) / np.maximum(variances[::-1], 1e-30)
     least, most = np.log(np.minimum(ends, LARGEST_RATIO) + noise[1])
     noisy = most > least
@@ -100,7 +100,7 @@ def field_likelihood(field: RandomField, data: Measurements) -> FieldLikelihood:
 
 
 def _terms(correlation: np.ndarray, ratios: np.ndarray, ln_k: np.ndarray) -> np.ndarray:
-    """(ratio, 4). One eigendecomposition serves every ratio; for one alone Cholesky is faster."""
+    """Give the four terms for each ratio. One eigendecomposition serves several ratios."""
     given = np.c_[np.ones_like(ln_k), ln_k]
     if ratios[0] == ratios[-1]:
         np.fill_diagonal(correlation, 1 + ratios[0])
@@ -120,8 +120,8 @@ def _terms(correlation: np.ndarray, ratios: np.ndarray, ln_k: np.ndarray) -> np.
 def weighted_draws(
     field: RandomField, likelihood: FieldLikelihood, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """(draw, uncertain parameter) from the priors, and their weights: a rough posterior."""
-    drawn = field.parameters.from_priors(rng, ROUGH_DRAWS)
-    fits = log_densities(likelihood, field.parameters.at(drawn))
+    """Draw the field's parameters from their priors, with weights that make a rough posterior."""
+    drawn = field.space.from_priors(rng, ROUGH_DRAWS)
+    fits = log_densities(likelihood, field.space.at(drawn))
     weights = np.exp(fits - fits.max())
     return drawn, weights / weights.sum()

@@ -24,7 +24,7 @@ def coarse_to_fine(grid: Grid) -> np.ndarray:
 
 
 def earlier_neighbours(points: np.ndarray, first: int, count: int) -> np.ndarray:
-    """For each point from `first` on, its `count` nearest earlier points; -1 where fewer exist."""
+    """Find the `count` nearest earlier points of each from `first` on. A missing one is -1."""
     neighbours = np.full((len(points) - first, count), -1, np.int32)
     leaning, begin = points @ LEANING[: points.shape[1]], first
     while begin < len(points):

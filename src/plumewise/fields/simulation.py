@@ -51,7 +51,7 @@ class FieldSimulator:
         self.points[:, : points.shape[1]] = points / self.reach
 
     def weights(self, length: float, noise: float) -> np.ndarray:
-        """For each stencil, the neighbours' kriging weights and then the cell's own sd.
+        """Give each stencil's kriging weights, and then the cell's own sd.
 
         `noise` is the data's uncorrelated variance over the correlated one.
         """
@@ -65,6 +65,12 @@ class FieldSimulator:
         weights = self.weights(length, (nugget + self.data.error**2) / variance)
         ln_k = self.coloured(mean, np.sqrt(variance), weights, rng.standard_normal(count))[0]
         return ln_k + np.sqrt(nugget) * rng.standard_normal(count) if nugget else ln_k
+
+    def kriged(self, values: np.ndarray) -> np.ndarray:
+        """Give the mean of the fields that `draw` makes at these values."""
+        mean, variance, length, nugget = values
+        weights = self.weights(length, (nugget + self.data.error**2) / variance)
+        return self.coloured(mean, 0.0, weights, np.zeros(len(self.path)))[0]
 
     def coloured(
         self, mean: float, sd: float, weights: np.ndarray, noise: np.ndarray

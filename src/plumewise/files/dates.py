@@ -54,7 +54,7 @@ def swapped(cells: list[str], mark: str, serial_zero: date) -> str | None:
 
 
 def parse_date(cell: str, day_first: bool = False) -> datetime | None:
-    """None unless the cell has a year, a month and a day."""
+    """Read a date, or give None unless the cell has a year, a month and a day."""
     options = {"dayfirst": day_first and bool(YEAR_LAST.match(cell)), "ignoretz": True}
     try:
         one, other = (parser.parse(cell, default=default, **options) for default in DEFAULTS)  # type: ignore[call-overload]

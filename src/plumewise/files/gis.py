@@ -148,7 +148,7 @@ def along(lines: list, grid: Grid, spacing: float) -> tuple[np.ndarray, ...]:
 
 
 def sample_raster(path: Path, grid: Grid, average_logs: bool) -> np.ndarray:
-    """By cell, and NaN where it has no data: the nearest value, or the geometric mean."""
+    """Give each cell the nearest value or the geometric mean, or NaN where there is no data."""
     check_size(path, limits.FILE_BYTES)
     driver = RASTER_DRIVERS.get(path.suffix.lower(), "AAIGrid")
     with gis_libraries(path) as rasterio, rasterio.open(path, driver=driver) as raster:

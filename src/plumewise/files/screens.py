@@ -47,7 +47,7 @@ def check_in_one_layer(table: Table, top: float, bottom: float, length: str) -> 
 
 
 def _ends(table: Table, role: str, length: str) -> np.ndarray:
-    """NaN where a row has no number, as in an open hole."""
+    """Read one end of each screen. A row with no number, as in an open hole, gives NaN."""
     ends = np.array([delimited.number(cell, table.mark) for cell in table.columns[role]], float)
     unit = A_DEPTH.sub(r"\1", table.header_unit(role).lower()).strip()
     return ends * (factor_if_any(unit or length, length) or 1)

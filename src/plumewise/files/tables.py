@@ -137,7 +137,7 @@ class Table:
         return "" if name == "concentration" and is_part_of_a_name(unit) else unit
 
     def values(self, name: str, cells: list[str] | None = None) -> np.ndarray:
-        """As written, in no unit."""
+        """Read a column's numbers as they are written, with no unit converted."""
         values = [delimited.number(cell, self.mark) for cell in cells or self.columns[name]]
         if None in values:
             row = values.index(None)

@@ -18,8 +18,10 @@ from plumewise.forecast.receptors import peaks
 from plumewise.forecast.stored import read
 from plumewise.seeds import generator
 from plumewise.site.aquifer import Aquifer
+from plumewise.site.misfit import ERROR_SIZES
 from plumewise.site.samples import LabResults
-from plumewise.site.sources import Sources, is_shape
+from plumewise.site.sources import PRESENT
+from plumewise.site.space import SiteSpace
 
 NOISE_DRAWS, RESULT_BINS = 8, 6
 CELLS_AT_ONCE = 2000
@@ -46,7 +48,7 @@ def about_parameters(values: np.ndarray) -> Estimator:
 
 
 def about_event(happens: np.ndarray) -> Estimator:
-    """From the event's frequency in equally full bins of the result (Miller-Madow corrected)."""
+    """Estimate from an event's frequency in equally full bins of the result (Miller 1955)."""
     chance, count = happens.mean(), len(happens)
 
     def estimate(results: np.ndarray) -> np.ndarray:
@@ -63,7 +65,7 @@ def about_event(happens: np.ndarray) -> Estimator:
 def information_gain(
     concentration: np.ndarray, estimate: Estimator, error: LabResults, rng: np.random.Generator
 ) -> np.ndarray:
-    """By cell, from (realization, cell). Every cell gets the same noise, so the map is smooth."""
+    """Give each cell's gain from (realization, cell). All share one noise, for a smooth map."""
     sd = np.hypot(error.relative_error * concentration, error.absolute_error)
     noises = rng.standard_normal((NOISE_DRAWS, len(concentration), 1))
     return np.mean([estimate(concentration + sd * noise) for noise in noises], axis=0).clip(0)
@@ -72,7 +74,7 @@ def information_gain(
 def drilling_map(
     batches: list[Path],
     aquifer: Aquifer,
-    sources: Sources,
+    space: SiteSpace,
     time: float | None,
     receptor: tuple[int, float] | None,
     error: LabResults,
@@ -81,7 +83,7 @@ def drilling_map(
     """`receptor` is its number and its threshold."""
     grid, times, drawn = aquifer.grid, read(batches[:1], "time"), read(batches, "drawn")
     if error.error_inferred:
-        own, shared, floor = np.median(sources.errors(drawn), axis=0)
+        own, shared, floor = np.median(space.at(drawn)[:, space.places(*ERROR_SIZES)], axis=0)
         error = replace(
             error,
             relative_error=np.hypot(own, shared),
@@ -91,8 +93,11 @@ def drilling_map(
     if receptor:
         estimate = about_event(peaks(batches, receptor[0]) > receptor[1])
     else:
-        meaningful = [not (is_shape(name) or name in sources.companions) for name in sources.priors]
-        estimate = about_parameters(drawn[:, meaningful])
+        parameters = [space.parameters[name] for name in space.priors]
+        meaningful = [
+            each.source and (each.key == PRESENT or not each.is_score) for each in parameters
+        ]
+        estimate = about_parameters(drawn[:, np.array(meaningful, bool)])
     gain = np.empty(grid.size)
     for first in range(0, grid.size, CELLS_AT_ONCE):
         cells = slice(first, first + CELLS_AT_ONCE)

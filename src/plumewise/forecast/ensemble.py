@@ -7,13 +7,14 @@ import xarray as xr
 
 from plumewise.batch import Batch
 from plumewise.engines.simulator import Maps
-from plumewise.forecast.following import Follower, alone, follower
+from plumewise.forecast.following import Follower, follower
+from plumewise.forecast.misfit import Residuals
 from plumewise.forecast.moments import moments_for, stored_moments
 from plumewise.forecast.realizations import Realization
 from plumewise.forecast.receptor_cells import ReceptorCells, relative_change
 from plumewise.site.receptor import Watch
-from plumewise.site.releases import START
-from plumewise.site.sources import Sources
+from plumewise.site.releases import CONCENTRATION, END, START, alone, mass_rates
+from plumewise.site.space import SiteSpace
 
 CURVE = ("receptor", "node")
 DIMENSIONS = {
@@ -23,6 +24,7 @@ DIMENSIONS = {
     "change": CURVE,  # from the same run on cells twice as large
     "background": (),
     "misfit": ("receptor",),
+    "ceiling": (),
     "grid_score": (),
     "began": (),
     "arrived": ("source", "receptor"),  # the mass from each source, in any unit
@@ -45,10 +47,11 @@ def stack_maps(runs: list[Maps], times: np.ndarray) -> xr.Dataset:
 def run_batch(
     batch: Batch,
     runs: list[Realization],
-    sources: Sources,
+    space: SiteSpace,
     times: np.ndarray,
     watch: Watch | None = None,
     cells: ReceptorCells | None = None,
+    residuals: Residuals | None = None,
 ) -> xr.Dataset:
     """The maps of each realization, and its curves at the receptors."""
     extras: dict = {}
@@ -57,20 +60,28 @@ def run_batch(
         watch = runs[0].simulator.with_pump_shares(watch)
         refine = int(cells.refine) if cells else 1
         levels = [refine, refine // 2] if cells and cells.paired else [refine]
-        followers = [follower(runs, sources, watch, level) for level in levels]
+        followers = [follower(runs, space, watch, level) for level in levels]
 
     def one_run(row: int, rng: np.random.Generator) -> tuple:
         run, simulator = runs[row], runs[row].simulator
         own = watch and replace(watch, moments=moments_for(run.releases, watch.moments))
-        maps = simulator.maps(run.k, run.releases, times, own)
+        mapped = (
+            np.union1d(times, _fullest(run.releases, times[-1])) if own and residuals else times
+        )
+        maps = simulator.maps(run.k, run.releases, mapped, own)
+        highest = maps.concentration.max()
+        maps = maps._replace(concentration=maps.concentration[np.searchsorted(mapped, times)])
         more: dict = {"drawn": run.values, "background": simulator.aquifer.background}
         if own:
-            more |= _at_receptors(run, sources, own, times, followers, maps.seen)
+            more |= _at_receptors(run, space, own, times, followers, maps.seen)
             more["grid_score"] = rng.standard_normal()
             more["began"] = run.releases[:, START].min()
-            # The model will miss a receptor as it missed the sampled wells.
-            misfit = sources.named(run.values).get("error.well", 0)
-            more["misfit"] = misfit * rng.standard_normal(len(own.receptors))
+            places = more.pop("places")
+            more["misfit"], more["ceiling"] = np.zeros(len(places)), np.inf
+            if residuals:
+                values, peaks = space.named(run.values), more["history"].max(axis=1)
+                more["misfit"] = residuals.misfits(run.draw, values, places, peaks, rng)
+                more["ceiling"] = max(highest, more["history"].max(), residuals.highest)
         if batch.first + row == 0:
             extras["grid_error"] = simulator.grid_error(run.k, run.releases, times, maps)
         return maps._replace(concentration=maps.concentration + simulator.aquifer.background), more
@@ -81,9 +92,15 @@ def run_batch(
     return stack_maps(list(maps), times).assign(extras)
 
 
+def _fullest(releases: np.ndarray, last: float) -> float:
+    """Give the time at which the strongest release has raised its cells the most."""
+    strengths = (mass_rates(releases) + releases[:, CONCENTRATION]) * (releases[:, START] < last)
+    return min(releases[strengths.argmax(), END], last)
+
+
 def _at_receptors(
     run: Realization,
-    sources: Sources,
+    space: SiteSpace,
     watch: Watch,
     times: np.ndarray,
     followers: list[Follower],
@@ -96,6 +113,9 @@ def _at_receptors(
         coarser = watch.concentrations(followers[1].at_points(run, run.releases, moments))
     nodes = np.array([stored_moments(moments, curve, times) for curve in curves])
     found = {
+        "places": np.array(
+            [each.places[own.max(axis=0).argmax()] for each, own in watch.split(seen)]
+        ),
         "moment": moments[nodes],
         "history": np.take_along_axis(curves, nodes, 1),
         "change": np.take_along_axis(relative_change(coarser, curves), nodes, 1).astype("f4"),
@@ -104,7 +124,7 @@ def _at_receptors(
         flows = _water_through_points(run, watch)
         passed = [
             flows * np.trapezoid(finest.at_points(run, own, moments), moments, axis=0)
-            for own in (alone(run.releases, sources.owners == n) for n in range(len(sources.names)))
+            for own in (alone(run.releases, space.owners == n) for n in range(len(space.sources)))
         ]
         found["arrived"] = np.add.reduceat(passed, watch.firsts, axis=1)
     return found

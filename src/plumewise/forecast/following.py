@@ -10,9 +10,10 @@ from plumewise.engines.builtin.propagator import Propagator
 from plumewise.engines.builtin.step_curves import StepCurves, curve_lags
 from plumewise.engines.model import Model
 from plumewise.forecast.realizations import Realization
+from plumewise.parameters.space import Effect
 from plumewise.site.receptor import Watch
-from plumewise.site.releases import CONCENTRATION, FOOTPRINT, MASS_RATE, X, Y, steps_by_footprint
-from plumewise.site.sources import Sources
+from plumewise.site.releases import FOOTPRINT, X, Y, steps_by_footprint
+from plumewise.site.space import SiteSpace
 
 USUAL_REALIZATIONS = 200  # No choice depends on the real number, so that it can grow.
 MOST_BACKWARD_POINTS = 30
@@ -20,32 +21,25 @@ MOST_BACKWARD_POINTS = 30
 
 class Follower(Protocol):
     def at_points(self, run: Realization, releases: np.ndarray, moments: np.ndarray) -> np.ndarray:
-        """(moment, point) under all of the realization's releases, or some of them."""
+        """Give (moment, point) under all of the realization's releases, or some of them."""
         ...
 
 
-def follower(runs: list[Realization], sources: Sources, watch: Watch, refine: int) -> Follower:
-    if _share_their_flow(runs[0], sources):
-        return SharedFlow(runs, watch, refine, _goes_backward(sources, watch))
+def follower(runs: list[Realization], space: SiteSpace, watch: Watch, refine: int) -> Follower:
+    if _share_their_flow(runs[0], space):
+        return SharedFlow(runs, watch, refine, _goes_backward(space, watch))
     return OwnRuns(watch, refine)
 
 
-def engine_runs(run: Realization, sources: Sources, watch: Watch) -> int:
+def engine_runs(run: Realization, space: SiteSpace, watch: Watch) -> int:
     """How many runs of the engine a usual ensemble takes to follow its receptors."""
-    if _share_their_flow(run, sources):
-        if _goes_backward(sources, watch):
+    if _share_their_flow(run, space):
+        if _goes_backward(space, watch):
             return len(watch.points)
-        if not _moves(sources):
-            return len(sources.names)
-    uncertain = sources.priors or run.has_own_field
-    return len(sources.names) * (USUAL_REALIZATIONS if uncertain else 1)
-
-
-def alone(releases: np.ndarray, own: np.ndarray) -> np.ndarray:
-    """The releases with the mass of all but `own` taken out. Their water stays."""
-    releases = releases.copy()
-    releases[~own, MASS_RATE] = releases[~own, CONCENTRATION] = 0
-    return releases
+        if not _moves(space):
+            return len(space.sources)
+    uncertain = space.priors or run.has_own_field
+    return len(space.sources) * (USUAL_REALIZATIONS if uncertain else 1)
 
 
 class OwnRuns:
@@ -108,16 +102,17 @@ class SharedFlow:
         return cells, np.array([*step_responses(self._model, self._points, cells, self._lags)])
 
 
-def _share_their_flow(run: Realization, sources: Sources) -> bool:
+def _share_their_flow(run: Realization, space: SiteSpace) -> bool:
     simulator = run.simulator
     linear = isinstance(getattr(simulator, "engine", None), Builtin)
     linear = linear and not simulator.aquifer.holds_a_source
-    return linear and not (run.has_own_field or sources.vary_aquifer or sources.alter_flow())
+    varies = space.priors_with(Effect.RESCALING, Effect.DISPERSION, Effect.FLOW)
+    return linear and not (run.has_own_field or varies)
 
 
-def _moves(sources: Sources) -> bool:
-    return bool(np.ptp(sources.spans()[:, [X, Y]], axis=2).any())
+def _moves(space: SiteSpace) -> bool:
+    return bool(np.ptp(space.spans()[:, [X, Y]], axis=2).any())
 
 
-def _goes_backward(sources: Sources, watch: Watch) -> bool:
-    return _moves(sources) and len(watch.points) <= MOST_BACKWARD_POINTS
+def _goes_backward(space: SiteSpace, watch: Watch) -> bool:
+    return _moves(space) and len(watch.points) <= MOST_BACKWARD_POINTS

@@ -65,7 +65,7 @@ def reduce_ensemble(
 def labelled(
     forecast: xr.Dataset, units: Units, thresholds: dict[str, float | None], converged: bool
 ) -> xr.Dataset:
-    """With its units. A forecast from chains that did not converge holds no numbers."""
+    """Add a forecast's units. One from chains that did not converge holds no numbers."""
     forecast = forecast.where(converged).assign_attrs(forecast.attrs, converged=int(converged))
     # The time unit is kept off the coordinate, where readers would turn times into durations.
     forecast.attrs |= {

@@ -9,21 +9,20 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from plumewise.engines.simulator import RICHARDSON
+from plumewise.engines.simulator import ITS_SD, RICHARDSON, STILL_TO_COME
 from plumewise.forecast.following import engine_runs, follower
 from plumewise.forecast.moments import first_arrival, moments_for
 from plumewise.forecast.realizations import Realization
 from plumewise.site.receptor import Watch
 from plumewise.site.releases import START
-from plumewise.site.sources import Sources
+from plumewise.site.space import SiteSpace
 
 FRONT_LEVELS = (1e-3, 0.5)  # of the receptor's peak: where arrival is compared
 # The grid error that needs no further refining, in the peak and in the time of arrival.
 SMALL_ERRORS = np.array([0.02, 0.01, 0.01])
 SMALL_SHARE_OF_SPREAD = 0.25  # Such an error widens a range by 3%.
-# Of the change from cells twice as large, a third is still to come (Richardson). Points shift
-# within their cells as these are halved, so that is taken as uncertain by half the change.
-STILL_TO_COME, ITS_SD = 1 / 3, 1 / 2
+# On cells too coarse for a plume, halving them removes only about half of the error.
+FIRST_ORDER = 2
 UNREACHED = 1e-6  # of the plume's highest concentration
 FAINT = 0.01  # Below this share of it, each factor of e allows as much error again.
 MOST_SECONDS = 10  # for the finest cells, as estimated: no choice depends on the clock
@@ -37,7 +36,7 @@ class ReceptorCells(NamedTuple):
     least_error: np.ndarray  # by receptor, as the sd of ln c
 
 
-def receptor_cells(probes: list[Realization], sources: Sources, watch: Watch) -> ReceptorCells:
+def receptor_cells(probes: list[Realization], space: SiteSpace, watch: Watch) -> ReceptorCells:
     simulator = probes[0].simulator
     refine, highest = _as_mapped(probes, watch)
     if not simulator.can_halve(refine):
@@ -47,11 +46,11 @@ def receptor_cells(probes: list[Realization], sources: Sources, watch: Watch) ->
     def affordable(factor: int) -> bool:
         first, duration = probes[0], np.ptp(watch.moments)
         each = simulator.seconds(first.k, first.releases, duration, factor)
-        cheap = each * engine_runs(first, sources, watch) <= MOST_SECONDS
+        cheap = each * engine_runs(first, space, watch) <= MOST_SECONDS
         return cheap and simulator.can_halve(factor // 2) and not simulator.aquifer.refine
 
     def features(factor: int) -> np.ndarray:
-        return _features(probes, sources, watch, factor, UNREACHED * highest)
+        return _features(probes, space, watch, factor, UNREACHED * highest)
 
     def with_error(factor: int, paired: bool, error: np.ndarray) -> ReceptorCells:
         measured = np.c_[error[:, 0], error[:, 1:].max(axis=1)]
@@ -59,8 +58,10 @@ def receptor_cells(probes: list[Realization], sources: Sources, watch: Watch) ->
 
     coarse, fine = features(refine), features(2 * refine)
     error = RICHARDSON * _typical_change(coarse, fine)
-    if _is_small(error, fine, highest) or not affordable(2 * refine):
+    if _is_small(error, fine, highest):
         return with_error(refine, False, error)
+    if not affordable(2 * refine):
+        return with_error(refine, False, FIRST_ORDER * _typical_change(coarse, fine))
     refine *= 2
     while not _is_small(
         STILL_TO_COME * _typical_change(coarse, fine), fine, highest
@@ -71,7 +72,7 @@ def receptor_cells(probes: list[Realization], sources: Sources, watch: Watch) ->
 
 
 def relative_change(coarse: np.ndarray, fine: np.ndarray) -> np.ndarray:
-    """About ln(fine / coarse), but never beyond 2: a coarse run may have no plume there at all."""
+    """Give about ln(fine / coarse), but never beyond 2: a coarse run may have no plume there."""
     return 2 * (fine - coarse) / (fine + coarse + 1e-300)
 
 
@@ -100,10 +101,10 @@ def _as_mapped(probes: list[Realization], watch: Watch) -> tuple[int, float]:
 
 
 def _features(
-    probes: list[Realization], sources: Sources, watch: Watch, refine: int, unreached: float
+    probes: list[Realization], space: SiteSpace, watch: Watch, refine: int, unreached: float
 ) -> np.ndarray:
-    """(probe, receptor, feature): the peak, and the travel time of each of `FRONT_LEVELS`."""
-    following, found = follower(probes, sources, watch, refine), []
+    """Give the peak and each front's travel time, as (probe, receptor, feature)."""
+    following, found = follower(probes, space, watch, refine), []
     for run in probes:
         moments = moments_for(run.releases, watch.moments)
         began = run.releases[:, START].min()
@@ -118,7 +119,7 @@ def _features(
 
 
 def _typical_change(coarse: np.ndarray, fine: np.ndarray) -> np.ndarray:
-    """(receptor, feature): the root mean square over the probes that reach the receptor."""
+    """Give each feature's root mean square change, over the probes that reach the receptor."""
     return np.sqrt(np.ma.masked_invalid(relative_change(coarse, fine) ** 2).mean(axis=0).filled(0))
 
 

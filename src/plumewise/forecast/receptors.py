@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from plumewise.engines.simulator import ITS_SD, STILL_TO_COME
 from plumewise.forecast.intervals import QUANTILES, statistics
+from plumewise.forecast.misfit import with_misfit
 from plumewise.forecast.moments import INTERPOLATION_ERROR, first_arrival, interpolated
-from plumewise.forecast.receptor_cells import ITS_SD, STILL_TO_COME, ReceptorCells
+from plumewise.forecast.receptor_cells import ReceptorCells
 from plumewise.forecast.stored import read
 from plumewise.site.receptor import Receptor
 
@@ -27,7 +29,7 @@ class Curves(NamedTuple):
     concentration: np.ndarray
 
     def at(self, times: np.ndarray) -> np.ndarray:
-        """(realization, time)."""
+        """Interpolate the curves, as (realization, time)."""
         return np.array(
             [interpolated(times, *curve) for curve in zip(self.moments, self.concentration)]
         )
@@ -58,10 +60,14 @@ def receptor_table(
 
 def peaks(batches: list[Path], number: int) -> np.ndarray:
     """One receptor's highest concentration in each realization."""
-    history = read(batches, "history", receptor=number)
-    return history.max(axis=1) * np.exp(read(batches, "misfit")[:, number]) + read(
-        batches, "background"
-    )
+    highest = read(batches, "history", receptor=number).max(axis=1, keepdims=True)
+    return _as_measured(batches, number, highest)[:, 0]
+
+
+def _as_measured(batches: list[Path], number: int, history: np.ndarray) -> np.ndarray:
+    """Add the background and any inferred misfit to one receptor's (realization, node)."""
+    misfit, ceiling = read(batches, "misfit")[:, [number]], read(batches, "ceiling")[:, None]
+    return with_misfit(history, misfit, ceiling) + read(batches, "background")[:, None]
 
 
 def _with_grid_error(
@@ -81,8 +87,8 @@ def _with_grid_error(
         measured = INTERPOLATION_ERROR if cells.paired else measured
         level_error = np.hypot(measured, cells.least_error[number])
     sd = np.hypot(ITS_SD * change, level_error)
-    logs = STILL_TO_COME * change + sd * scores[:, None] + read(batches, "misfit")[:, [number]]
-    concentration = history * np.exp(logs) + read(batches, "background")[:, None]
+    logs = STILL_TO_COME * change + sd * scores[:, None]
+    concentration = _as_measured(batches, number, history * np.exp(logs))
     # A run that reads high also arrives early.
     delays = np.exp(-time_error * scores)
     return Curves(np.broadcast_to(moments, concentration.shape), concentration), delays

@@ -20,7 +20,7 @@ class Regions(NamedTuple):
 def regions(
     x: np.ndarray, y: np.ndarray, ess: float, box: np.ndarray, edges: np.ndarray
 ) -> Regions:
-    """Within the search area: `box` is (x or y, lowest and highest), and `edges` a polygon's."""
+    """Find the regions within a box of (x or y, lowest and highest), and a polygon's `edges`."""
     ranges = [
         np.clip([v.min() - 0.1 * np.ptp(v), v.max() + 0.1 * np.ptp(v)], *ends)
         for v, ends in zip((x, y), box)

@@ -6,5 +6,5 @@ from plumewise.site.conductivity import Measurements, RandomField
 
 
 def field_problem(field: RandomField, data: Measurements) -> Problem:
-    likelihood, parameters = field_likelihood(field, data), field.parameters
-    return Problem(parameters, likelihood, parameters.from_priors, "metropolis", temper=False)
+    likelihood = field_likelihood(field, data)
+    return Problem(field.space, likelihood, field.space.from_priors, "metropolis", temper=False)

@@ -1,23 +1,54 @@
-"""How well a posterior fits the samples."""
+"""How well a posterior fits the observations."""
 
 import numpy as np
 import xarray as xr
 from scipy.special import chdtrc, log_ndtr, ndtri_exp
 
-from plumewise.inference.sample_errors import FREEDOM, SampleErrors, spreads
+from plumewise.inference.errors.density import Errors, spreads
+from plumewise.inference.errors.inferred import FLOOR, FREEDOM
+from plumewise.inference.observations import Observations
 from plumewise.site.samples import Sampling
 
 
-def sample_fit(
+def add_fit(
+    posterior: xr.DataTree,
+    observations: Observations,
+    sampling: Sampling,
+    draws: np.ndarray,
+    values: np.ndarray,
+    predicted: np.ndarray,
+    rng: np.random.Generator,
+) -> None:
+    """Add the groups `fit`, `head_fit` and `residuals`, as far as the study has their data.
+
+    `draws` numbers the draws that `values` and `predicted` have a row for.
+    """
+    count, sizes = len(sampling.time), values[:, observations.size_places]
+    if count:
+        simulated = observations.with_background(values, predicted)
+        posterior["fit"] = _sample_fit(simulated, sizes, observations.samples, sampling, rng)
+    if sizes.size:  # A forecast goes on from how each draw missed the samples.
+        residuals = _residuals(simulated, sizes[:, [FLOOR]], observations.samples).astype("f4")
+        dims = "pooled_draw", "sample"
+        posterior["residuals"] = xr.Dataset({"residual": (dims, residuals)}, {dims[0]: draws})
+    if len(observations.heads.observed):
+        heads = predicted[:, count:]
+        _, attrs = _against_stated_error(heads, sizes[:, :0], observations.heads, rng)
+        columns = {"observed": observations.heads.observed, "simulated": heads.mean(axis=0)}
+        posterior["head_fit"] = xr.Dataset(
+            {n: ("well", v) for n, v in columns.items()}, attrs=attrs
+        )
+
+
+def _sample_fit(
     simulated: np.ndarray,
-    unknown: np.ndarray,
-    errors: SampleErrors,
+    sizes: np.ndarray,
+    errors: Errors,
     sampling: Sampling,
     rng: np.random.Generator,
 ) -> xr.Dataset:
-    """`simulated` is (draw, sample), and `unknown` holds each draw's error parameters, if any."""
-    judge = _against_inferred_error if unknown.shape[1] else _against_stated_error
-    remeasured, attrs = judge(simulated, unknown, errors, rng)
+    judge = _against_inferred_error if sizes.size else _against_stated_error
+    remeasured, attrs = judge(simulated, sizes, errors, rng)
     low, high = np.quantile(remeasured, [0.05, 0.95], axis=0).clip(0)
     columns = {
         "well": np.array(sampling.wells)[sampling.well],
@@ -32,11 +63,17 @@ def sample_fit(
     return xr.Dataset({name: ("sample", values) for name, values in columns.items()}, attrs=attrs)
 
 
+def _residuals(simulated: np.ndarray, floor: np.ndarray, errors: Errors) -> np.ndarray:
+    """Give the misses on the scale asinh(c / floor). A limit that the model keeps is no miss."""
+    missed = np.arcsinh(errors.observed / floor) - np.arcsinh(simulated / floor)
+    return np.where(errors.censoring * missed < 0, 0, missed)
+
+
 def _against_stated_error(
-    simulated: np.ndarray, unknown: np.ndarray, errors: SampleErrors, rng: np.random.Generator
+    simulated: np.ndarray, sizes: np.ndarray, errors: Errors, rng: np.random.Generator
 ) -> tuple[np.ndarray, dict]:
     """`p_value` is the chance of a worse misfit if the model and the error were right."""
-    sd, count = spreads(errors, simulated, unknown), simulated.shape[1]
+    sd, count = spreads(errors, simulated, sizes), simulated.shape[1]
     residual = (errors.observed - simulated) / sd
     # A censored sample's residual is drawn from what its limit allows.
     beyond = ndtri_exp(
@@ -48,13 +85,12 @@ def _against_stated_error(
 
 
 def _against_inferred_error(
-    simulated: np.ndarray, unknown: np.ndarray, errors: SampleErrors, rng: np.random.Generator
+    simulated: np.ndarray, sizes: np.ndarray, errors: Errors, rng: np.random.Generator
 ) -> tuple[np.ndarray, dict]:
     """An inferred error grows to fit anything, so what counts is how much the model explains."""
-    floor = np.median(unknown[:, -1])
+    floor = np.median(sizes[:, FLOOR])
     made, seen = np.arcsinh(simulated / floor), np.arcsinh(errors.observed / floor)
-    scale = spreads(errors, simulated, unknown) / np.hypot(simulated, unknown[:, -1:])
+    scale = spreads(errors, simulated, sizes) / np.hypot(simulated, sizes[:, [FLOOR]])
     remeasured = floor * np.sinh((made + scale * rng.standard_t(FREEDOM, made.shape)).clip(-50, 50))
-    squares = np.where(errors.censoring * (made - seen) > 0, 0, seen - made) ** 2
-    left = squares.mean(axis=1).min()  # The draws spread wider than the fit alone would make them.
+    left = np.median((_residuals(simulated, floor, errors) ** 2).mean(axis=1))
     return remeasured, {"factor": np.exp(np.sqrt(left)), "explained": 1 - left / (seen.var() or 1)}

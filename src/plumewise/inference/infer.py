@@ -1,28 +1,28 @@
 """From priors and a likelihood to a posterior, as a tree that ArviZ opens."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import xarray as xr
 
 from plumewise.densities import Likelihood, log_densities
-from plumewise.parameters.space import Parameters
+from plumewise.parameters.space import ParameterSpace
 from plumewise.samplers import diagnostics
 from plumewise.samplers.checkpoint import Checkpoint
 from plumewise.samplers.sampling import Chains, run_chains
+from plumewise.samplers.settings import SamplerSettings
 from plumewise.samplers.target import Target, make_target, to_points, to_values
 from plumewise.samplers.tempering import tempered
-from plumewise.study.schema.settings import SamplerSection
 
-LEAST_MEMBERS, MEMBERS_PER_PARAMETER = 200, 25
+LEAST_MEMBERS, MOST_MEMBERS, MEMBERS_PER_PARAMETER = 200, 500, 25
 ROUGH_POPULATIONS = 3
-SHORT_ROUND = {"steps": 10_000, "kept": 8_000}
+SHORT_STEPS, SHORT_KEPT = 10_000, 8_000
 
 
 @dataclass(frozen=True)
 class Problem:
-    parameters: Parameters
+    space: ParameterSpace
     likelihood: Likelihood
     draw_prior: Callable[[np.random.Generator, int], np.ndarray]
     default_sampler: str
@@ -30,23 +30,23 @@ class Problem:
     # Gives draws that have equivalent forms the same one, from the draws and their log-densities.
     relabel: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
     costly: bool = False  # Then the first round is short, and is doubled only if it must be.
+    switched: np.ndarray | None = None  # as a target's
 
     @property
     def target(self) -> Target:
-        return make_target(self.parameters, self.likelihood)
+        return make_target(self.space, self.likelihood, self.switched)
 
 
 def infer(
     problem: Problem,
-    settings: SamplerSection,
+    settings: SamplerSettings,
     rng: np.random.Generator,
     checkpoint: Checkpoint | None = None,
 ) -> xr.DataTree:
-    priors, target = problem.parameters.priors, problem.target
-    settings = settings.model_copy(update={"name": settings.name or problem.default_sampler})
-
-    if problem.costly and not settings.steps and settings.name != "emcee":
-        settings = settings.model_copy(update=SHORT_ROUND)
+    priors, target = problem.space.priors, problem.target
+    settings = replace(settings, name=settings.name or problem.default_sampler)
+    if problem.costly and not settings.steps:
+        settings = with_short_round(settings)
 
     def aligned(points: np.ndarray) -> np.ndarray:
         if problem.relabel is None:
@@ -68,17 +68,23 @@ def infer(
     )
 
 
+def with_short_round(settings: SamplerSettings) -> SamplerSettings:
+    """Start with a short round, which is doubled only if it must be. emcee's is short already."""
+    short = replace(settings, steps=SHORT_STEPS, kept=SHORT_KEPT)
+    return settings if settings.name == "emcee" else short
+
+
 def rough_draws(problem: Problem, power: float, rng: np.random.Generator) -> np.ndarray:
-    """(draw, parameter), quickly and with no checks, for the likelihood raised to `power`."""
+    """Draw quickly, with no check of convergence, under the likelihood raised to `power`."""
     points = tempered(
         problem.target, _prior_populations(problem, ROUGH_POPULATIONS, rng), rng, power
     )
-    return to_values(problem.parameters.priors, np.concatenate(points))
+    return to_values(problem.space.priors, np.concatenate(points))
 
 
 def _prior_populations(problem: Problem, count: int, rng: np.random.Generator) -> np.ndarray:
-    priors = problem.parameters.priors
-    members = max(LEAST_MEMBERS, MEMBERS_PER_PARAMETER * len(priors))
+    priors = problem.space.priors
+    members = int(np.clip(MEMBERS_PER_PARAMETER * len(priors), LEAST_MEMBERS, MOST_MEMBERS))
     return to_points(priors, problem.draw_prior(rng, count * members)).reshape(count, members, -1)
 
 

@@ -1,20 +1,23 @@
-"""Joint inference in islands: each job tunes and runs two chains, and a last job compares all."""
+"""Joint inference in pairs of chains: each job tunes and runs one pair, and a last job compares."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import xarray as xr
-from scipy.special import chdtrc
 
 from plumewise.errors import PlumewiseError
-from plumewise.inference.fit import sample_fit
+from plumewise.inference.fit import add_fit
 from plumewise.inference.infer import posterior_tree
+from plumewise.inference.inversion import suspects_blocks
 from plumewise.inference.joint_target import JointTarget
+from plumewise.inference.relabel import relabeller
 from plumewise.progress import Progress
 from plumewise.samplers.checkpoint import Checkpoint
-from plumewise.samplers.diagnostics import converged, r_hat_and_ess
-from plumewise.samplers.hamiltonian import Frame, Tuning, Walker, move, warm_up
+from plumewise.samplers.convergence import run_until_converged
+from plumewise.samplers.hamiltonian import Frame, Tuning, Walker, move, walker_at, warm_up
 from plumewise.samplers.sampling import Chains
+from plumewise.samplers.target import to_points, to_values
 
 # A trajectory costs some twenty model runs, so the limits are lower than for the other samplers.
 # An ESS of 100 fixes a 5% quantile to about two percentage points.
@@ -24,7 +27,9 @@ CHAINS, START_ATTEMPTS = 2, 200
 
 
 @dataclass
-class Island:
+class Pair:
+    """Two chains that share their tuning."""
+
     walkers: list[Walker]
     tuning: Tuning
     records: dict[str, np.ndarray]  # each is (chain, draw, ...)
@@ -39,11 +44,12 @@ class Island:
             draws = []
             for step in range(count):
                 progress.update(number * count + step, CHAINS * count)
-                walker, _ = move(target, walker, self.tuning, 1.0, rng)
-                scores = walker.point[: len(target.places)]
-                fit = walker.evaluation.log_likelihood
+                walker, trajectory = move(target, walker, self.tuning, 1.0, rng)
+                scores, fit = walker.point[: target.count], walker.evaluation.log_likelihood
                 draws.append(
-                    walker.evaluation.record | {"fit": fit, "lp": fit - scores @ scores / 2}
+                    walker.evaluation.record
+                    | {"fit": fit, "lp": fit - scores @ scores / 2}
+                    | {"diverging": trajectory.diverged, "failed": trajectory.failed}
                 )
             self.walkers[number] = walker
             chains.append(draws)
@@ -59,119 +65,122 @@ class Island:
         return self.records | tuning | {"points": points}
 
 
-def run_island(
+def run_pair(
     target: JointTarget,
-    islands: int,
+    pairs: int,
     cap: int,
     rng: np.random.Generator,
     checkpoint: Checkpoint | None = None,
-) -> Island:
-    """Until it has its share of the effective draws that all islands need."""
+) -> Pair:
+    """Run one pair until it has its share of the effective draws that all pairs need."""
     if resumed := _resume(target, checkpoint, rng):
-        (island,) = resumed
+        (pair,) = resumed
     else:
         walkers = [_start(target, rng) for _ in range(CHAINS)]
-        island = Island(*warm_up(target, walkers, WARM_UP, rng), {})
-    while not island.length or (
-        island.length < cap // 2
-        and not r_hat_and_ess(_watched(island.records))[1].min() >= LIMITS[1] / islands
-    ):
-        _save([island], checkpoint, rng)
-        island.extend(target, int(GROWTH * island.length) or min(FIRST_STRETCH, cap), rng)
-    return island
+        pair = Pair(*warm_up(target, walkers, WARM_UP, rng), {})
+        _save([pair], checkpoint, rng)
+    if not pair.length:
+        pair.extend(target, min(FIRST_STRETCH, cap), rng)
+    rounds = _rounds(target, [pair], cap // 2, rng, checkpoint)
+    run_until_converged(rounds, suspects_blocks(target.space), (np.inf, LIMITS[1] / pairs))
+    return pair
 
 
-def restore_island(target: JointTarget, arrays: dict[str, np.ndarray]) -> Island:
-    walkers = [_walker(target, point) for point in arrays.pop("points")]
+def restore_pair(target: JointTarget, arrays: dict[str, np.ndarray]) -> Pair:
+    walkers = [walker_at(target, point) for point in arrays.pop("points")]
     frame = Frame(*(arrays.pop(name) for name in Frame._fields))
-    return Island(list(filter(None, walkers)), Tuning(frame, float(arrays.pop("step"))), arrays)
+    return Pair(list(filter(None, walkers)), Tuning(frame, float(arrays.pop("step"))), arrays)
 
 
 def joint_posterior(
     target: JointTarget,
-    islands: list[Island],
+    pairs: list[Pair],
     cap: int,
     rng: np.random.Generator,
     checkpoint: Checkpoint | None = None,
 ) -> xr.DataTree:
-    """Chains that began apart must agree. One that is stuck, or has collapsed, cannot."""
-    islands = _resume(target, checkpoint, rng) or islands
-    while True:
-        length = min(island.length for island in islands)
-        records = _pooled(islands, length)
-        r_hat, ess = r_hat_and_ess(watched := _watched(records))
-        if converged(r_hat, ess, LIMITS) or length >= cap:
-            break
-        wanted = min(int(np.ceil((1 + GROWTH) * length)), cap)
-        for island in islands:
-            if island.length < wanted:
-                island.extend(target, wanted - island.length, rng)
-        _save(islands, checkpoint, rng)
-    site, chains = target.site, Chains(watched, 0, 1, length, r_hat, ess)
-    posterior = posterior_tree(
-        list(site.parameters.priors), chains, records["lp"], "hamiltonian", LIMITS
+    """Run on until chains that began apart agree. One that is stuck, or has collapsed, cannot."""
+    pairs = _resume(target, checkpoint, rng) or pairs
+    verdict = run_until_converged(
+        _rounds(target, pairs, cap, rng, checkpoint), suspects_blocks(target.space), LIMITS
     )
+    records = _pooled(pairs)
+    chains = Chains(_watched(target, records), 0, 1, records["lp"].shape[1], *verdict)
+    names = list(target.space.priors)
+    posterior = posterior_tree(names, chains, records["lp"], "hamiltonian", LIMITS)
+    for name in ("diverging", "failed"):
+        posterior["sample_stats"][name] = xr.Variable(("chain", "draw"), records[name].astype(bool))
     flat = {name: np.concatenate(values) for name, values in records.items()}
-    posterior["fields"] = xr.Dataset({"ln_k": (("pooled_draw", "cell"), flat["ln_k"].astype("f4"))})
-    if site.sampling and target.errors:
-        unknown = site.sources.errors(flat["values"])
-        posterior["fit"] = sample_fit(flat["samples"], unknown, target.errors, site.sampling, rng)
-    if heads := site.heads:
-        squares = (((flat["heads"] - heads.head) / heads.error) ** 2).sum(axis=1)
-        count = len(heads.head)
-        posterior["head_fit"] = xr.Dataset(
-            {"observed": ("well", heads.head), "simulated": ("well", flat["heads"].mean(axis=0))},
-            attrs={
-                "misfit": np.sqrt(squares.mean() / count),
-                "p_value": chdtrc(count, squares).mean(),
-            },
-        )
+    if target.field:
+        ln_k = flat["ln_k"].astype("f4")
+        posterior["fields"] = xr.Dataset({"ln_k": (("pooled_draw", "cell"), ln_k)})
+    values, sampling = target.space.at(flat["values"])[:, target.first :], target.inversion.sampling
+    draws = np.arange(len(values))
+    add_fit(posterior, target.observations, sampling, draws, values, flat["predicted"], rng)
     return posterior
 
 
-def _save(islands: list[Island], checkpoint: Checkpoint | None, rng: np.random.Generator) -> None:
+def _rounds(
+    target: JointTarget,
+    pairs: list[Pair],
+    cap: int,
+    rng: np.random.Generator,
+    checkpoint: Checkpoint | None,
+) -> Iterator[np.ndarray]:
+    while True:
+        _save(pairs, checkpoint, rng)
+        yield _watched(target, _pooled(pairs))
+        if (length := min(pair.length for pair in pairs)) >= cap:
+            return
+        wanted = min(int(np.ceil((1 + GROWTH) * length)), cap)
+        for pair in pairs:
+            if pair.length < wanted:
+                pair.extend(target, wanted - pair.length, rng)
+
+
+def _save(pairs: list[Pair], checkpoint: Checkpoint | None, rng: np.random.Generator) -> None:
     if checkpoint:
         arrays = {
-            f"{n}:{key}": v for n, each in enumerate(islands) for key, v in each.arrays().items()
+            f"{n}:{key}": v for n, pair in enumerate(pairs) for key, v in pair.arrays().items()
         }
         checkpoint.save_if_due(arrays, rng)
 
 
 def _resume(
     target: JointTarget, checkpoint: Checkpoint | None, rng: np.random.Generator
-) -> list[Island]:
-    islands: dict[str, dict] = {}
+) -> list[Pair]:
+    pairs: dict[str, dict] = {}
     for name, values in ((checkpoint and checkpoint.restore(rng)) or {}).items():
         if ":" in name:
             number, key = name.split(":")
-            islands.setdefault(number, {})[key] = values
-    return [restore_island(target, arrays) for arrays in islands.values()]
+            pairs.setdefault(number, {})[key] = values
+    return [restore_pair(target, arrays) for arrays in pairs.values()]
 
 
-def _pooled(islands: list[Island], length: int) -> dict[str, np.ndarray]:
-    """Longer chains are thinned evenly to the length of the shortest."""
-    picks = [np.linspace(0, island.length - 1, length).round().astype(int) for island in islands]
+def _pooled(pairs: list[Pair]) -> dict[str, np.ndarray]:
+    """Join the pairs' records. Longer chains are thinned evenly to the length of the shortest."""
+    length = min(pair.length for pair in pairs)
+    picks = [np.linspace(0, pair.length - 1, length).round().astype(int) for pair in pairs]
     return {
-        name: np.concatenate(
-            [island.records[name][:, pick] for island, pick in zip(islands, picks)]
-        )
-        for name in islands[0].records
+        name: np.concatenate([pair.records[name][:, pick] for pair, pick in zip(pairs, picks)])
+        for name in pairs[0].records
     }
 
 
-def _watched(records: dict[str, np.ndarray]) -> np.ndarray:
-    """The parameters, then the fit and the field's average, which show a field that is stuck."""
-    return np.dstack([records["values"], records["fit"], records["ln_k"].mean(axis=2)])
-
-
-def _walker(target: JointTarget, point: np.ndarray) -> Walker | None:
-    evaluation = target(point)
-    return Walker(point, evaluation, evaluation.gradient()) if evaluation else None
+def _watched(target: JointTarget, records: dict[str, np.ndarray]) -> np.ndarray:
+    """Give the parameters, then the fit and the field's average, which show a stuck field."""
+    values, priors = records["values"].copy(), target.site.priors
+    if priors and (relabel := relabeller(target.site)):
+        own = values[..., -len(priors) :]
+        points = relabel(to_points(priors, np.concatenate(own)), records["lp"].ravel())
+        own[:] = to_values(priors, points).reshape(own.shape)
+    averages = [records["ln_k"].mean(axis=2)] if target.field else []
+    return np.dstack([values, records["fit"], *averages])
 
 
 def _start(target: JointTarget, rng: np.random.Generator) -> Walker:
     for _ in range(START_ATTEMPTS):
-        walker = _walker(target, rng.standard_normal(target.size))
+        walker = walker_at(target, target.start(rng))
         if walker and walker.evaluation.allowed:
             return walker
     raise PlumewiseError(f"no draw from the priors could be run: {target.last_failure}")

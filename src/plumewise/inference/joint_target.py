@@ -1,209 +1,205 @@
-"""The likelihood of a field and its sources together, over coordinates whose prior is N(0, I).
+"""The likelihood of a site on the engine itself, over coordinates whose prior is N(0, I).
 
-A point holds one normal score for each uncertain parameter, then the field's white noise.
+A point holds one normal score for each uncertain parameter, and then the white noise of any field.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
 
-from plumewise.densities import log_density
+from plumewise.compiled import compiled
 from plumewise.engines.builtin.gradient import FlowRun, TransportRun
 from plumewise.engines.mesh import Mesh
 from plumewise.engines.model import Model
 from plumewise.errors import EngineError
-from plumewise.fields.latent import LatentField
-from plumewise.fields.likelihood import field_likelihood, weighted_draws
-from plumewise.fields.simulation import FieldSimulator
-from plumewise.inference.sample_errors import (
-    power_for_shared_misfit,
-    sample_errors,
-    slopes,
-    spreads,
-)
-from plumewise.parameters.priors import Priors, span
-from plumewise.parameters.space import Parameters
-from plumewise.seeds import generator
-from plumewise.site.aquifer import TRANSPORT, TREND, Aquifer
-from plumewise.site.conductivity import FIELD_KEYS, Measurements, RandomField
-from plumewise.site.placement import encloses
-from plumewise.site.releases import END, START, WIDTH
-from plumewise.site.samples import Heads, LabResults, Sampling
-from plumewise.site.sources import Sources
+from plumewise.inference.errors.density import slopes, spreads
+from plumewise.inference.inversion import Inversion
+from plumewise.inference.joint_field import JointField
+from plumewise.inference.joint_moves import redraw_history, switch_suspects
+from plumewise.inference.likelihood import is_allowed, is_runnable, support_of
+from plumewise.inference.observations import observed_density
+from plumewise.parameters.scores import Scores
+from plumewise.parameters.space import Block, Effect, ParameterSpace
+from plumewise.responses.misses import CarriedError
+from plumewise.responses.response import expand_releases
+from plumewise.site.medium import varied, varied_k
+from plumewise.site.releases import STEP_COUNT, WIDTH
+from plumewise.site.sources import PRESENT, SMOOTHNESS
+from plumewise.site.space import SiteSpace
 
-FIELD = len(FIELD_KEYS)  # values, which come first
-NUDGE = 1e-5
-SCORES = np.linspace(-5.5, 5.5, 2201)
-NO_HEADS = Heads(np.empty((0, 2)), np.empty(0), 1.0)
-
-
-@dataclass(frozen=True)
-class Site:
-    """All that a joint inference rests on."""
-
-    aquifer: Aquifer
-    field: RandomField
-    measurements: Measurements
-    sources: Sources
-    sampling: Sampling | None
-    results: LabResults | None
-    heads: Heads | None
-
-    @property
-    def parameters(self) -> Parameters:
-        """Without samples nothing informs the sources, and they are left to their priors."""
-        sources = self.sources.values if self.sampling else {}
-        return Parameters(self.field.parameters.values | sources)
+NUDGE = 1e-5  # of a score or of an sd, for derivatives by differences
+LARGEST_LN_K = 100
 
 
 class Evaluation(NamedTuple):
     log_likelihood: float
     gradient: Callable[[], np.ndarray]
-    probe: Callable[
-        [np.random.Generator], np.ndarray
-    ]  # Its covariance is the Gauss-Newton Hessian.
+    # A random vector whose covariance is the Gauss-Newton Hessian.
+    probe: Callable[[np.random.Generator], np.ndarray]
     record: dict[str, np.ndarray]  # what is kept of a draw
     allowed: bool  # A trajectory may pass outside a search area, but not end there.
+    units: np.ndarray  # (sample, release): the response to a unit rate
+
+
+IMPOSSIBLE = Evaluation(-np.inf, lambda: np.empty(0), lambda _: np.empty(0), {}, False, np.empty(0))
 
 
 class JointTarget:
-    def __init__(self, site: Site, mesh: Mesh, seed: int) -> None:
-        self.site, self.mesh, self.heads = site, mesh, site.heads or NO_HEADS
-        simulator = FieldSimulator(
-            site.aquifer.grid, site.field.covariance, site.measurements, generator(seed, "path")
-        )
-        self.measured = field_likelihood(site.field, site.measurements)
-        lengths = span(site.field.parameters.values["conductivity.length"])
-        nuggets = span(site.field.parameters.values["conductivity.nugget"])
-        self.guides = self._guided_by_measurements(generator(seed, "guides"))
-        self.field = LatentField(simulator, lengths, nuggets[1] > 0)
-        self.known, self.places = site.parameters.template()
-        priors = site.parameters.replacing(self.guides).priors.values()
-        quantiles = [prior.quantile(ndtr(SCORES)) for prior in priors]
-        self.quantiles = np.reshape(quantiles, (-1, len(SCORES)))
-        self.size = len(self.places) + self.field.size
-        self.errors = site.sampling and site.results and sample_errors(site.sampling, site.results)
-        self.names = list(site.parameters.values)
-        self.some_releases = site.sources.releases(
-            site.sources.draw(site.aquifer, generator(0), 1)[0]
-        )
+    """K is `field`, or else `k` by cell."""
+
+    def __init__(
+        self,
+        inversion: Inversion,
+        mesh: Mesh,
+        carried: CarriedError,
+        field: JointField | None = None,
+        k: np.ndarray | None = None,
+    ) -> None:
+        self.inversion, self.mesh, self.field, self.k = inversion, mesh, field, k
+        self.site = site = _informed(inversion)
+        self.space = ParameterSpace((field.space.parameters if field else {}) | site.parameters)
+        self.scores = Scores(self.space.replacing(field.guides if field else {}))
+        self.observations = inversion.observations(carried)
+        self.support = support_of(site, inversion.aquifer)
+        self.count = len(self.space.priors)
+        self.first = len(self.space.values) - len(site.values)  # the place of the site's values
+        self.glides = np.ones(self.count + (field.latent.size if field else 0), bool)
+        keys = [self.space.parameters[name].key for name in self.space.priors]
+        self.glides[: self.count] = ~np.isin(keys, [PRESENT, SMOOTHNESS])
         self.last_failure = "every source drawn lies outside the aquifer"
 
+    def start(self, rng: np.random.Generator) -> np.ndarray:
+        point, size = rng.standard_normal(len(self.glides)), len(self.site.priors)
+        draw = self.site.draw(self.inversion.aquifer, rng, 1)[0]
+        point[self.count - size : self.count] = Scores(self.site).of(draw)
+        return point
+
     def __call__(self, point: np.ndarray) -> Evaluation | None:
-        """None where the model cannot run, which counts as impossible."""
-        site, count = self.site, len(self.places)
-        values, by_score = self._values(point[:count])
-        named, end = dict(zip(self.names, values)), FIELD + WIDTH * len(site.sources.names)
-        releases = values[FIELD:end].reshape(-1, WIDTH) if site.sampling else self.some_releases
-        ln_k, pull_field = self.field(values[:FIELD], point[count:])
-        inside = site.aquifer.holds(*releases[:, :2].T) & (releases[:, START] < releases[:, END])
-        if not (inside.all() and np.abs(ln_k).max() < 100):
-            return None
-        aquifer = site.aquifer.with_values(named)
-        mesh = self.mesh if aquifer is site.aquifer else self.mesh.of(aquifer)
-        model = Model(mesh, mesh.conductivity(np.exp(ln_k)), releases)
+        """Give None where the engine fails. That counts as impossible, and is reported."""
+        site, observations, first = self.site, self.observations, self.first
+        values, by_score = self.scores.values(point[: self.count])
+        own, ln_k, measured, direct = values[first:], np.empty(0), 0.0, np.zeros(len(values))
+        if self.field:
+            ln_k, pull_field = self.field.latent(values[:first], point[self.count :])
+            measured, direct[:first] = self.field.log_likelihood(values[:first])
+        if not (is_runnable(self.support, own) and np.abs(ln_k).max(initial=0) < LARGEST_LN_K):
+            return IMPOSSIBLE
+        k = np.exp(ln_k) if self.k is None else self.k
+        count = len(observations.simulated)
         try:
-            if site.sampling:
-                transport = TransportRun(model, site.sampling, self.heads.places)
-            water = transport.water if site.sampling else FlowRun(model, self.heads.places)
+            model = self._model(own, k)
+            sampling, places = self.inversion.sampling, self.inversion.heads.places
+            run = TransportRun(model, sampling, places) if count else FlowRun(model, places)
         except EngineError as error:
             self.last_failure = str(error)
             return None
-        plume = np.maximum(transport.samples, 0) if site.sampling else np.empty(0)
-        samples, direct = plume + aquifer.background, np.zeros(len(values))
-        fit, by_sample, sd = self._sample_fit(samples, values, direct)
-        misses = (self.heads.head - water.heads) / self.heads.error
-        measured = self._measured_fit(values[:FIELD], direct)
+        plume = run.samples if isinstance(run, TransportRun) else np.empty(0)
+        predicted, steps = np.r_[plume, run.heads], np.zeros(len(values))
+        steps[self.scores.places] = NUDGE * by_score
+        fit = observed_density(observations, own, predicted)
+        simulated, sizes = observations.simulated.copy(), own[observations.size_places]
+        sample_sd = spreads(observations.samples, simulated, sizes)
+        head_sd = spreads(observations.heads, run.heads, sizes[:0])
+        by_sample = slopes(observations.samples, simulated, NUDGE * sample_sd)
+        by_head = slopes(observations.heads, run.heads, NUDGE * head_sd)
+        for place in first + observations.size_places:
+            nudged = own + steps[first:] * (np.arange(len(own)) == place - first)
+            direct[place] = (observed_density(observations, nudged, predicted) - fit) / steps[place]
 
         def pull_back(by_sample: np.ndarray, by_head: np.ndarray, direct: np.ndarray) -> np.ndarray:
-            by_value = direct.copy()
-            if site.sampling:
-                by_ln_k, by_release = transport.pull_back(by_sample * (plume > 0), by_head)
-                by_value[FIELD:end] = by_release.ravel()
+            by_value, by_noise = direct.copy(), np.empty(0)
+            if isinstance(run, TransportRun):
+                by_ln_k, by_release = run.pull_back(by_sample * (plume > 0), by_head)
+                by_value[first:] += _through_releases(site.layout, own, steps[first:], by_release)
             else:
-                by_ln_k = water.pull_back(by_head)
-            for place, name in enumerate(self.names[end:], end):
-                if name == "aquifer.background":
-                    by_value[place] = by_sample.sum()
-                elif name in TRANSPORT or name in TREND:
-                    step = NUDGE * by_score[np.searchsorted(self.places, place)]
-                    nudged = self.mesh.of(aquifer.with_values({name: values[place] + step}))
-                    by_value[place] = transport.change(nudged.aquifer) / step
-            by_field, by_noise = pull_field(np.bincount(self.mesh.parent, by_ln_k))
-            by_value[:FIELD] += by_field
-            return np.concatenate([by_value[self.places] * by_score, by_noise])
+                by_ln_k = run.pull_back(by_head)
+            if observations.background_place >= 0:
+                by_value[first + observations.background_place] += by_sample.sum()
+            by_value[first:] += self._through_medium(run, own, steps[first:], k)
+            if self.field:
+                by_field, by_noise = pull_field(np.bincount(self.mesh.parent, by_ln_k))
+                by_value[:first] += by_field
+            return np.concatenate([by_value[self.scores.places] * by_score, by_noise])
 
         def probe(rng: np.random.Generator) -> np.ndarray:
-            by_head = rng.standard_normal(len(misses)) / self.heads.error
-            shaken = direct * rng.standard_normal(len(direct))
-            return pull_back(rng.standard_normal(len(sd)) / sd, by_head, shaken)
+            noises = (rng.standard_normal(len(sd)) / sd for sd in (sample_sd, head_sd))
+            return pull_back(next(noises), next(noises), direct * rng.standard_normal(len(direct)))
 
         return Evaluation(
-            fit - misses @ misses / 2 + measured,
-            lambda: pull_back(by_sample, misses / self.heads.error, direct),
+            fit + measured,
+            lambda: pull_back(by_sample, by_head, direct),
             probe,
-            {"values": values[self.places], "samples": samples, "heads": water.heads, "ln_k": ln_k},
-            all(encloses(model.placement(each).search, *each[:2]) for each in releases),
+            {"values": values[self.scores.places], "predicted": predicted, "ln_k": ln_k},
+            is_allowed(self.support, own),
+            run.units if isinstance(run, TransportRun) else np.empty(0),
         )
 
-    def _guided_by_measurements(self, rng: np.random.Generator) -> Priors:
-        """What the K measurements alone say of the parameters.
+    def jump(
+        self, point: np.ndarray, at: Evaluation, power: float, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Move what trajectories do not: each suspect's presence, and each history's smoothness."""
+        if self.glides.all():
+            return point
+        scores = point[: self.count]
+        if self.site.suspects:
+            scores = switch_suspects(self, scores, at, power, rng)
+        for source in np.flatnonzero(self.site.layout[:, STEP_COUNT] > 1):
+            scores = redraw_history(self, scores, int(source), rng)
+        return np.concatenate([scores, point[self.count :]])
 
-        Scores are taken on those guides in place of the priors, which may be so wide that a chain
-        would start in an absurd aquifer. The fit makes up the difference.
-        """
-        parameters, guides = self.site.field.parameters, {}
-        drawn, weights = weighted_draws(self.site.field, self.measured, rng)
-        for (name, prior), column in zip(parameters.priors.items(), drawn.T):
-            centre = np.average(points := prior.to_scale(column), weights=weights)
-            sd = np.sqrt(np.average((points - centre) ** 2, weights=weights))
-            if sd < 0.7 * points.std():
-                guides[name] = replace(prior, centre=centre, sd=max(1.3 * sd, 0.02 * points.std()))
-        return guides
+    def site_values(self, scores: np.ndarray) -> np.ndarray:
+        return self.scores.values(scores)[0][self.first :]
 
-    def _values(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """All values, and the uncertain ones' slopes by their scores."""
-        spacing, rows = SCORES[1] - SCORES[0], np.arange(len(scores))
-        place = (np.clip(scores, SCORES[0], SCORES[-2]) - SCORES[0]) / spacing
-        below, above = (self.quantiles[rows, place.astype(int) + n] for n in (0, 1))
-        values = self.known.copy()
-        values[self.places] = below + place % 1 * (above - below)
-        return values, (above - below) / spacing
+    def releases(self, values: np.ndarray) -> np.ndarray:
+        releases = np.empty((len(self.site.owners), WIDTH))
+        expand_releases(self.site.layout, values, releases)
+        return releases
 
-    def _sample_fit(
-        self, samples: np.ndarray, values: np.ndarray, by_value: np.ndarray
-    ) -> tuple[float, np.ndarray, np.ndarray]:
-        """The fit, its slopes by the samples, and their sd. The error's slopes go in `by_value`."""
-        errors, site = self.errors, self.site
-        if not (errors and site.sampling and site.results):
-            return 0.0, samples, samples
-        power = power_for_shared_misfit(site.sampling, site.results)
-        first = len(values) - len(errors.unknown)
-        errors.unknown[:] = values[first:]
-        fit, sd = log_density(errors, samples), spreads(errors, samples, errors.unknown)
-        for n, value in enumerate(values[first:]):
-            errors.unknown[n] *= 1 + NUDGE
-            by_value[first + n] = power * (log_density(errors, samples) - fit) / (NUDGE * value)
-            errors.unknown[n] = value
-        return power * fit, power * slopes(errors, samples, NUDGE * sd), sd / np.sqrt(power)
+    def _model(self, values: np.ndarray, k: np.ndarray) -> Model:
+        aquifer = self.inversion.aquifer
+        named = {name: values[self.site.place(name)] for name in self.site.priors_in(Block.MEDIUM)}
+        mesh = self.mesh.of(varied(aquifer, named)) if named else self.mesh
+        return Model(mesh, mesh.conductivity(varied_k(aquifer, k, named)), self.releases(values))
 
-    def _measured_fit(self, values: np.ndarray, by_value: np.ndarray) -> float:
-        """The K measurements' likelihood of the field's parameters. Its slopes go in `by_value`."""
-        if not (self.places < FIELD).any():
-            return 0.0
-        nudges = NUDGE * np.array([1, values[1], values[2], values[1]])
-        points = values + np.vstack([0 * nudges, np.diag(nudges)])
-        fits = np.array([log_density(self.measured, point) for point in points])
-        for name, guide in self.guides.items():
-            column, prior = (
-                points[:, self.names.index(name)],
-                self.site.field.parameters.priors[name],
-            )
-            column = column.clip(prior.low, prior.high)
-            fits += prior.log_density(column) - guide.log_density(column)
-        at, *near = fits
-        by_value[:FIELD] = (np.array(near) - at) / nudges
-        return at
+    def _through_medium(
+        self, run: TransportRun | FlowRun, values: np.ndarray, steps: np.ndarray, k: np.ndarray
+    ) -> np.ndarray:
+        """Give the gradient by the medium's values, of what the run last pulled back."""
+        gradient = np.zeros(len(values))
+        flow = run.water.flow if isinstance(run, TransportRun) else run.flow
+        for name in self.site.priors_in(Block.MEDIUM).keys() & self.site.modelled.keys():
+            place, nudged = self.site.place(name), values.copy()
+            nudged[place] += steps[place]
+            known_flow = None if self.site.parameters[name].effect == Effect.FLOW else flow
+            gradient[place] = run.change(self._model(nudged, k), known_flow) / steps[place]
+        return gradient
+
+
+def _informed(inversion: Inversion) -> SiteSpace:
+    """Without samples, only what sets the flow is informed. The rest is held near its middle."""
+    space = inversion.space
+    if len(inversion.sampling.time):
+        return space
+    informed = space.priors_with(Effect.FLOW).keys() & space.priors_in(Block.MEDIUM).keys()
+    typical = space.named(space.typical(inversion.aquifer))
+    return space.replacing({name: value for name, value in typical.items() if name not in informed})
+
+
+@compiled
+def _through_releases(
+    layout: np.ndarray, values: np.ndarray, steps: np.ndarray, by_release: np.ndarray
+) -> np.ndarray:
+    """Turn a gradient by the releases into one by each value that has a step."""
+    here, there = np.empty(by_release.shape), np.empty(by_release.shape)
+    gradient, nudged = np.zeros(len(values)), values.copy()
+    expand_releases(layout, values, here)
+    for place in np.flatnonzero(steps):
+        nudged[place] += steps[place]
+        expand_releases(layout, nudged, there)
+        nudged[place] = values[place]
+        for row, key in np.ndindex(here.shape):
+            if there[row, key] != here[row, key]:
+                change = there[row, key] - here[row, key]
+                gradient[place] += by_release[row, key] * change / steps[place]
+    return gradient

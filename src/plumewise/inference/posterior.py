@@ -12,19 +12,25 @@ def open_posterior(path: str | Path) -> xr.DataTree:
 
 
 def draws_of(posterior: xr.DataTree, priors: Iterable[str], as_fitted: bool = False) -> np.ndarray:
-    """(draw, parameter), with the chains end to end. `as_fitted` is for running the model."""
+    """Give (draw, parameter), with the chains end to end. `as_fitted` is for running the model."""
     group = "apparent" if as_fitted and "apparent" in posterior else "posterior"
     count = posterior["sample_stats"].lp.size
     columns = [posterior[group][name].values.ravel() for name in priors]
     return np.column_stack(columns) if columns else np.empty((count, 0))
 
 
+def forecast_draws(posterior: xr.DataTree, priors: Iterable[str]) -> np.ndarray:
+    """Give the draws that a forecast chooses from. Under an inferred error each has residuals."""
+    draws = draws_of(posterior, priors, as_fitted=True)
+    return draws[posterior["residuals"].pooled_draw.values] if "residuals" in posterior else draws
+
+
 def thinned(draws: np.ndarray, most: int) -> np.ndarray:
     return draws[:: -(-len(draws) // most)]
 
 
-def best_draw(posterior: xr.DataTree, priors: Iterable[str]) -> np.ndarray:
-    return draws_of(posterior, priors, as_fitted=True)[posterior["sample_stats"].lp.values.argmax()]
+def best_draw(posterior: xr.DataTree, priors: Iterable[str], as_fitted: bool = False) -> np.ndarray:
+    return draws_of(posterior, priors, as_fitted)[posterior["sample_stats"].lp.values.argmax()]
 
 
 def has_converged(posterior: xr.DataTree) -> bool:

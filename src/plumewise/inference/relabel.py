@@ -9,18 +9,20 @@ from collections.abc import Callable
 
 import numpy as np
 
-from plumewise.site.sources import Sources, is_shape, source_of
+from plumewise.site.sources import PRESENT
+from plumewise.site.space import SiteSpace
 
 PRESENCE_MISMATCH = 50  # in squared prior widths: presence is matched before anything else
 
 
-def relabeller(sources: Sources) -> Callable[[np.ndarray, np.ndarray], np.ndarray] | None:
-    names = list(sources.priors)
-    owners = np.array([source_of(name) for name in names])
-    groups = [np.array([np.flatnonzero(owners == n) for n in group]) for group in sources.alike]
-    flags = np.array([name.endswith(".present") for name in names])
-    weights = np.array([np.ptp(p.to_scale([p.low, p.high])) ** -2 for p in sources.priors.values()])
-    weights *= ~flags & ~np.array(list(map(is_shape, names)))
+def relabeller(space: SiteSpace) -> Callable[[np.ndarray, np.ndarray], np.ndarray] | None:
+    """Give a function of points and their log-densities, or None where no sources are alike."""
+    parameters = [space.parameters[name] for name in space.priors]
+    owners = np.array([each.source for each in parameters])
+    groups = [np.array([np.flatnonzero(owners == n) for n in group]) for group in space.alike]
+    flags = np.array([each.key == PRESENT for each in parameters])
+    weights = np.array([np.ptp(p.to_scale([p.low, p.high])) ** -2 for p in space.priors.values()])
+    weights *= [not each.is_score for each in parameters]
 
     def relabel(points: np.ndarray, densities: np.ndarray) -> np.ndarray:
         counts = (points[:, flags] > 0).sum(axis=1)

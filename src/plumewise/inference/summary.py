@@ -7,7 +7,8 @@ import pandas as pd
 import xarray as xr
 
 from plumewise.inference.posterior import best_draw, has_converged
-from plumewise.site.sources import source_of
+from plumewise.parameters.space import Parameter
+from plumewise.site.sources import PRESENT, parameter_name
 from plumewise.site.units import Units
 
 QUANTILES = {
@@ -24,30 +25,38 @@ COLUMNS = [
 
 
 def summarise(
-    posteriors: dict[str, xr.DataTree], units: Units, truth: dict[str, float]
+    posteriors: dict[str, xr.DataTree],
+    parameters: dict[str, Parameter],
+    units: Units,
+    truth: dict[str, float],
 ) -> pd.DataFrame:
-    """Where the chains did not converge, only the diagnostics are filled in."""
+    """Make the summary. Where the chains did not converge, only the diagnostics are filled in."""
     rows = []
     for scenario, posterior in posteriors.items():
         names = list(posterior["posterior"].data_vars)
         best = dict(zip(names, best_draw(posterior, names)))
         for name, draws in posterior["posterior"].data_vars.items():
             checks, values = posterior["diagnostics"].sel(parameter=name), draws.values.ravel()
-            row = {"scenario": scenario, "parameter": name, "unit": units.of(name)}
+            row = {
+                "scenario": scenario,
+                "parameter": name,
+                "unit": units.spelt(parameters[name].unit),
+            }
+            estimates = _estimates(posterior, name, parameters[name], best[name])
             rows.append(
                 row
                 | {key: float(checks[key]) for key in ("r_hat", "ess", "gelman_rubin")}
                 | {"converged": has_converged(posterior), "draws": values.size}
                 | {"truth": truth.get(name)}
-                | (_estimates(posterior, name, best[name]) if has_converged(posterior) else {})
+                | (estimates if has_converged(posterior) else {})
             )
     summary = pd.DataFrame(rows, columns=COLUMNS)
-    dated = summary.parameter.map(units.is_date).astype(bool)
+    dated = summary.parameter.map(lambda name: units.is_date(parameters[name].unit)).astype(bool)
     return with_dates(summary, units, dict.fromkeys(["q05", "q50", "q95"], dated))
 
 
 def with_dates(table: pd.DataFrame, units: Units, rows: dict[str, Any]) -> pd.DataFrame:
-    """In a study with dates, each of these columns gets one that has these rows as dates."""
+    """Add a column of dates for these rows of each of these columns, if the study has dates."""
     for column, wanted in rows.items() if units.time_zero else ():
         times = table[column].astype(float)
         name = "date" if column == "time" else f"{column}_date"
@@ -55,18 +64,20 @@ def with_dates(table: pd.DataFrame, units: Units, rows: dict[str, Any]) -> pd.Da
     return table
 
 
-def given_presence(posterior: xr.DataTree, parameter: str) -> np.ndarray:
-    """A parameter's draws. A suspect's count only where it is present."""
-    draws, source = posterior["posterior"], source_of(parameter)
-    values, present = draws[parameter].values.ravel(), draws.get(f"{source}.present")
+def given_presence(posterior: xr.DataTree, name: str, source: str | None) -> np.ndarray:
+    """Give a parameter's draws. Those of a suspect's count only where it is present."""
+    draws = posterior["posterior"]
+    values, present = draws[name].values.ravel(), draws.get(parameter_name(str(source), PRESENT))
     return values if source is None or present is None else values[present.values.ravel() > 0]
 
 
-def _estimates(posterior: xr.DataTree, name: str, best: float) -> dict[str, float]:
+def _estimates(
+    posterior: xr.DataTree, name: str, parameter: Parameter, best: float
+) -> dict[str, float]:
     values = posterior["posterior"][name].values.ravel()
-    if name.endswith(".present"):
+    if parameter.key == PRESENT:
         return {"mean": (values > 0).mean(), "sd": (values > 0).std()}
-    kept = given_presence(posterior, name)
+    kept = given_presence(posterior, name, parameter.source)
     if len(kept) < LEAST_PRESENT_SHARE * len(values):
         return {}
     return _statistics(kept) | {"map": best, "draws": len(kept)}

@@ -1,16 +1,14 @@
 """Reading what earlier stages stored. Each takes the rule's input, which may be empty."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from plumewise.inference.posterior import draws_of, has_converged, open_posterior
-from plumewise.parameters.priors import Priors
+from plumewise.inference.posterior import has_converged, open_posterior
 from plumewise.site.conductivity import Measurements
 from plumewise.site.samples import LabResults, Noise
 
@@ -49,22 +47,15 @@ def stored_measurements(path: Any, known: Measurements) -> Measurements:
     return known if stored is None else Measurements(stored.places.values, stored.measured.values)
 
 
-def stored_results(path: Any, given: LabResults | Noise) -> LabResults:
-    """A scenario's samples with the measured grid error, unless an inferred error includes it."""
-    if (resolution := load(path)) is None:
-        return cast(LabResults, given)
-    results = (
-        given.results(resolution.reference_samples.values) if isinstance(given, Noise) else given
-    )
-    return (
-        results
-        if results.error_inferred
-        else replace(results, grid_error=resolution.grid_error.values)
-    )
+def stored_results(resolution: Any, given: LabResults | Noise | None) -> Any:
+    """Give a scenario's samples. A synthetic study makes them from its reference run."""
+    if not isinstance(given, Noise):
+        return given
+    return given.results(unpack(dict, resolution)["reference_samples"])
 
 
-def stored_draws(path: Any, priors: Priors, as_fitted: bool = True) -> np.ndarray | None:
-    return draws_of(open_posterior(str(path)), priors, as_fitted) if path else None
+def stored_posterior(path: Any) -> xr.DataTree | None:
+    return open_posterior(str(path)) if path else None
 
 
 def pack(arrays: Any) -> xr.Dataset:

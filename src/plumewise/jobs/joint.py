@@ -1,21 +1,21 @@
 """The joint target that a rule's inputs describe."""
 
 from plumewise.engines.mesh import split
-from plumewise.inference.joint_target import JointTarget, Site
-from plumewise.jobs.artifacts import load, stored_measurements, stored_results
+from plumewise.inference.joint_field import JointField
+from plumewise.inference.joint_target import JointTarget
+from plumewise.jobs.artifacts import stored_measurements, unpack
 from plumewise.jobs.context import Job
+from plumewise.jobs.inversions import job_inversion
+from plumewise.responses.resolution import Resolution
 
 
 def joint_target(job: Job) -> JointTarget:
-    given, resolution = job.given, load(job.input.resolution)
-    site = Site(
-        given.aquifer,
-        given.field,
-        stored_measurements(job.input.field, given.measurements),
-        given.sources,
-        given.sampling,
-        stored_results(job.input.resolution, given.observations) if resolution else None,
-        given.heads,
-    )
-    refine = int(resolution.refine) if resolution else given.aquifer.refine or 1
-    return JointTarget(site, split(given.aquifer, refine), given.seed)
+    given, inversion, field = job.given, job_inversion(job), None
+    resolution = unpack(Resolution, job.input.resolution)
+    mesh = split(given.aquifer, int(resolution.refine) if resolution else given.aquifer.refine or 1)
+    misses = resolution.misses if given.carries_grid_error else None
+    if given.field:
+        data = stored_measurements(job.input.field, given.measurements)
+        field = JointField(given.aquifer.grid, given.field, data, given.seed)
+    carried = inversion.error_in_samples(misses, inversion.observed)
+    return JointTarget(inversion, mesh, carried, field, given.k)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 OPTIONAL_TABLES = (
     "drilling",
+    "history",
     "mass",
     "metrics",
     "receptors",

@@ -7,17 +7,33 @@ import numpy as np
 
 from plumewise.engines.simulator import Simulator, make_engine
 from plumewise.forecast.realizations import Realization, realizations
-from plumewise.jobs.artifacts import load, stored_draws, stored_k
+from plumewise.jobs.artifacts import load, stored_k, stored_posterior
 from plumewise.jobs.context import Job
+from plumewise.responses.design import Runner
+from plumewise.responses.response import Network
 
 
 def job_realizations(job: Job) -> list[Realization]:
-    """Those of the rule's batch, with their fields and their draws from the posterior."""
+    """Give the realizations of the rule's batch, with their fields and their posterior draws."""
     given = job.given
     fields = [stored_k(path, given.k) for path in job.input.fields]
     k = np.concatenate(fields) if fields else given.k
-    draws = stored_draws(job.input.posterior, given.sources.priors)
-    return realizations(given.batch, job_simulator(job), k, given.sources, draws)
+    posterior = stored_posterior(job.input.posterior)
+    return realizations(given.batch, job_simulator(job), k, given.space, posterior)
+
+
+def response_k(job: Job) -> np.ndarray:
+    """Give the K that responses are made on. For a random field it is the kriged one."""
+    resolution = load(job.input.resolution)
+    return job.given.k if resolution is None else resolution.k.values
+
+
+def job_runner(job: Job, by_source: bool = False) -> Runner:
+    """`by_source` runs each source alone too, where a surrogate would learn it so."""
+    given = job.given
+    network = Network(given.sampling, given.heads.places if given.heads else np.empty((0, 2)))
+    alone = by_source and given.space.has_history_or_suspect
+    return Runner(job_simulator(job), given.space, network, alone)
 
 
 def job_simulator(job: Job) -> Any:

@@ -35,7 +35,7 @@ class Prior:
         return self.from_scale(np.clip(point, low, high))
 
     def log_density(self, value: np.ndarray) -> np.ndarray:
-        """Of the value itself, but for a constant."""
+        """Give the log-density of the value itself, up to a constant."""
         point = self.to_scale(np.clip(value, self.low, self.high))
         density = -0.5 * ((point - self.centre) / self.sd) ** 2 - point * self.log
         return np.where((self.low <= value) & (value <= self.high), density, -np.inf)

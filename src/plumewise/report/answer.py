@@ -6,10 +6,11 @@ import numpy as np
 import xarray as xr
 
 from plumewise.inference.posterior import has_converged
+from plumewise.parameters.space import Block
 from plumewise.report.findings import Findings
 from plumewise.report.numbers import listed, percent, rounded, told, told_date
 from plumewise.report.receptor_answer import receptor_basis, receptor_paragraphs
-from plumewise.site.aquifer import TRANSPORT, UNIFORM_K, ZONE_K
+from plumewise.site.sources import SMOOTHNESS
 
 SOURCE_PHRASES = {
     "x": "lies at x = {}",
@@ -20,16 +21,10 @@ SOURCE_PHRASES = {
     "water_rate": "injected {} of water",
     "concentration": "had a concentration of {}",
 }
-FIELD_PHRASES = {
-    "conductivity.mean": "a mean of {}",
-    "conductivity.variance": "a variance of {}",
-    "conductivity.length": "a correlation length of {}",
-    "conductivity.nugget": "a nugget of {}",
-}
 
 
 def answer(findings: Findings, scenario: str) -> list[str]:
-    """Paragraphs."""
+    """Write a scenario's answer, as paragraphs."""
     study, posterior = findings.study, findings.posteriors.get(scenario)
     if posterior is not None and not has_converged(posterior):
         checks = posterior["diagnostics"].attrs
@@ -39,7 +34,7 @@ def answer(findings: Findings, scenario: str) -> list[str]:
             f"least effective sample size {checks['least_ess']:,.0f} (at least "
             f"{checks['ess_limit']:,}). Raise sampler.max_steps, or narrow the priors."
         ]
-    sources = _sources(findings, scenario) if study.infers_sources else []
+    sources = _sources(findings, scenario) if study.sampling else []
     paragraphs = [sources + _mass(findings, scenario), _aquifer(findings, scenario)]
     if scenario in findings.forecasts:
         paragraphs.append(_forecast(findings, findings.forecasts[scenario]))
@@ -55,18 +50,19 @@ def _sources(findings: Findings, scenario: str) -> list[str]:
         counts = present.sum(axis=1).value_counts(normalize=True).sort_index()
         chances = [f"{n} ({percent(share)})" for n, share in counts.items() if share >= 0.005]
         sentences.append(f"The number of sources is {' or '.join(chances)}.")
-    for name in findings.study.sources.names:
+    for name in findings.study.space.sources:
         subject = f"The source {name}"
-        if present is not None and f"{name}.present" in findings.study.priors:
+        if present is not None and name in findings.study.space.suspects:
             chance = percent(present[name].mean())
             sentences.append(f"The chance that {name} released anything is {chance}.")
             subject = "If so, it"
-        phrases = {f"{name}.{key}": phrase for key, phrase in SOURCE_PHRASES.items()}
+        names = findings.study.space.of_source(name)
+        phrases = {names[key]: phrase for key, phrase in SOURCE_PHRASES.items()}
         if parts := _phrases(findings, scenario, phrases):
             joined = (
                 listed(parts).replace(", lies at y", " and y").replace("and lies at y", "and y")
             )
-            if f"{name}.smoothness" in findings.study.priors:
+            if SMOOTHNESS in names:
                 joined = joined.replace("released", "released on average")
             sentences.append(f"{subject} {joined}.")
     return sentences
@@ -83,17 +79,22 @@ def _mass(findings: Findings, scenario: str) -> list[str]:
 
 def _aquifer(findings: Findings, scenario: str) -> list[str]:
     study, sentences = findings.study, []
-    if parts := _phrases(findings, scenario, FIELD_PHRASES):
+
+    def told_of(block: Block, phrase: str) -> list[str]:
+        named = (each for each in study.parameters.items() if each[1].block == block)
+        phrases = {
+            name: phrase % p.label.replace("{", "{{").replace("}", "}}")
+            for name, p in named
+            if p.label
+        }
+        return _phrases(findings, scenario, phrases)
+
+    if parts := told_of(Block.FIELD, "%s of {}"):
         symbol = study.units.symbol
         sentences.append(
             f"With {symbol} in {study.units.conductivity}, ln {symbol} has {listed(parts)}."
         )
-    phrases = {UNIFORM_K: "K is {}"} | {
-        ZONE_K + z: f"K in zone {z} is {{}}" for z in study.aquifer.zones
-    }
-    for name, key in TRANSPORT.items():
-        phrases[name] = f"the {key}{' dispersivity' * name.startswith('dispersivity')} is {{}}"
-    if parts := _phrases(findings, scenario, phrases):
+    if parts := told_of(Block.MEDIUM, "%s is {}"):
         sentences.append(f"In the aquifer, {listed(parts)}.")
     fit = findings.posteriors.get(scenario, {}).get("fit")
     if fit is not None and "factor" in fit.attrs:
@@ -106,8 +107,8 @@ def _phrases(findings: Findings, scenario: str, phrases: dict[str, str]) -> list
     known = statistics[statistics.q50.notna()]
     return [
         phrase.replace("at time ", "").format(told_date(known.loc[name], units))
-        if units.is_date(name)
-        else phrase.format(told(known.loc[name], units.of(name)))
+        if units.is_date(findings.study.parameters[name].unit)
+        else phrase.format(told(known.loc[name], units.spelt(findings.study.parameters[name].unit)))
         for name, phrase in phrases.items()
         if name in known.index
     ]
@@ -162,18 +163,18 @@ def basis(findings: Findings) -> str:
         text = "This study has no priors, so it is one model run."
         return text + _grid_error_basis(findings)
     text = "Each figure is a median, and the range in brackets holds 90% of the probability."
-    if not study.sources.names:
+    if not study.space.sources:
         return f"{text} The ranges take the covariance model as known."
     known = "the aquifer (apart from K)" if study.field else "the aquifer (K included)"
-    if study.sources.vary_aquifer:
+    if study.space.priors_in(Block.MEDIUM):
         known = "all that has no prior"
     text += f" The ranges take {known} and the list of sources as known."
     if study.results and study.results.error_inferred:
         text += " Sources and receptors allow for the model's misfit; maps and areas do not."
     elif study.aquifer.model:
         text += " They leave out the error of the model's own grid."
-    elif findings.resolution is not None:
-        carried = findings.resolution.grid_error.values.any()
+    elif findings.resolution is not None and study.truth is None:
+        carried = findings.grid_error() > 0
         text += f" The sources' ranges {'allow for' if carried else 'leave out'} grid error."
     text += _grid_error_basis(findings)
     return text + (" The data are synthetic." if study.truth is not None else "")

@@ -5,15 +5,18 @@ import shapely
 from scipy.special import bdtr
 
 from plumewise.engines.simulator import MOST_UNDERSHOOT
+from plumewise.parameters.space import Block
 from plumewise.report.findings import Findings
 from plumewise.report.receptor_answer import receptor_cautions
-from plumewise.site.aquifer import TREND, Aquifer
-from plumewise.site.samples import ERROR_PARAMETERS
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.medium import TREND
+from plumewise.site.sources import SMOOTHNESS
 
 LEAST_P_VALUE = 1e-3
 MOST_LOCAL_ERROR = 0.7  # Past this the surrogate is most of the error, and does not average out.
 LEAST_EXPLAINED, LARGEST_FACTOR = 0.5, 4
 LEAST_REALIZATIONS = 100
+MOST_FAILED, MOST_DIVERGING = 0.01, 0.1  # as shares of the trajectories
 UNINFORMED_WIDTH = 0.9  # of the prior's 90% range
 # A posterior is pressed against a bound where the prior's outer 2% holds three times its share.
 EDGE, PRESSED_SHARE = 0.02, 0.06
@@ -34,7 +37,7 @@ def misfit(findings: Findings, scenario: str) -> str | None:
         and posterior["head_fit"].p_value < LEAST_P_VALUE
     ):
         return (
-            "Do not rely on what follows: no field reproduces the heads, which are missed by "
+            "Do not rely on what follows: no flow reproduces the heads, which are missed by "
             f"{posterior['head_fit'].misfit:.1f} times their error. Check the fixed heads, pumping "
             "and recharge."
         )
@@ -65,23 +68,19 @@ def cautions(findings: Findings, scenario: str) -> list[str]:
     if scenario in findings.answered(findings.posteriors):
         pressed, uninformed, split = [], [], []
         for name, prior in findings.sampled_priors(scenario).items():
-            if (
-                (draws := findings.draws(scenario, name)) is None
-                or name.endswith(".smoothness")
-                or name in (*ERROR_PARAMETERS, *TREND)
-            ):
+            parameter, draws = findings.study.parameters[name], findings.draws(scenario, name)
+            incidental = parameter.key == SMOOTHNESS or parameter.block == Block.ERROR
+            if draws is None or incidental or name in TREND:
                 continue
             low, high = prior.quantile([EDGE, 1 - EDGE])
             for bound, beyond in ((prior.low, draws < low), (prior.high, draws > high)):
                 near = abs(np.median(draws) - bound) < 2 * draws.std()
-                floor = bound == (name == "aquifer.retardation") and not name.endswith(
-                    (".x", ".y", ".start", ".mean")
-                )
+                floor = bound == parameter.possible[0] and parameter.key not in ("x", "y")
                 if near and not floor and beyond.mean() > PRESSED_SHARE:
                     units = findings.study.units
                     pressed.append(
                         f"{name} at "
-                        + (units.when(bound) if units.is_date(name) else f"{bound:.7g}")
+                        + (units.when(bound) if units.is_date(parameter.unit) else f"{bound:.7g}")
                     )
             widths = [prior.to_scale(np.quantile(draws, [0.05, 0.95]))]
             widths.append(prior.to_scale(prior.quantile([0.05, 0.95])))
@@ -89,6 +88,7 @@ def cautions(findings: Findings, scenario: str) -> list[str]:
                 uninformed.append(name)
             if _has_several_modes(prior.to_scale(draws), findings.statistics(scenario).ess[name]):
                 split.append(name)
+        found += _trajectory_cautions(findings, scenario)
         pressed += _pressed_against_polygons(findings, scenario)
         if pressed:
             found.append(
@@ -160,17 +160,33 @@ def head_cautions(aquifer: Aquifer, head: np.ndarray) -> list[str]:
     return []
 
 
+def _trajectory_cautions(findings: Findings, scenario: str) -> list[str]:
+    """A rejected trajectory biases nothing, unless the posterior lies where they cannot go."""
+    statistics, found = findings.posteriors[scenario]["sample_stats"], []
+    if "failed" in statistics and (share := float(statistics.failed.mean())) > MOST_FAILED:
+        found.append(
+            f"The model could not be run on {share:.0%} of the chains' trajectories, as where the "
+            "aquifer runs dry. The answer takes such aquifers as impossible."
+        )
+    if "diverging" in statistics and (share := float(statistics.diverging.mean())) > MOST_DIVERGING:
+        found.append(
+            f"{share:.0%} of the chains' trajectories diverged, so the ranges may be too narrow. "
+            "Check that the stated errors are not too small."
+        )
+    return found
+
+
 def _pressed_against_polygons(findings: Findings, scenario: str) -> list[str]:
     study, pressed = findings.study, []
-    sources = study.scenarios[scenario].sources
-    for name in sources.names if study.infers_sources else ():
-        edges, keys = sources.search_area(name, study.aquifer)[1], [f"{name}.x", f"{name}.y"]
+    space = study.scenarios[scenario].space
+    for name in space.sources if study.sampling else ():
+        edges, keys = space.search_area(name, study.aquifer)[1], [f"{name}.x", f"{name}.y"]
         if len(edges) and all(
-            key in sources.priors and findings.draws(scenario, key) is not None for key in keys
+            key in space.priors and findings.draws(scenario, key) is not None for key in keys
         ):
             rim = shapely.multilinestrings(edges.reshape(-1, 2, 2))
-            columns = [list(sources.priors).index(key) for key in keys]
-            before = sources.draw(study.aquifer, np.random.default_rng(0), 1000)[:, columns]
+            columns = [list(space.priors).index(key) for key in keys]
+            before = space.draw(study.aquifer, np.random.default_rng(0), 1000)[:, columns]
             after = np.transpose([findings.draws(scenario, key) for key in keys])
             after = after[:: len(after) // 1000 + 1]
             before, after = (rim.distance(shapely.points(each)) for each in (before, after))

@@ -12,6 +12,7 @@ from plumewise.report.numbers import percent
 from plumewise.report.plotting import BLUE, INK, RED, Picture
 from plumewise.report.tables import Table, as_table
 from plumewise.site.releases import END, MASS_RATE, START
+from plumewise.site.sources import UNITS
 
 CURVES = 2000
 
@@ -19,15 +20,15 @@ CURVES = 2000
 def history_pictures(findings: Findings) -> Iterator[Picture]:
     study = findings.study
     for scenario, posterior in findings.answered(findings.posteriors).items():
-        sources, heading = study.scenarios[scenario].sources, findings.heading(scenario)
-        numbers = np.flatnonzero(sources.layout[:, 0] > 1)
-        if not (numbers.size and study.infers_sources):
+        space, heading = study.scenarios[scenario].space, findings.heading(scenario)
+        numbers = np.flatnonzero(space.layout[:, 0] > 1)
+        if not (numbers.size and study.sampling):
             continue
-        draws = draws_of(posterior, sources.priors)
-        releases = sources.releases(thinned(draws, CURVES))
+        draws = draws_of(posterior, space.priors)
+        releases = space.releases(thinned(draws, CURVES))
         figure, axes = plotting.panels(len(numbers), 1, 3)
         for ax, number in zip(axes, numbers):
-            own = releases[:, sources.owners == number].T
+            own = releases[:, space.owners == number].T
             times = np.linspace(own[START].min(), own[END].max(), 400)[:-1, None, None]
             rates = (((own[START] <= times) & (times < own[END])) * own[MASS_RATE]).sum(axis=1)
             low, lower, middle, upper, high = np.quantile(
@@ -36,9 +37,9 @@ def history_pictures(findings: Findings) -> Iterator[Picture]:
             ax.fill_between(times.ravel(), low, high, color=BLUE, alpha=0.2, lw=0, label="90%")
             ax.fill_between(times.ravel(), lower, upper, color=BLUE, alpha=0.4, lw=0, label="50%")
             ax.plot(times.ravel(), middle, color=INK, lw=1, label="median")
-            ax.set(title=sources.names[number], ylim=0)
+            ax.set(title=space.sources[number], ylim=0)
             plotting.time_axis(ax, study.units)
-            ax.set_ylabel(f"rate ({study.units.of('mass_rate')})")
+            ax.set_ylabel(f"rate ({study.units.spelt(UNITS['mass_rate'])})")
         plotting.legend_below(figure)
         caption = f"{plotting.lead(heading)}The release rate in time."
         yield Picture(plotting.named("history", heading), figure, caption)

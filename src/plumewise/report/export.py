@@ -16,7 +16,7 @@ from plumewise.forecast.stored import field_moments
 from plumewise.inference.summary import LEAST_PRESENT_SHARE, given_presence
 from plumewise.site.aquifer import Aquifer
 from plumewise.site.grid import Grid
-from plumewise.site.sources import Sources
+from plumewise.site.space import SiteSpace
 from plumewise.site.units import Units
 from plumewise.storage import whole_file
 
@@ -32,7 +32,7 @@ Feature = tuple[Any, dict]
 def export_maps(
     folder: Path,
     aquifer: Aquifer,
-    sources: Sources,
+    space: SiteSpace,
     units: Units,
     forecast: xr.Dataset | None,
     fields: xr.Dataset | None,
@@ -49,12 +49,12 @@ def export_maps(
     if fields is not None:
         for name, values in zip(("ln_k_mean", "ln_k_sd"), field_moments(fields)):
             _write_layers(folder, name, aquifer, values, [name])
-    if posterior is not None and (found := list(_source_regions(posterior, sources, aquifer))):
+    if posterior is not None and (found := list(_source_regions(posterior, space, aquifer))):
         _write_features(folder / "sources.geojson", grid, found)
 
 
 def _plumes(forecast: xr.Dataset, aquifer: Aquifer, times: list[str]) -> Iterator[Feature]:
-    """In the worst layer. The outer cells reach to the grid's edge."""
+    """Outline the plume in the worst layer. The outer cells reach to the grid's edge."""
     grid = aquifer.grid
     columns, rows = (np.r_[0, np.arange(count) + 0.5, count] for count in (grid.nx, grid.ny))
     x, y = np.moveaxis(grid.on_map(*np.meshgrid(columns, rows)), -1, 0)
@@ -75,14 +75,14 @@ def _plumes(forecast: xr.Dataset, aquifer: Aquifer, times: list[str]) -> Iterato
 
 
 def _source_regions(
-    posterior: xr.DataTree, sources: Sources, aquifer: Aquifer
+    posterior: xr.DataTree, space: SiteSpace, aquifer: Aquifer
 ) -> Iterator[Feature]:
     draws = posterior["posterior"]
-    for source in (name[:-2] for name in draws if name.endswith(".x") and f"{name[:-1]}y" in draws):
-        x, y = (given_presence(posterior, f"{source}.{axis}") for axis in "xy")
+    for source in (name for name in space.sources if f"{name}.x" in draws and f"{name}.y" in draws):
+        x, y = (given_presence(posterior, f"{source}.{axis}", source) for axis in "xy")
         if len(x) >= LEAST_PRESENT_SHARE * draws[f"{source}.x"].size:
             ess = float(posterior["diagnostics"].ess.sel(parameter=f"{source}.x"))
-            found = regions(x, y, ess, *sources.search_area(source, aquifer))
+            found = regions(x, y, ess, *space.search_area(source, aquifer))
             for share, level in zip(SHARES, found.levels):
                 yield _above(*found[:3], level), {"source": source, "probability": share}
 

@@ -11,8 +11,8 @@ import xarray as xr
 from plumewise.inference.posterior import draws_of, has_converged
 from plumewise.inference.summary import given_presence
 from plumewise.parameters.priors import Priors
+from plumewise.responses.misses import Misses
 from plumewise.site.conductivity import Measurements, RandomField
-from plumewise.site.sources import is_shape
 from plumewise.study.study import Study
 
 LEAST_TO_CHECK = 6
@@ -33,6 +33,7 @@ class Findings:
     cross_check: xr.Dataset | None
     resolution: xr.Dataset | None
     receptor_cells: dict[str, xr.Dataset]
+    improvements: dict[str, xr.Dataset]
 
     @property
     def measurements(self) -> Measurements:
@@ -41,7 +42,7 @@ class Findings:
         return self.study.measurements or Measurements(np.empty((0, 2)), np.empty(0))
 
     def head(self) -> np.ndarray | None:
-        """Of the reference run, or else the first forecast's mean."""
+        """Give the heads of the reference run, or else the first forecast's mean."""
         if self.reference is not None:
             return self.reference["head"].values
         return next(
@@ -57,32 +58,33 @@ class Findings:
         }
 
     def sampled_priors(self, scenario: str) -> Priors:
-        """Of the parameters that mean something by themselves."""
+        """Give the priors of the sampled parameters that mean something by themselves."""
+        chosen, posterior = self.study.scenarios[scenario], self.posteriors.get(scenario)
+        priors = (chosen.field.space.reported if chosen.field else {}) | chosen.space.reported
         return {
-            name: prior
-            for name, prior in self.study.sampled_priors(scenario).items()
-            if not is_shape(name) and not name.endswith(".present")
+            n: prior for n, prior in priors.items() if posterior and n in posterior["posterior"]
         }
 
     def draws(self, scenario: str, parameter: str) -> np.ndarray | None:
-        """None for a suspect too unlikely to describe."""
+        """Give a parameter's draws, or None for a suspect that is too unlikely to describe."""
         if pd.isna(self.statistics(scenario).q50[parameter]):
             return None
-        return given_presence(self.posteriors[scenario], parameter)
+        return given_presence(
+            self.posteriors[scenario], parameter, self.study.parameters[parameter].source
+        )
 
     def presence(self, scenario: str) -> pd.DataFrame | None:
         """Whether each source released anything, by draw, where that is in doubt."""
-        draws, names = self.posteriors[scenario]["posterior"], self.study.sources.names
-        doubtful = {
-            n: draws[key].values.ravel() > 0 for n in names if (key := f"{n}.present") in draws
-        }
+        draws, names = self.posteriors[scenario]["posterior"], self.study.space.sources
+        suspects = self.study.space.suspects.items()
+        doubtful = {n: draws[key].values.ravel() > 0 for n, key in suspects if key in draws}
         return (
             pd.DataFrame({name: doubtful.get(name, True) for name in names}) if doubtful else None
         )
 
     def field_draws(self, scenario: str, count: int) -> np.ndarray:
-        """(draw, parameter) of the random field's four."""
-        parameters = cast(RandomField, self.study.scenarios[scenario].field).parameters
+        """Give draws of the random field's four parameters, as rows."""
+        parameters = cast(RandomField, self.study.scenarios[scenario].field).space
         if not parameters.priors:
             return parameters.at(np.empty((1, 0)))
         draws = draws_of(self.posteriors[scenario], parameters.priors)
@@ -90,9 +92,14 @@ class Findings:
 
     @cached_property
     def left_out(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-        """By scenario: the mean and sd of each K measurement, predicted from the others."""
+        """Predict each K measurement from the others, as a mean and an sd for each scenario."""
         field, data = self.study.field, self.measurements
-        if not field or self.study.aquifer.model or len(data.ln_k) < LEAST_TO_CHECK:
+        if (
+            not field
+            or self.study.plan.field_patterns
+            or self.study.aquifer.model
+            or len(data.ln_k) < LEAST_TO_CHECK
+        ):
             return {}
         from plumewise.fields.checks import leave_one_out  # gstools is slow to import.
 
@@ -106,6 +113,13 @@ class Findings:
         """Whether each K measurement lies in its 90% range."""
         mean, sd = self.left_out[scenario]
         return np.abs(self.measurements.ln_k - mean) < 1.645 * sd
+
+    def grid_error(self) -> float:
+        """Give the grid error that the fit carries, as a relative sd."""
+        if not (self.study.plan.carries_grid_error and self.resolution is not None):
+            return 0.0
+        over_priors = Misses(self.resolution.grid_error.values, self.resolution.knee.values).typical
+        return max((each.grid_error for each in self.improvements.values()), default=over_priors)
 
     def statistics(self, scenario: str) -> pd.DataFrame:
         return self.summary[self.summary.scenario == scenario].set_index("parameter")

@@ -15,7 +15,7 @@ WELLS_A_FIGURE = 20
 
 
 def misfit_maps(findings: Findings) -> Iterator[Picture]:
-    """Where the error is inferred: the pattern shows what the model lacks."""
+    """Map an inferred error's misfit, whose pattern shows what the model lacks."""
     study = findings.study
     if not (study.sampling and study.results and study.results.error_inferred):
         return

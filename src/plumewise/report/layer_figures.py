@@ -22,7 +22,7 @@ def plume_pictures(findings: Findings) -> Iterator[Picture]:
         return
     forecasts = findings.answered(findings.forecasts)
     if (
-        not study.realizations
+        not study.plan.realizations
         and findings.reference is not None
         and findings.answered(findings.posteriors)
     ):

@@ -43,9 +43,11 @@ def entropy_parts(findings: Findings) -> Iterator[Picture | Table]:
     shown = entropy.assign(column=columns)[~other_floor | (entropy.direction == "forward")]
     keys = ["scenario", "control", "parameter"]
     wide = shown.groupby([*keys, "column"], sort=False).value.median().unstack(sort=False)
+    fitted = (entropy.method == "normal fit").any()
     caption = (
-        "Relative entropy in nats, as medians over noise draws. Joint values come from the "
-        "log-densities; a single parameter's from a truncated normal fitted to each marginal."
+        "Relative entropy in nats, as medians over noise draws. Joint values come from "
+        f"{'fitted normals' if fitted else 'the log-densities'}; "
+        "a single parameter's from a truncated normal fitted to each marginal."
     )
     if other_floor.any():
         caption += f" The error floor, {stated.error_floor.iloc[0]:g}, sets their scale."
@@ -97,7 +99,7 @@ def surrogate_parts(findings: Findings) -> Iterator[Picture | Table]:
         return
     percent = errors.assign(**(100 * errors.loc[:, "mean":"max"]))
     first = percent[percent.priors == percent.priors.iloc[0]]
-    figure, axes = plotting.panels(3, 3, 3, sharey=True)
+    figure, axes = plotting.panels(first.surrogate.nunique(), 3, 3, sharey=True)
     for ax, (name, rows) in zip(axes, first.groupby("surrogate", sort=False)):
         ends = {"q05": "whislo", "q25": "q1", "q50": "med", "q75": "q3", "q95": "whishi"}
         boxes = rows.rename(columns=ends).assign(
@@ -109,12 +111,12 @@ def surrogate_parts(findings: Findings) -> Iterator[Picture | Table]:
         ax.yaxis.set_major_formatter("{x:g}")
         ax.yaxis.set_minor_formatter("")
     axes[0].set_ylabel("relative error (%)")
-    runs = findings.study.file.emulator
+    runs = findings.study.plan
     caption = (
         f"Errors on {runs.testing} test runs, after training on {runs.training}. "
         "Whiskers span 5 to 95%."
     )
-    if findings.study.refining_runs:
+    if runs.rounds.training:
         caption += " These are over the whole priors, before retraining near the answer."
     yield Picture("surrogates", figure, caption)
     overall = percent[percent.time.isna()].assign(used=percent.used.map({True: "yes", False: ""}))
@@ -146,8 +148,8 @@ def _shifts(findings: Findings, shift: pd.DataFrame) -> Picture:
     axes[0].set_ylabel("in exact sd")
     plotting.legend_below(figure)
     caption = (
-        f"How far sampling on the surrogate ({findings.study.surrogate}) moves each posterior: its "
-        "mean and one sd, against those from the exact table."
+        f"How far sampling on the surrogate ({findings.study.plan.surrogate}) moves each "
+        "posterior: its mean and one sd, against those from the exact table."
     )
     return Picture("surrogate-shift", figure, caption)
 

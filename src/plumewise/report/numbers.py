@@ -9,7 +9,7 @@ NO_RANGE = 0.01  # of the value: a narrower range of grid error is not worth tel
 
 
 def rounded(value: float, scale: float | None = None) -> str:
-    """To two digits of `scale`, or to three of the value itself."""
+    """Round to two digits of `scale`, or to three of the value itself."""
     size = abs(value) / 10 if scale is None else scale
     if not math.isfinite(value) or not size > 0:
         return f"{value:.10g}"
@@ -21,7 +21,7 @@ def rounded(value: float, scale: float | None = None) -> str:
 
 
 def estimate(middle: float, low: float, high: float, unit: str = "") -> str:
-    """As in `128 m (122 to 134)`. A range over powers of ten keeps its low end's digits."""
+    """Write as in `128 m (122 to 134)`. A range over powers of ten keeps its low end's digits."""
     low_end = rounded(float(f"{low:.2g}")) if 0 < 10 * low < high else rounded(low, high - low)
     low_end = "0" if 0 < low < 1e-5 * high else low_end
     ends = f"({low_end} to {rounded(high, high - low)})"
@@ -43,7 +43,7 @@ def told(row: Any, unit: str, least_range: float = 0) -> str:
 
 
 def told_date(row: Any, units: Units) -> str:
-    """To the month where the range is years wide."""
+    """Write a date and its range, to the month where that is years wide."""
     length = 7 if (row.q95 - row.q05) * units.days > 730 else 10
     middle, low, high = (units.when(time)[:length] for time in (row.q50, row.q05, row.q95))
     return f"{'in' if length == 7 else 'on'} {middle} ({low} to {high})"

@@ -5,10 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from plumewise.parameters.priors import Prior, span
-from plumewise.site.aquifer import BED, TRANSPORT, UNIFORM_K, ZONE_K
+from plumewise.parameters.space import Block
+from plumewise.site.aquifer import BED
+from plumewise.site.medium import TRANSPORT
 from plumewise.site.releases import KEYS, PLACEMENT
-from plumewise.site.sources import is_shape
-from plumewise.study.budget import run_counts
+from plumewise.site.sources import SMOOTHNESS, UNITS
+from plumewise.site.units import MOMENT
+from plumewise.study.plan import TABLE, Route, run_counts
 from plumewise.study.study import Study
 
 Rows = Iterator[tuple[str, str]]
@@ -18,24 +21,36 @@ def overview(study: Study) -> list[tuple[str, str]]:
     parts = [_site, _conductivity]
     parts += (
         [_own_model if study.aquifer.model else _flow, _transport, _sources, _observations]
-        if study.sources.names
+        if study.space.sources
         else []
     )
     rows = [row for part in parts for row in part(study)]
+    rows.append(("Route", _route(study)))
     rows += [("Table", text) for text in study.tables_read]
     rows += [
         (name, _prior(study, name, prior))
         for name, prior in study.priors.items()
-        if not is_shape(name) and not name.endswith(".present")
+        if not study.parameters[name].is_score
     ]
-    if study.realizations:
+    if study.plan.realizations:
         rows.append(
             (
                 "Forecast",
-                f"{_count(study.realizations, 'run')}, {_times(study, study.forecast_times)}",
+                f"{_count(study.plan.realizations, 'run')}, {_times(study, study.forecast_times)}",
             )
         )
     return [*rows, ("Scenarios", ", ".join(study.scenarios))]
+
+
+def _route(study: Study) -> str:
+    plan, sentences = study.plan, [study.plan.why]
+    if plan.route == Route.RESPONSE and plan.emulator != TABLE:
+        near = f", and up to {plan.rounds.runs:,} near the answer" * bool(plan.rounds.runs)
+        runs = plan.training + plan.testing
+        sentences.append(f"The surrogate ({plan.emulator}) takes {runs:,} engine runs{near}.")
+    if study.heads and not study.file.fits_heads:
+        sentences.append("The heads set the boundary's trend.")
+    return " ".join(sentences)
 
 
 def _site(study: Study) -> Rows:
@@ -58,7 +73,7 @@ def _conductivity(study: Study) -> Rows:
     unit, symbol = study.units.conductivity, study.units.symbol
     if study.k is not None:
         known = "the model's" if study.aquifer.model else "known"
-        uncertain = any(name.startswith((UNIFORM_K, ZONE_K)) for name in study.sources.companions)
+        uncertain = any(each.key == "k" for each in study.space.parameters.values())
         known = f"{known}, {_range(study.k[study.aquifer.active_cells])} {unit}"
         yield "K", "uncertain, as below" if uncertain else known
     if not study.field:
@@ -76,7 +91,7 @@ def _conductivity(study: Study) -> Rows:
         text += f", measured at {len(ln_k):,} places, {_range(np.exp(ln_k))} {unit}"
         text += f"; ln {symbol} averages {ln_k.mean():.2f}"
     yield symbol, text
-    values = study.field.parameters.values
+    values = study.field.space.values
     fixed = [f"{name} {value:g}" for name, value in values.items() if isinstance(value, float)]
     typical = _range(np.exp(span(values["conductivity.mean"])))
     yield f"ln {symbol}", ", ".join([*fixed, f"typical {symbol} is {typical} {unit}"])
@@ -98,7 +113,7 @@ def _flow(study: Study) -> Rows:
     flow += [f"recharge {first.recharge:g} {units.conductivity}"] * bool(first.recharge)
     for well, rate in zip(study.file.aquifer.pumping, first.pumping):
         verb = "injects" if rate < 0 else "pumps out"
-        flow.append(f"{well.name} {verb} {abs(rate):g} {units.of('water_rate')}")
+        flow.append(f"{well.name} {verb} {abs(rate):g} {units.spelt(UNITS['water_rate'])}")
     periods = "" if aquifer.steady else f"{len(aquifer.periods)} periods; in the first, "
     yield "Flow", periods + ", ".join(flow)
     if trend := aquifer.trend:
@@ -126,7 +141,7 @@ def _own_model(study: Study) -> Rows:
     yield "Flow", flow if model.steady else f"transient, from {study.units.when(model.start)}"
     for note in model.notes:
         yield "Note", note
-    counts = run_counts(study)
+    counts = run_counts(study, study.plan)
     yield (
         "Runs",
         f"{sum(counts.values()):,}: " + ", ".join(f"{n:,} {why}" for why, n in counts.items()),
@@ -139,8 +154,8 @@ def _transport(study: Study) -> Rows:
         yield "Transport", f"the model's own, {aquifer.model.transport_name}"
         return
     known = [
-        f"{key} {getattr(aquifer, key):g} {units.of(name)}".strip()
-        for name, key in TRANSPORT.items()
+        f"{key} {getattr(aquifer, key):g} {units.spelt(kind.unit)}".strip()
+        for name, (key, kind) in TRANSPORT.items()
         if name not in study.priors and getattr(aquifer, key) is not None
     ]
     yield "Transport", ", ".join(known)
@@ -149,11 +164,11 @@ def _transport(study: Study) -> Rows:
 def _sources(study: Study) -> Rows:
     units = study.units
     for section in study.file.sources:
-        values = {key: study.sources.values[f"{section.name}.{key}"] for key in KEYS[:PLACEMENT]}
+        values = {key: study.space.values[f"{section.name}.{key}"] for key in KEYS[:PLACEMENT]}
         known = [
             f"{key} {units.when(value)}"
             if key in ("start", "end")
-            else f"{key} {value:.10g} {units.of(key)}"
+            else f"{key} {value:.10g} {units.spelt(UNITS[key])}"
             for key, value in values.items()
             if isinstance(value, float) and np.isfinite(value) and (value or key in KEYS[:3])
         ]
@@ -182,13 +197,6 @@ def _observations(study: Study) -> Rows:
                 text += f", {over_range:,} over the range"
             text += "; their error is inferred" * results.error_inferred
         yield "Samples", text
-        runs = study.file.emulator.training + study.file.emulator.testing
-        trained = f"surrogate ({study.emulator}), from {runs:,} engine runs"
-        trained += f" and up to {study.refining_runs:,} near the answer" * bool(study.refining_runs)
-        if (model := study.aquifer.model) and (why := model.obstacle or study.backward_fault):
-            trained += f", as {why}"
-        emulator = "response table" if study.emulator == "table" else trained
-        yield "Method", "the field and the sources together" if study.joint else emulator
     if heads := study.heads:
         yield "Heads", f"at {len(heads.head):,} wells, {_range(heads.head, 5)} {units.length}"
 
@@ -208,13 +216,24 @@ def _range(values: np.ndarray, digits: int = 4) -> str:
 
 
 def _prior(study: Study, name: str, prior: Prior) -> str:
-    units, digits = study.units, 9 if name.endswith((".x", ".y", ".start", ".end")) else 4
+    units, parameter = study.units, study.parameters[name]
+    digits = (
+        9
+        if parameter.unit in ("{length}", MOMENT)
+        and parameter.block != Block.FIELD
+        and parameter.key != SMOOTHNESS
+        else 4
+    )
 
     def text(value: float) -> str:
-        return units.when(value) if units.is_date(name) else f"{float(f'{value:.{digits}g}'):.10g}"
+        return (
+            units.when(value)
+            if units.is_date(parameter.unit)
+            else f"{float(f'{value:.{digits}g}'):.10g}"
+        )
 
     kind = "log-uniform" if prior.log else "uniform"
     if np.isfinite(prior.sd):
         kind = f"normal (mean {text(prior.centre)}, sd {prior.sd:.3g})"
-    unit = "" if units.is_date(name) else units.of(name)
+    unit = "" if units.is_date(parameter.unit) else units.spelt(parameter.unit)
     return f"{kind}, {text(prior.low)} to {text(prior.high)} {unit}".strip()

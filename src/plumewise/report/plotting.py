@@ -145,12 +145,13 @@ def time_axis(ax: Axes, units: Units, label: str | None = "time") -> None:
 
 
 def label(study: Study, parameter: str) -> str:
-    unit = "" if study.units.is_date(parameter) else study.units.of(parameter)
+    unit = study.parameters[parameter].unit
+    unit = "" if study.units.is_date(unit) else study.units.spelt(unit)
     return f"{parameter} ({unit})" if unit else parameter
 
 
 def lead(heading: str) -> str:
-    """What a caption starts with."""
+    """Give the words that a scenario's caption starts with."""
     return heading and f"{heading}: "
 
 

@@ -58,7 +58,7 @@ def posterior_pictures(findings: Findings) -> Iterator[Picture]:
                     ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
                 else:
                     ax.xaxis.set_major_locator(LogLocator(numticks=4))
-            if findings.study.units.is_date(name):
+            if findings.study.units.is_date(findings.study.parameters[name].unit):
                 plotting.time_axis(ax, findings.study.units)
             if findings.study.truth:
                 ax.axvline(findings.study.truth[name], color=INK, lw=0.9, ls=":", label="truth")

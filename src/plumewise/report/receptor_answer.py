@@ -81,7 +81,7 @@ def _sentences(findings: Findings, name: str, rows: pd.DataFrame) -> list[str]:
     sentences = [f"At {name} the concentration reaches {highest}."]
     if threshold := study.receptors[name].threshold:
         limit, chance = f"{threshold:g} {units.concentration}", rows["mean"]["exceedance"]
-        if study.realizations == 1 and chance in (0, 1):
+        if study.plan.realizations == 1 and chance in (0, 1):
             sentences.append(f"That is {'above' if chance else 'below'} {limit}.")
         else:
             sentences.append(f"The chance that it passes {limit} is {percent(chance)}.")

@@ -38,7 +38,7 @@ def site_map(
                 label=kind,
             )
     caption = "The aquifer, its boundaries, its sources and its wells."
-    if not study.sources.names:
+    if not study.space.sources:
         caption = "The aquifer and its measurements."
     if k is not None and np.ptp(k[aquifer.active]) > 0:
         image = plotting.shade(ax, study, k, cmap="YlOrBr", norm=LogNorm(), alpha=0.4)
@@ -99,7 +99,7 @@ def _uppermost(aquifer: Aquifer, values: np.ndarray) -> np.ndarray:
 
 def _sources(ax: Axes, study: Study) -> None:
     named = []
-    for spans in study.sources.spans():
+    for spans in study.space.spans():
         (west, east), (south, north) = spans[:2]
         placement, corner = study.aquifer.placements[int(spans[PLACEMENT, 0])], (east, north)
         if len(edges := placement.search):
@@ -114,7 +114,7 @@ def _sources(ax: Axes, study: Study) -> None:
             ax.scatter(*(placement.offsets + corner).T, 2, RED, alpha=0.3)
             ax.scatter(west, south, 110, RED, marker="*", label="source")
         named.append(corner)
-    _name(ax, list(study.sources.names), named)
+    _name(ax, list(study.space.sources), named)
 
 
 def _name(ax: Axes, names: list[str], places: np.ndarray | list) -> None:

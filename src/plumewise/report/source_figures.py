@@ -16,9 +16,9 @@ REGIONS = dict(zip(SHARES, ("#fbe0c4", "#f29e5c", "#b5341f")))
 
 def source_maps(findings: Findings) -> Iterator[Picture]:
     study, posteriors = findings.study, findings.answered(findings.posteriors)
-    for number, source in enumerate(study.sources.names, 1):
+    for number, source in enumerate(study.space.sources, 1):
         keys = f"{source}.x", f"{source}.y"
-        if not (study.infers_sources and posteriors and set(keys) <= study.priors.keys()):
+        if not (study.sampling and posteriors and set(keys) <= study.priors.keys()):
             continue
         shown = [name for name in posteriors if findings.draws(name, keys[0]) is not None]
         views = [(name, findings.heading(name) or "search area", False) for name in shown]
@@ -28,8 +28,8 @@ def source_maps(findings: Findings) -> Iterator[Picture]:
             views.append((views[0][0], "close up", True))
         figure, axes = plotting.panels(len(views), 3, 3.1 if len(views) > 2 else 4.2)
         for ax, (scenario, title, close) in zip(axes, views):
-            x, y = (given_presence(posteriors[scenario], key) for key in keys)
-            box, edges = study.scenarios[scenario].sources.search_area(source, study.aquifer)
+            x, y = (given_presence(posteriors[scenario], key, source) for key in keys)
+            box, edges = study.scenarios[scenario].space.search_area(source, study.aquifer)
             ax.contourf(
                 *regions(x, y, findings.statistics(scenario).ess[keys[0]], box, edges),
                 colors=list(REGIONS.values()),

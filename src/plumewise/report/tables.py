@@ -8,8 +8,6 @@ import pandas as pd
 from plumewise.report.findings import Findings
 from plumewise.report.numbers import rounded
 from plumewise.report.overview import overview
-from plumewise.responses.resolution import typical
-from plumewise.site.sources import is_shape
 
 LOCATIONS = ["truth", "map", "optimal", "mean", "sd", "min", "max"]
 PERCENTILES = ["q05", "q10", "q25", "q50", "q75", "q90", "q95"]
@@ -34,9 +32,11 @@ def input_tables(findings: Findings) -> Iterator[Table]:
 
 
 def posterior_tables(findings: Findings) -> Iterator[Table]:
-    summary = findings.summary[
-        findings.summary.q50.notna() & ~findings.summary.parameter.map(is_shape).astype(bool)
-    ]
+    parameters = findings.study.parameters
+    meaningful = findings.summary.parameter.isin(
+        [n for n, p in parameters.items() if not p.is_score]
+    )
+    summary = findings.summary[findings.summary.q50.notna() & meaningful]
     if summary.empty:
         return
     shown, units = summary.astype(object), findings.study.units
@@ -48,7 +48,9 @@ def posterior_tables(findings: Findings) -> Iterator[Table]:
             if dated and column != "sd"
             else rounded(value, sd)
             for value, sd, dated in zip(
-                summary[column], summary.sd, summary.parameter.map(units.is_date)
+                summary[column],
+                summary.sd,
+                [units.is_date(parameters[n].unit) for n in summary.parameter],
             )
         ]
     names = ["scenario", "parameter", "unit"]
@@ -134,13 +136,13 @@ def diagnostic_tables(findings: Findings) -> Iterator[Table]:
     for scenario, cells in findings.receptor_cells.items():
         name = f"Receptors {findings.heading(scenario)}".strip()
         rows.append((f"{name}: cells split each way", str(int(cells.refine))))
-    if (
-        findings.resolution is not None
-        and not (findings.study.results and findings.study.results.error_inferred)
-        and (error := typical(findings.resolution.grid_error.values))
-    ):
+    if error := findings.grid_error():
         rows.append(("Samples: grid error carried, as a relative sd", f"{error:.1%}"))
     for scenario, posterior in findings.posteriors.items():
+        for key, what in (("diverging", "diverged"), ("failed", "the model failed on")):
+            if (counted := posterior["sample_stats"].get(key)) is not None:
+                name = f"Trajectories that {what} {findings.heading(scenario)}".strip()
+                rows.append((name, f"{int(counted.sum()):,} of {counted.size:,}"))
         if "head_fit" in posterior:
             name = f"Heads' misfit over their error {findings.heading(scenario)}".strip()
             rows.append((name, f"{posterior['head_fit'].misfit:.2f}"))

@@ -4,13 +4,14 @@ import numpy as np
 from scipy import sparse
 
 from plumewise.engines.own.simulator import OwnSimulator
-from plumewise.responses.response import Emulator, predict_all
-from plumewise.responses.table import FIRST_LAG_COUNT, ResponseTable, reachable, table_lags
+from plumewise.responses.response import predict_all
+from plumewise.responses.table import ResponseTable, table_response
+from plumewise.responses.tabulating import FIRST_LAG_COUNT, longest_lag, reachable, table_lags
 from plumewise.site.aquifer import Aquifer
 from plumewise.site.grid import Grid, covering
 from plumewise.site.releases import MASS_RATE, PLACEMENT
 from plumewise.site.samples import Sampling
-from plumewise.site.sources import Sources
+from plumewise.site.space import SiteSpace
 
 MOST_NODES = 5000
 TRIED_SOURCES = 200
@@ -19,7 +20,7 @@ MOST_DISAGREEMENT = 0.5
 
 
 def lattice(aquifer: Aquifer, spans: np.ndarray) -> tuple[Grid, np.ndarray]:
-    """Where sources are tabulated: a grid, and each placement's slots on it, or -1.
+    """Give the grid on which sources are tabulated, and each placement's slots on it, or -1.
 
     Equal cells are their own lattice. For others it is half as wide as the smallest cell in reach.
     """
@@ -44,13 +45,16 @@ def lattice(aquifer: Aquifer, spans: np.ndarray) -> tuple[Grid, np.ndarray]:
 def backward_response(
     simulator: OwnSimulator, spans: np.ndarray, sampling: Sampling, visit: int
 ) -> np.ndarray:
-    """(stored place, node) of one backward run."""
+    """Make one backward run, and give its response as (stored place, node)."""
     grid, slot = lattice(simulator.aquifer, spans)
     centres, (well, time) = grid.centres(), sampling.visits(simulator.own.steady)[0][visit]
     shares = sparse.vstack(
         [simulator.footprints(centres[own >= 0], n) for n, own in enumerate(slot)], "csr"
     )
-    cells, (lags, _) = np.unique(shares.indices), table_lags(spans, sampling, FIRST_LAG_COUNT)
+    cells, (lags, _) = (
+        np.unique(shares.indices),
+        table_lags(longest_lag(spans, sampling), FIRST_LAG_COUNT),
+    )
     seen = (
         shares[:, cells] @ simulator.step_response(sampling.points[int(well)], time, cells, lags).T
     )
@@ -62,26 +66,25 @@ def joined_table(
 ) -> ResponseTable:
     (grid, slot), time = lattice(aquifer, spans), sampling.time.astype(float)
     pace, run = (
-        table_lags(spans, sampling, FIRST_LAG_COUNT)[1],
+        table_lags(longest_lag(spans, sampling), FIRST_LAG_COUNT)[1],
         sampling.visits(aquifer.own.steady)[1],
     )
-    return ResponseTable(
-        np.array(responses), slot.reshape(-1, *grid.shape), grid.frame, pace, run, time, 0 * time
-    )
+    slot = slot.reshape(-1, *grid.shape)
+    return ResponseTable(np.array(responses), slot, grid.frame, pace, run, time, np.zeros(4))
 
 
 def disagreement(
     simulator: OwnSimulator,
-    table: Emulator,
-    sources: Sources,
+    table: ResponseTable,
+    space: SiteSpace,
     sampling: Sampling,
     rng: np.random.Generator,
 ) -> str | None:
     """Run forward the sources that the wells should see best, and say if the table is far off."""
-    draws = sources.draw(simulator.aquifer, rng, TRIED_SOURCES)
-    predicted = predict_all(table, sources.releases(draws).reshape(len(draws), -1).copy())
+    draws = space.draw(simulator.aquifer, rng, TRIED_SOURCES)
+    predicted = predict_all(table_response(table, space), space.at(draws))
     best = predicted.sum(axis=1).argmax()
-    k, releases = simulator.own.k, sources.releases(draws[best])
+    k, releases = simulator.own.k, space.releases(draws[best])
     forward = simulator.samples(k, releases, sampling)
     if simulator.own.has_sources:
         releases[:, MASS_RATE] = 0

@@ -1,4 +1,4 @@
-"""Another emulator, moved to agree with forward runs, on the scale asinh(concentration / knee).
+"""Another response, moved to agree with engine runs on the scale asinh(value / knee).
 
 Where each of those runs had its own field, they also differ among themselves. The main patterns of
 that become modes, whose scores are sampled with the sources. A field mostly bends the plume, which
@@ -10,38 +10,76 @@ from typing import NamedTuple
 import numpy as np
 
 from plumewise.compiled import method
-from plumewise.responses.response import Emulator
+from plumewise.parameters.space import Block
+from plumewise.responses.response import Network, Response
+from plumewise.site.conductivity import PATTERN_SCORES
+from plumewise.site.space import SiteSpace
+
+
+class Correction(NamedTuple):
+    samples: int  # the observations that are concentrations
+    baseline: np.ndarray  # by observation: what the inner response leaves out altogether
+    knee: np.ndarray
+    shift: np.ndarray  # towards the engine
+    grid_shift: np.ndarray  # from the engine, towards infinitely fine cells
+    scores: np.ndarray  # the places of the modes' scores among the values
+    modes: np.ndarray  # (mode, observation)
+    places: np.ndarray  # of the coordinates that modes move
+    moves: np.ndarray  # (mode and then their mean, coordinate)
+    limits: np.ndarray  # (coordinate, 2)
 
 
 class Corrected(NamedTuple):
-    inner: Emulator
-    baseline: np.ndarray  # by sample: what the model holds with no source of the study's
-    knee: np.ndarray
-    shift: np.ndarray
-    modes: np.ndarray  # (mode, sample)
-    places: np.ndarray  # of the coordinates that modes move, among the values
-    moves: np.ndarray  # (mode and then their mean, coordinate)
-    limits: np.ndarray  # (coordinate, 2)
-    moved: np.ndarray  # room for the values that the inner emulator takes
-    after: np.ndarray  # one number: the values that follow the modes' scores
-    error: np.ndarray
+    inner: Response
+    correction: Correction
+    moved: np.ndarray  # room for the values that the inner response takes
     predicted: np.ndarray
 
     @method
     def predict(self, values: np.ndarray) -> None:
-        first = len(values) - self.after[0] - len(self.modes)
-        for place in range(first):
+        own = self.correction
+        for place in range(len(values)):
             self.moved[place] = values[place]
-        for n in range(len(self.places)):
-            value = values[self.places[n]] + self.moves[-1, n]
-            for mode in range(len(self.modes)):
-                value += values[first + mode] * self.moves[mode, n]
-            self.moved[self.places[n]] = min(max(value, self.limits[n, 0]), self.limits[n, 1])
-        self.inner.predict(self.moved[:first])
-        for sample in range(len(self.predicted)):
-            knee, shift = self.knee[sample], self.shift[sample]
-            for mode in range(len(self.modes)):
-                shift += values[first + mode] * self.modes[mode, sample]
-            scaled = (self.inner.predicted[sample] + self.baseline[sample]) / knee
-            grown = (scaled + np.sqrt(scaled**2 + 1)) * np.exp(shift)
-            self.predicted[sample] = max(knee * (grown - 1 / grown) / 2, 0.0)
+        for n in range(len(own.places)):
+            value = values[own.places[n]] + own.moves[-1, n]
+            for mode in range(len(own.scores)):
+                value += values[own.scores[mode]] * own.moves[mode, n]
+            self.moved[own.places[n]] = min(max(value, own.limits[n, 0]), own.limits[n, 1])
+        self.inner.predict(self.moved)
+        for i in range(len(self.predicted)):
+            value, shift = own.baseline[i], own.shift[i] + own.grid_shift[i]
+            if i < len(self.inner.predicted):
+                value += self.inner.predicted[i]
+            for mode in range(len(own.scores)):
+                shift += values[own.scores[mode]] * own.modes[mode, i]
+            if shift:  # This is knee sinh(asinh(value / knee) + shift).
+                gain, size = np.exp(shift), np.sqrt(value**2 + own.knee[i] ** 2)
+                value = ((value + size) * gain + (value - size) / gain) / 2
+            self.predicted[i] = max(value, 0.0) if i < own.samples else value
+
+
+def corrected(inner: Response, correction: Correction, space: SiteSpace) -> Corrected:
+    correction = correction._replace(samples=int(correction.samples))
+    return Corrected(inner, correction, np.empty(len(space.values)), 0 * correction.knee)
+
+
+def no_correction(space: SiteSpace, network: Network) -> Correction:
+    scores, zeros = space.places(*PATTERN_SCORES), np.zeros(network.size)
+    coordinates = [
+        name
+        for name in space.priors_in(Block.SOURCES)
+        if scores.size and space.parameters[name].key in ("x", "y")
+    ]
+    places = space.places(*coordinates)
+    return Correction(
+        samples=network.samples,
+        baseline=zeros.copy(),
+        knee=zeros + 1,
+        shift=zeros,
+        grid_shift=zeros,
+        scores=scores,
+        modes=np.zeros((len(scores), network.size)),
+        places=places,
+        moves=np.zeros((len(scores) + 1, len(places))),
+        limits=space.limits()[places],
+    )

@@ -1,46 +1,100 @@
-"""The engine runs that surrogates learn from and are tested on."""
+"""The engine runs that responses learn from, are corrected by and are tested on."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
-import xarray as xr
 
 from plumewise.batch import Batch
-from plumewise.engines.simulator import Simulator
+from plumewise.responses.response import Network
 from plumewise.seeds import generator
 from plumewise.site.aquifer import Aquifer
-from plumewise.site.samples import Sampling
-from plumewise.site.sources import Sources
+from plumewise.site.releases import CONCENTRATION, MASS_RATE, START, alone
+from plumewise.site.space import SiteSpace
 
 
-def design(sources: Sources, aquifer: Aquifer, sizes: tuple[int, int], seed: int) -> np.ndarray:
-    """(run, parameter): one Latin hypercube for training, then one for testing."""
+class Runs(NamedTuple):
+    points: np.ndarray  # (run, uncertain parameter)
+    samples: np.ndarray  # (run, sample), above the background
+    heads: np.ndarray  # (run, well)
+    # (run, release, sample): each release alone, at a unit rate where its source follows one.
+    # It has no releases unless a surrogate is to learn each source by itself.
+    units: np.ndarray
+
+    @property
+    def observations(self) -> np.ndarray:
+        return np.c_[self.samples, self.heads]
+
+    def take(self, rows: slice | np.ndarray) -> "Runs":
+        return Runs(*(each[rows] for each in self))
+
+
+def joined(*runs: Runs) -> Runs:
+    return Runs(*map(np.concatenate, zip(*runs)))
+
+
+def design(space: SiteSpace, aquifer: Aquifer, sizes: tuple[int, int], seed: int) -> np.ndarray:
+    """Draw one Latin hypercube for training, and then one for testing."""
     parts = zip(("training", "testing"), sizes)
-    return np.vstack([sources.hypercube(aquifer, generator(seed, name), n) for name, n in parts])
+    return np.vstack([space.hypercube(aquifer, generator(seed, name), n) for name, n in parts])
 
 
-def run_points(
-    batch: Batch,
-    simulator: Simulator,
-    k: np.ndarray,
-    sources: Sources,
-    points: np.ndarray,
-    sampling: Sampling,
-) -> xr.Dataset:
-    """The engine's samples at the batch's share of `points`. `k` may have a row for each."""
-    points = points[batch.realizations]
-
-    def one_run(row: int, _: np.random.Generator) -> np.ndarray:
-        varied, own_k = simulator.at(k if k.ndim == 1 else k[row], sources.named(points[row]))
-        return varied.samples(own_k, sources.releases(points[row]), sampling)
-
-    simulated = batch.each("engine runs", one_run)
-    return xr.Dataset(
-        {"points": (("run", "parameter"), points), "simulated": (("run", "sample"), simulated)}
-    )
+def follows_rate(space: SiteSpace, source: int) -> bool:
+    """Tell whether a source is given by its mass rate, and not by a concentration."""
+    return not space.spans()[source, CONCENTRATION, 1]
 
 
-def samples_at(
-    points: np.ndarray, simulator: Simulator, k: np.ndarray, sources: Sources, sampling: Sampling
-) -> np.ndarray:
-    """(point, sample). A run draws no random numbers, so its batch needs no seed."""
-    batch = Batch(0, "", 0, len(points))
-    return run_points(batch, simulator, k, sources, points, sampling).simulated.values
+@dataclass(frozen=True)
+class Runner:
+    """Runs an engine at draws of a site's parameters, and observes each run."""
+
+    simulator: Any  # a `Simulator`, or one of the user's own model
+    space: SiteSpace
+    network: Network
+    by_source: bool = False  # Each release is also run alone.
+
+    def run(self, points: np.ndarray, k: np.ndarray, batch: Batch | None = None) -> Runs:
+        """Run all `points`, or a batch's share of them. `k` may have a row for each run."""
+        batch = batch or Batch(0, "", 0, len(points))  # A run draws no random numbers.
+        points, places = points[batch.realizations], self.network.head_places
+
+        def one_run(row: int, _: np.random.Generator) -> tuple:
+            values, releases = self.space.named(points[row]), self.space.releases(points[row])
+            simulator, own_k = self.simulator.at(k if k.ndim == 1 else k[row], values)
+            return (
+                simulator.samples(own_k, releases, self.network.sampling),
+                simulator.heads(own_k, releases, places) if len(places) else np.empty(0),
+                self._units(simulator, own_k, releases),
+            )
+
+        return Runs(points, *map(np.array, zip(*batch.each("engine runs", one_run))))
+
+    def baseline(self, k: np.ndarray) -> np.ndarray:
+        """Give the observations that the user's model makes with no source of the study's."""
+        model = self.simulator.aquifer.model
+        if not (model and model.has_sources):
+            return np.zeros(self.network.size)
+        releases = self.space.releases(self.space.draw(self.simulator.aquifer, generator(0), 1)[0])
+        releases[:, MASS_RATE] = 0
+        return self.simulator.samples(k, releases, self.network.sampling)
+
+    def _units(self, simulator: Any, k: np.ndarray, releases: np.ndarray) -> np.ndarray:
+        sampling, aquifer = self.network.sampling, simulator.aquifer
+        steady = aquifer.model.steady if aquifer.model else aquifer.steady
+        units = [np.empty((0, self.network.samples))]
+        for source in range(len(self.space.sources) * self.by_source):
+            rows = np.flatnonzero(self.space.owners == source)
+            for row in rows[:1] if steady else rows:
+                single = alone(releases, np.arange(len(releases)) == row)
+                single[row, MASS_RATE] = follows_rate(self.space, source)
+                # In steady flow, each step of a history is the first one, delayed.
+                delays = releases[rows, START] - releases[row, START] if steady else np.zeros(1)
+                times = (sampling.time - delays[:, None]).clip(releases[row, START])
+                shifted = replace(
+                    sampling, well=np.tile(sampling.well, len(delays)), time=times.ravel()
+                )
+                single = single[(self.space.owners != source) | (np.arange(len(single)) == row)]
+                reached = times.max() > single[:, START].min()
+                seen = simulator.samples(k, single, shifted) if reached else 0 * times
+                units.append(seen.reshape(times.shape))
+        return np.vstack(units)

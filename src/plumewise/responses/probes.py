@@ -1,4 +1,4 @@
-"""The runs on which grid error is measured."""
+"""The runs on which grid error is first measured, and the K that stands for a random field."""
 
 import numpy as np
 
@@ -6,30 +6,34 @@ from plumewise.parameters.priors import Prior, quantiles
 from plumewise.responses.resolution import PROBES, Run
 from plumewise.site.aquifer import Aquifer
 from plumewise.site.conductivity import Measurements, RandomField
-from plumewise.site.sources import Sources
+from plumewise.site.space import SiteSpace
 
 
 def probe_runs(
     aquifer: Aquifer,
-    sources: Sources,
+    space: SiteSpace,
     k: np.ndarray | None,
     field: RandomField | None,
     data: Measurements,
     rng: np.random.Generator,
-) -> list[Run]:
-    """Sources across their priors, all present, each in the known K or in its own field."""
-    certain = sources.replacing({f"{name}.present": Prior(0, 1) for name in sources.names})
+) -> tuple[list[Run], np.ndarray]:
+    """Draw sources across their priors, all present, each in the known K or in its own field.
+
+    The known K is returned too, or else the field kriged from its measurements.
+    """
+    certain = space.replacing(dict.fromkeys(space.suspects.values(), Prior(0, 1)))
     points = certain.hypercube(aquifer, rng, PROBES)
     drawn = [(certain.releases(point), certain.named(point)) for point in points]
     if field is None:
-        return [(np.asarray(k), *each) for each in drawn]
+        return [(np.asarray(k), *each) for each in drawn], np.asarray(k)
     from plumewise.fields.simulation import FieldSimulator  # gstools is slow to import.
 
     simulator, priors = (
         FieldSimulator(aquifer.grid, field.covariance, data, rng),
-        field.parameters.priors,
+        field.space.priors,
     )
-    values = field.parameters.at(quantiles(priors, np.full(len(priors), 0.5)))
+    values = field.space.at(quantiles(priors, np.full(len(priors), 0.5)))
     if "conductivity.mean" in priors and data.ln_k.size:
         values[0] = data.ln_k.mean()
-    return [(np.exp(simulator.draw(values, rng)), *each) for each in drawn]
+    runs = [(np.exp(simulator.draw(values, rng)), *each) for each in drawn]
+    return runs, np.exp(simulator.kriged(values))

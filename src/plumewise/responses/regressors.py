@@ -4,6 +4,7 @@ Inputs are (run, input) near [-1, 1]. Outputs are principal components, the larg
 """
 
 import itertools
+from typing import Protocol
 
 import numpy as np
 from sklearn.gaussian_process import GaussianProcessRegressor
@@ -13,13 +14,23 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.svm import SVR
 
 from plumewise.responses.surrogate import Layer
-from plumewise.study.schema.settings import MlpSection
 
 # Kernels are tuned on a part of the runs and components, since the cost grows as a cube.
 TUNING_RUNS, TUNING_COMPONENTS = 300, 4
 
 
-def fit_mlp(x: np.ndarray, y: np.ndarray, settings: MlpSection, seed: int) -> list[Layer]:
+class MlpSettings(Protocol):
+    @property
+    def hidden(self) -> tuple[int, ...]: ...
+    @property
+    def activation(self) -> str: ...
+    @property
+    def solver(self) -> str: ...
+    @property
+    def iterations(self) -> int: ...
+
+
+def fit_mlp(x: np.ndarray, y: np.ndarray, settings: MlpSettings, seed: int) -> list[Layer]:
     network = MLPRegressor(
         hidden_layer_sizes=settings.hidden,
         activation=settings.activation,

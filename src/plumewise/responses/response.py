@@ -1,34 +1,58 @@
-"""The protocol of all emulators."""
+"""The protocol of all responses, and what they observe."""
 
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
-from plumewise.compiled import compiled
+from plumewise.compiled import allocation_free, compiled
+from plumewise.site.releases import expand
+from plumewise.site.samples import Sampling
+
+expand_releases = allocation_free(expand)
 
 
-class Emulator(Protocol):
+@dataclass(frozen=True)
+class Network:
+    """Where and when a run is observed. Observations are the samples, and then any heads."""
+
+    sampling: Sampling
+    head_places: np.ndarray  # (well, 2)
+
+    @property
+    def samples(self) -> int:
+        return len(self.sampling.time)
+
+    @property
+    def size(self) -> int:
+        return self.samples + len(self.head_places)
+
+
+class Response(Protocol):
     """A named tuple whose method compiled code can call."""
 
     @property
     def predicted(self) -> np.ndarray: ...
 
-    @property
-    def error(self) -> np.ndarray:
-        """(sample, 2): its own error's variance is [0] * predicted^2 + [1]."""
-        ...
-
     def predict(self, values: np.ndarray) -> None:
-        """Fill `predicted`, by sample, from the releases, row after row."""
+        """Fill `predicted`, by observation, from the values of a site's parameters."""
         ...
 
 
 @compiled
-def predict_all(emulator: Emulator, values: np.ndarray) -> np.ndarray:
-    """(draw, sample) from (draw, value)."""
-    predicted = np.empty((len(values), len(emulator.predicted)))
+def predict_all(response: Response, values: np.ndarray) -> np.ndarray:
+    """Give the observations for each row of values, as (draw, observation)."""
+    predicted = np.empty((len(values), len(response.predicted)))
     for draw in range(len(values)):
-        emulator.predict(values[draw])
-        for sample in range(predicted.shape[1]):
-            predicted[draw, sample] = emulator.predicted[sample]
+        response.predict(values[draw])
+        for observation in range(predicted.shape[1]):
+            predicted[draw, observation] = response.predicted[observation]
     return predicted
+
+
+@allocation_free
+def remember(kept: np.ndarray, place: int, value: float) -> bool:
+    """Keep a value, and tell whether it is new. A response redoes only the work that changed."""
+    changed = kept[place] != value
+    kept[place] = value
+    return changed

@@ -4,15 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
 from plumewise.errors import PlumewiseError
+from plumewise.parameters.space import Block, Effect
 from plumewise.responses import regressors
-from plumewise.responses.error import LEAST_DENOMINATOR, error_model, knees
+from plumewise.responses.design import Runs, follows_rate
+from plumewise.responses.misses import LEAST_DENOMINATOR, LINEAR, Misses, knees, misses_of
 from plumewise.responses.response import predict_all
-from plumewise.responses.surrogate import Layer, Surrogate, assemble
-from plumewise.site.sources import Sources
-from plumewise.study.schema.settings import MlpSection
+from plumewise.responses.surrogate import Layer, Part, Surrogate, assemble
+from plumewise.site.releases import CONCENTRATION
+from plumewise.site.space import SiteSpace
 
 KINDS = ("mlp", "kriging", "svr")
 MOST_COMPONENTS = 40
@@ -20,60 +21,100 @@ MOST_COMPONENTS = 40
 
 class Trained(NamedTuple):
     surrogate: Surrogate
+    misses: Misses  # on the test runs
     relative_error: np.ndarray  # (test run, sample)
 
 
 def train_surrogates(
-    sources: Sources,
-    runs: xr.Dataset,
+    space: SiteSpace,
+    runs: Runs,
     count: int,
-    mlp: MlpSection,
+    wanted: str,
+    mlp: regressors.MlpSettings,
     rng: np.random.Generator,
 ) -> dict[str, Trained]:
-    """The first `count` runs train, and the rest test."""
-    points, simulated = runs.points.values, runs.simulated.values
-    if (peak := simulated[:count].max()) <= 0:
+    """Train on the first `count` runs, and test on the rest.
+
+    All three kinds are tried, except where each source needs a network of its own.
+    """
+    training, tests = runs.take(slice(count)), runs.take(slice(count, None))
+    if (peak := training.samples.max()) <= 0:
         raise PlumewiseError(
             "no source within the priors reaches any well: check the flow and times"
         )
-    trained, true = {}, simulated[count:]
-    for name in KINDS:
-        surrogate = fit_surrogate(name, sources, points[:count], simulated[:count], mlp, rng)
-        predicted = predict_all(surrogate, sources.at(points[count:]))
-        trained[name] = Trained(
-            surrogate._replace(
-                error=error_model(predicted, true, surrogate.knee, not sources.infer_error)
-            ),
-            np.abs(predicted - true) / np.maximum(true, LEAST_DENOMINATOR * peak),
+    trained, samples = {}, runs.samples.shape[1]
+    knee = knees(training.observations, samples)
+    for kind in [usual_kind(wanted)] if space.has_history_or_suspect else KINDS:
+        surrogate = fit_surrogate(kind, space, training, mlp, rng)
+        predicted = predict_all(surrogate, space.at(tests.points))
+        apart = np.abs(predicted[:, :samples] - tests.samples)
+        trained[kind] = Trained(
+            surrogate,
+            misses_of(predicted, tests.observations, knee),
+            apart / np.maximum(tests.samples, LEAST_DENOMINATOR * peak),
         )
     return trained
 
 
+def usual_kind(wanted: str) -> str:
+    """Kriging is the closest where runs lie densely, and by far the quickest to train."""
+    return wanted if wanted in KINDS else "kriging"
+
+
 def fit_surrogate(
-    kind: str,
-    sources: Sources,
-    points: np.ndarray,
-    simulated: np.ndarray,
-    mlp: MlpSection,
-    rng: np.random.Generator,
+    kind: str, space: SiteSpace, runs: Runs, mlp: regressors.MlpSettings, rng: np.random.Generator
 ) -> Surrogate:
-    """With no error yet. Its domain is the range of the priors."""
-    priors, used = sources.modelled.values(), np.isin([*sources.priors], [*sources.modelled])
-    logged, x = np.array([prior.log for prior in priors]), points[:, used]
-    x = np.log(x, out=x.copy(), where=logged)
-    scaling = np.c_[logged, (x.max(axis=0) + x.min(axis=0)) / 2, np.ptp(x, axis=0) / 2]
-    x, knee = (x - scaling[:, 1]) / scaling[:, 2], knees(simulated)
-    scores, decoder = _principal_components(np.arcsinh(simulated / knee))
-    if kind == "mlp":
-        layers = regressors.fit_mlp(x, scores, mlp, int(rng.integers(2**31)))
+    values = space.at(runs.points)
+
+    def part(names: list[str], outputs: np.ndarray, knee: np.ndarray) -> Part:
+        places, logged = space.places(*names), np.array([space.priors[n].log for n in names], bool)
+        x = np.log(values[:, places], out=values[:, places], where=logged)
+        scaling = np.c_[logged, (x.max(axis=0) + x.min(axis=0)) / 2, np.ptp(x, axis=0) / 2]
+        x, y = (x - scaling[:, 1]) / scaling[:, 2].clip(1e-300), np.arcsinh(outputs / knee)
+        return Part(places, scaling, _fit_network(kind, x, y, mlp, rng), knee)
+
+    if space.has_history_or_suspect:
+        parts = []
+        for number, source in enumerate(space.sources):
+            outputs = runs.units[:, space.owners == number].reshape(len(values), -1)
+            own = part(_inputs_of_source(space, source), outputs, knees(outputs))
+            parts.append(own._replace(source=number if follows_rate(space, number) else None))
     else:
-        layers = (regressors.fit_svr if kind == "svr" else regressors.fit_kriging)(x, scores)
-    domain = np.array([(prior.low, prior.high) for prior in priors], float)
-    return assemble(sources.template()[1][used], scaling, domain, [*layers, decoder], knee)
+        parts = [part(list(space.modelled), runs.samples, knees(runs.samples))]
+    if heads := runs.heads.shape[1]:
+        own = part(list(space.priors_with(Effect.FLOW)), runs.heads, np.full(heads, LINEAR))
+        parts.append(own._replace(observation=runs.samples.shape[1]))
+    return assemble(parts, space, runs.observations.shape[1])
+
+
+def _inputs_of_source(space: SiteSpace, source: str) -> list[str]:
+    """List what a source's part depends on. A source that holds its cells takes others' solute."""
+    dissolved = np.array(space.sources)[space.spans()[:, CONCENTRATION, 1] > 0]
+    inputs = []
+    for name in space.modelled:
+        parameter = space.parameters[name]
+        if parameter.source == source:
+            matters = not space.is_linear_in(name)
+        else:
+            matters = parameter.block == Block.MEDIUM or parameter.source in dissolved
+            matters &= parameter.key != "concentration"
+        inputs += [name] * matters
+    return inputs
+
+
+def _fit_network(
+    kind: str, x: np.ndarray, y: np.ndarray, mlp: regressors.MlpSettings, rng: np.random.Generator
+) -> list[Layer]:
+    if not (x.size and np.ptp(y, axis=0).any()):
+        return [Layer(np.zeros((2 * x.shape[1], y.shape[1])), y.mean(axis=0))]
+    scores, decoder = _principal_components(y)
+    if kind == "mlp":
+        return [*regressors.fit_mlp(x, scores, mlp, int(rng.integers(2**31))), decoder]
+    return [*(regressors.fit_svr if kind == "svr" else regressors.fit_kriging)(x, scores), decoder]
 
 
 def chosen(trained: dict[str, Trained], name: str) -> str:
-    return min(trained, key=lambda n: trained[n].relative_error.mean()) if name == "auto" else name
+    return name if name in trained else min(trained, key=lambda n: trained[n].relative_error.mean())
 
 
 def error_table(trained: dict[str, Trained], used: str, times: np.ndarray) -> pd.DataFrame:

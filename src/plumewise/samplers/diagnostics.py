@@ -16,6 +16,14 @@ def r_hat_and_ess(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return r_hat, np.minimum(bulk, tail)
 
 
+def ess_of_chance(happens: np.ndarray) -> float:
+    """Give the number of independent draws that would fix an even chance as well as this one is."""
+    if not (variance := happens.var()):
+        return np.inf
+    ess = array_stats.ess(happens.astype(float), method="mean", chain_axis=0, draw_axis=1)
+    return float(ess / (4 * variance))
+
+
 def converged(r_hat: np.ndarray, ess: np.ndarray, limits: tuple[float, float] = LIMITS) -> bool:
     return bool((r_hat <= limits[0]).all() and (ess >= limits[1]).all())
 

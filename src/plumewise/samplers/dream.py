@@ -10,14 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 from plumewise.compiled import compiled
+from plumewise.samplers import switches
 from plumewise.samplers.mixture import empty_mixture, fit_gaussian, fit_mixture, propose
+from plumewise.samplers.settings import SamplerSettings
 from plumewise.samplers.target import STRETCHES, Target
-from plumewise.study.schema.settings import SamplerSection
 
 STEPS, KEPT_SHARE = 50_000, 0.4
 SNOOKER_SHARE = 0.1
 UNIT_JUMP_SHARE = 0.1  # A whole difference carries a chain from one mode to another.
 MIXTURE_SHARES = 0.3, 0.7  # Between these, it is the rate at which such proposals are accepted.
+# In many dimensions they are dear and seldom accepted. Then they get this many times that rate.
+SELDOM_ACCEPTED, LEAST_MIXTURE_SHARE = 3, 0.01
+MOST_MIXTURE_SIZE = 24  # The archive is too small to fit a mixture in more parameters.
 MOST_PAIRS = 3
 LEAST_CROSSOVER_CHANCE = 0.05
 
@@ -32,7 +36,7 @@ class State(NamedTuple):
     tunings: np.ndarray  # one number
 
 
-def start(populations: np.ndarray, settings: SamplerSection) -> State:
+def start(populations: np.ndarray, settings: SamplerSettings) -> State:
     members = populations.reshape(-1, populations.shape[2])
     crossover = np.zeros((3, 4))
     crossover[:, 0], crossover[:, 1] = np.linspace(settings.crossover, 1, 3), (0.5, 0.25, 0.25)
@@ -55,11 +59,14 @@ def tune(state: State, history: np.ndarray, rng: np.random.Generator) -> None:
     state.archive[renewed] = history[chains, steps]
     state.spread[:] = state.archive[count // 4 :].std(axis=0) + 1e-100
     state.tunings[0] += 1
-    if STRETCHES // 2 < state.tunings[0] <= STRETCHES:
+    single = state.tunings[0] <= STRETCHES or len(state.spread) > MOST_MIXTURE_SIZE
+    if single and state.tunings[0] > STRETCHES // 2:
         fit_gaussian(state.mixture, state.archive[count // 4 :])
-    elif state.tunings[0] > STRETCHES and state.tunings[0] % STRETCHES in (1, 12, 22):
+    elif not single and state.tunings[0] % STRETCHES in (1, 12, 22):
         fit_mixture(state.mixture, state.archive, rng)
-    state.mixed[:] = np.clip(state.mixed[2] / max(state.mixed[1], 1), *MIXTURE_SHARES), 0, 0
+    accepted = state.mixed[2] / state.mixed[1] if state.mixed[1] else MIXTURE_SHARES[0]
+    share = min(np.clip(accepted, *MIXTURE_SHARES), SELDOM_ACCEPTED * accepted)
+    state.mixed[:] = max(share, LEAST_MIXTURE_SHARE), 0, 0
     _, _, uses, jumps = state.crossover.T
     if jumps.any():
         worth = jumps / np.maximum(uses, 1)
@@ -73,15 +80,24 @@ def advance(
 ) -> None:
     chains, size = state.position.shape
     archive, spread, crossover = state.archive, state.spread, state.crossover
-    proposal = np.empty(size)
+    proposal, difference = np.empty(size), np.empty(size)
     for chain in range(chains):
         here = state.position[chain]
         density = target.log_density(here)
         for draw in range(len(draws)):
             for _ in range(thin):
                 rate, correction = -1, 0.0
+                by_block = len(target.switched) > 0 and rng.random() < switches.SHARE
                 mixed = state.mixture[0, -1, 0] > 0 and rng.random() < state.mixed[0]
-                if mixed:
+                mixed &= not by_block
+                if by_block:
+                    a, b = int(rng.random() * len(archive)), int(rng.random() * len(archive))
+                    for i in range(size):
+                        difference[i] = archive[a, i] - archive[b, i]
+                    correction = switches.propose(
+                        target.box, target.switched, here, difference, proposal, rng
+                    )
+                elif mixed:
                     state.mixed[1] += 1
                     correction = propose(state.mixture, here, proposal, rng)
                 elif rng.random() < SNOOKER_SHARE:

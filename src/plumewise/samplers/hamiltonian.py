@@ -5,9 +5,8 @@ Hessian, is followed exactly by rotations; only the rest of the force is integra
 (Beskos et al. 2011). So the step size does not shrink as the grid grows.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -17,14 +16,35 @@ FIRST_POWER = 1e-3
 BEST_ACCEPTANCE = 0.8
 LONGEST_STEP, MOST_STEPS = 0.8, 60
 DURATION = (1.5, 3.0)
-# The informed directions turn as the field changes, so their average is too stiff to move along.
+# The informed directions turn as the field changes, so their average curvature is too stiff to move
+# along. Dividing it by this changes the cost of `python -m validation.joint`, and not its answers.
 SOFTENING = 9
 PROBES_A_VISIT, MOST_PROBES = 2, 240
 LEAST_CURVATURE = 1.0
-DIVERGED = 200
+DIVERGED = 200  # nats of energy gained, past which a trajectory is given up
 
-# Gives `log_likelihood`, `allowed`, `gradient()` and `probe(rng)`, or None where it cannot.
-Target = Callable[[np.ndarray], Any]
+
+class Target(Protocol):
+    @property
+    def glides(self) -> np.ndarray:
+        """Whether trajectories move each coordinate. The others move only by `jump`."""
+        ...
+
+    def __call__(self, point: np.ndarray) -> Any:
+        """Give `log_likelihood`, `allowed`, `gradient()` and `probe(rng)`, or None on failure."""
+        ...
+
+    def jump(
+        self, point: np.ndarray, at: Any, power: float, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Make any Metropolis moves of the target's own. It returns `point` itself if it stays."""
+        ...
+
+
+class Trajectory(NamedTuple):
+    acceptance: float  # its chance
+    diverged: bool = False
+    failed: bool = False  # The model could not be run at a point on its way.
 
 
 class Frame(NamedTuple):
@@ -53,36 +73,45 @@ class Tuning:
     visited: list[np.ndarray] = field(default_factory=list)
 
 
+def walker_at(target: Target, point: np.ndarray) -> Walker | None:
+    evaluation = target(point)
+    return Walker(point, evaluation, evaluation.gradient()) if evaluation else None
+
+
 def move(
     target: Target, walker: Walker, tuning: Tuning, power: float, rng: np.random.Generator
-) -> tuple[Walker, float]:
-    """One trajectory on the likelihood raised to `power`. Returns its chance of acceptance too."""
-    frame, step = tuning.frame, tuning.step * rng.uniform(0.6, 1.2)
-    position = frame.scaled(walker.point - frame.centre, 1)
-    momentum = rng.standard_normal(len(position))
+) -> tuple[Walker, Trajectory]:
+    """Make the target's own jumps and then one trajectory, on the likelihood raised to `power`."""
+    if (point := target.jump(walker.point, walker.evaluation, power, rng)) is not walker.point:
+        walker = walker_at(target, point) or walker
+    frame, step, glides = tuning.frame, tuning.step * rng.uniform(0.6, 1.2), target.glides
+    position = glides * frame.scaled(walker.point - frame.centre, 1)
+    momentum = glides * rng.standard_normal(len(position))
 
     def energy(at: Walker) -> float:
-        return (
-            at.point @ at.point + momentum @ momentum
-        ) / 2 - power * at.evaluation.log_likelihood
+        prior_and_motion = (at.point @ at.point + momentum @ momentum) / 2
+        return prior_and_motion - power * at.evaluation.log_likelihood
 
     def force(at: Walker) -> np.ndarray:
-        return frame.scaled(power * at.gradient - at.point, -1) + position
+        return glides * (frame.scaled(power * at.gradient - at.point, -1) + position)
 
     before, pushed, cos, sin = energy(walker), force(walker), np.cos(step), np.sin(step)
     for _ in range(min(int(np.ceil(rng.uniform(*DURATION) / step)), MOST_STEPS)):
         momentum += step / 2 * pushed
         position, momentum = cos * position + sin * momentum, cos * momentum - sin * position
-        point = frame.centre + frame.scaled(position, -1)
+        point = np.where(glides, frame.centre + frame.scaled(position, -1), walker.point)
         if (evaluation := target(point)) is None:
-            return walker, 0.0
+            return walker, Trajectory(0.0, failed=True)
+        if evaluation.log_likelihood == -np.inf:
+            return walker, Trajectory(0.0)
         reached = Walker(point, evaluation, evaluation.gradient())
         pushed = force(reached)
         momentum += step / 2 * pushed
         if not energy(reached) - before < DIVERGED:
-            return walker, 0.0
+            return walker, Trajectory(0.0, diverged=True)
     chance = float(np.exp(min(0.0, before - energy(reached))))
-    return (reached if rng.random() < chance and reached.evaluation.allowed else walker), chance
+    accepted = rng.random() < chance and reached.evaluation.allowed
+    return reached if accepted else walker, Trajectory(chance)
 
 
 def warm_up(
@@ -101,14 +130,14 @@ def warm_up(
         if sweep % 4 == 0 and sweep < 0.85 * sweeps:
             tuning.frame = _frame(tuning, power)
         for number, walker in enumerate(walkers):
-            walkers[number], chance = move(target, walker, tuning, power, rng)
+            walkers[number], (chance, *_) = move(target, walker, tuning, power, rng)
             gain = 0.4 if sweep < 0.75 * sweeps else 0.12
             tuning.step = min(tuning.step * np.exp(gain * (chance - BEST_ACCEPTANCE)), LONGEST_STEP)
     return walkers, tuning
 
 
 def _frame(tuning: Tuning, power: float) -> Frame:
-    """From the later half of what has been seen."""
+    """Fit the guiding Gaussian to the later half of the probes and the points visited."""
     probes = np.array(tuning.probes[len(tuning.probes) // 2 :][-MOST_PROBES:])
     curvatures, mixtures = np.linalg.eigh(probes @ probes.T / len(probes))
     kept = (power * curvatures > LEAST_CURVATURE) & (curvatures > 1e-9 * curvatures.max())

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from plumewise.compiled import compiled
+from plumewise.samplers.settings import SamplerSettings
 from plumewise.samplers.target import Target
-from plumewise.study.schema.settings import SamplerSection
 
 STEPS, KEPT_SHARE = 20_000, 0.8
 BEST_ACCEPTANCE = 0.27
@@ -19,7 +19,7 @@ class State(NamedTuple):
     accepted: np.ndarray  # one number: the share in the last stretch
 
 
-def start(populations: np.ndarray, settings: SamplerSection) -> State:
+def start(populations: np.ndarray, settings: SamplerSettings) -> State:
     size = populations.shape[2]
     stride = np.array([2.38 / np.sqrt(size)])
     return State(populations[:, -1].copy(), _within(populations), stride, np.zeros(1))

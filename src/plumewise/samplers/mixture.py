@@ -15,7 +15,7 @@ WIDENING = 1.1
 
 
 def empty_mixture(size: int) -> np.ndarray:
-    """(component, row, parameter): a covariance root, its inverse, the mean, then the weight."""
+    """Make room for each component's covariance root, its inverse, its mean and its weight."""
     return np.zeros((COMPONENTS, 2 * size + 2, size))
 
 

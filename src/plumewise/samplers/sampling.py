@@ -1,11 +1,11 @@
 """Running any sampler in rounds until it converges.
 
 A round tunes and then keeps. One that has not converged is followed by one twice as long and
-thinned twice as much, so memory does not grow.
+thinned twice as much, so memory does not grow. Its chains are already warm, so it tunes for less.
 """
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,12 +13,13 @@ import numpy as np
 from plumewise.progress import Progress, logger
 from plumewise.samplers import dream, metropolis, walkers
 from plumewise.samplers.checkpoint import Checkpoint
-from plumewise.samplers.diagnostics import converged, r_hat_and_ess
+from plumewise.samplers.convergence import run_until_converged
+from plumewise.samplers.settings import SamplerSettings
 from plumewise.samplers.target import STRETCHES, Target
-from plumewise.study.schema.settings import SamplerSection
 
 # Each is a module with STEPS, KEPT_SHARE, State, start, advance and tune.
 SAMPLERS: dict[str, Any] = {"metropolis": metropolis, "dream": dream, "emcee": walkers}
+TUNING_SHORTER = 8
 
 
 class Chains(NamedTuple):
@@ -37,7 +38,7 @@ class Chains(NamedTuple):
 def run_chains(
     target: Target,
     populations: Callable[[], np.ndarray],
-    settings: SamplerSection,
+    settings: SamplerSettings,
     rng: np.random.Generator,
     checkpoint: Checkpoint | None = None,
     aligned: Callable[[np.ndarray], np.ndarray] = np.asarray,
@@ -47,25 +48,41 @@ def run_chains(
     length = settings.steps or sampler.STEPS
     burn_in = length - (settings.kept or round(length * sampler.KEPT_SHARE))
     edges = np.unique(np.linspace([0, burn_in], [burn_in, length], STRETCHES + 1).astype(int))
+
+    def thinning(thin: int, draw: int) -> int:
+        return thin if draw >= burn_in else max(thin // TUNING_SHORTER, 1)
+
+    def steps(thin: int, draws: int) -> int:
+        """Count the steps of all rounds, up to this many draws of the round with this thinning."""
+        tuned = min(draws, burn_in)
+        earlier = steps(thin // 2, length) if thin > 1 else 0
+        return earlier + tuned * thinning(thin, 0) + (draws - tuned) * thin
+
     if checkpoint and (saved := checkpoint.restore(rng)):
         state = sampler.State(*(saved[name] for name in sampler.State._fields))
         draws, thin, done = saved["draws"], int(saved["thin"]), int(saved["done"])
-        logger.info("Resuming at step %s.", f"{length * (thin - 1) + done * thin:,}")
+        logger.info("Resuming at step %s.", f"{steps(thin, done):,}")
     else:
         state, thin, done = sampler.start(populations(), settings), 1, 0
         draws = np.zeros((length, *state.position.shape))
     points, progress = draws.transpose(1, 0, 2), Progress("chain steps")
-    while True:
-        for begin, end in itertools.pairwise(edges[edges >= done]):
-            sampler.advance(target, state, draws[begin:end], thin, rng)
-            if end <= burn_in:
-                sampler.tune(state, points[:, end // 2 : end], rng)
-            if checkpoint:
-                place = {"draws": draws, "thin": thin, "done": end}
-                checkpoint.save_if_due(state._asdict() | place, rng)
-            progress.update(length * (thin - 1) + end * thin, length * (2 * thin - 1))
-        points[:] = aligned(points)
-        r_hat, ess = r_hat_and_ess(points[:, burn_in:])
-        if converged(r_hat, ess) or length * (4 * thin - 1) > settings.max_steps:
-            return Chains(points, burn_in, thin, length * (2 * thin - 1), r_hat, ess)
-        thin, done = 2 * thin, 0
+
+    def rounds() -> Iterator[np.ndarray]:
+        nonlocal thin, done
+        while True:
+            for begin, end in itertools.pairwise(edges[edges >= done]):
+                sampler.advance(target, state, draws[begin:end], thinning(thin, begin), rng)
+                if end <= burn_in:
+                    sampler.tune(state, points[:, end // 2 : end], rng)
+                if checkpoint:
+                    place = {"draws": draws, "thin": thin, "done": end}
+                    checkpoint.save_if_due(state._asdict() | place, rng)
+                progress.update(steps(thin, end), steps(thin, length))
+            points[:] = aligned(points)
+            yield points[:, burn_in:]
+            if steps(2 * thin, length) > settings.max_steps:
+                return
+            thin, done = 2 * thin, 0
+
+    verdict = run_until_converged(rounds(), target.switched)
+    return Chains(points, burn_in, thin, steps(thin, length), *verdict)

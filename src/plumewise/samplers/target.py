@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plumewise.compiled import method
+from plumewise.compiled import allocation_free, method
 from plumewise.densities import Likelihood
 from plumewise.parameters.priors import Priors
-from plumewise.parameters.space import Parameters
+from plumewise.parameters.space import ParameterSpace
 
+FIRST, LAST = range(2)
 STRETCHES = 25  # A sampler is tuned this often in a round, and keeps its steps in as many parts.
 
 
@@ -18,15 +19,7 @@ class Target(NamedTuple):
     places: np.ndarray  # of the uncertain parameters among `values`
     values: np.ndarray
     likelihood: Likelihood
-
-    @method
-    def log_prior(self, point: np.ndarray) -> float:
-        total = 0.0
-        for i in range(len(point)):
-            if not self.box[i, 0] <= point[i] <= self.box[i, 1]:
-                return -np.inf
-            total -= 0.5 * self.box[i, 3] * (point[i] - self.box[i, 2]) ** 2
-        return total
+    switched: np.ndarray  # (block, FIRST or LAST coordinate) of the blocks that can be off
 
     @method
     def log_likelihood(self, point: np.ndarray) -> float:
@@ -36,15 +29,28 @@ class Target(NamedTuple):
 
     @method
     def log_density(self, point: np.ndarray) -> float:
-        prior = self.log_prior(point)
+        prior = log_prior(self.box, point)
         return prior + self.log_likelihood(point) if prior > -np.inf else prior
 
 
-def make_target(parameters: Parameters, likelihood: Likelihood) -> Target:
-    priors = parameters.priors.values()
+@allocation_free
+def log_prior(box: np.ndarray, point: np.ndarray) -> float:
+    total = 0.0
+    for i in range(len(point)):
+        if not box[i, 0] <= point[i] <= box[i, 1]:
+            return -np.inf
+        total -= 0.5 * box[i, 3] * (point[i] - box[i, 2]) ** 2
+    return total
+
+
+def make_target(
+    space: ParameterSpace, likelihood: Likelihood, switched: np.ndarray | None = None
+) -> Target:
+    priors = space.priors.values()
     box = np.array([[*p.to_scale([p.low, p.high]), p.centre, p.sd**-2] for p in priors])
-    values, places = parameters.template()
-    return Target(box, np.array([prior.log for prior in priors]), places, values, likelihood)
+    values, places = space.template()
+    blocks = np.empty((0, 2), int) if switched is None else switched
+    return Target(box, np.array([p.log for p in priors]), places, values, likelihood, blocks)
 
 
 def to_points(priors: Priors, values: np.ndarray) -> np.ndarray:

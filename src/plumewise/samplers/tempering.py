@@ -7,9 +7,11 @@ import numpy as np
 
 from plumewise.compiled import compiled
 from plumewise.progress import Progress
-from plumewise.samplers.target import Target
+from plumewise.samplers import switches
+from plumewise.samplers.target import Target, log_prior
 
 MOST_STAGES = 300
+MOST_SWEEPS = 30  # The populations only start the chains, so they need not be exact.
 # A population whose evidence is this far below the best has found only a negligible mode.
 NEGLIGIBLE_LOG_EVIDENCE = 20
 
@@ -41,7 +43,7 @@ def _temper(
         comb = (rng.random() + np.arange(count)) / count * weights.sum()
         points = points[np.minimum(np.searchsorted(weights.cumsum(), comb), count - 1)]
         power += rise
-        fit = _move(target, points, power, 4 + 2 * points.shape[1], rng)
+        fit = _move(target, points, power, min(4 + 2 * points.shape[1], MOST_SWEEPS), rng)
         if power > goal - 1e-12:
             break
     return points, log_evidence
@@ -58,7 +60,7 @@ def _move(
 ) -> np.ndarray:
     """Differential-evolution steps, in place. Returns each point's log-likelihood."""
     count, size = points.shape
-    fit, proposal = np.empty(count), np.empty(size)
+    fit, proposal, difference = np.empty(count), np.empty(size), np.empty(size)
     for member in range(count):
         fit[member] = target.log_likelihood(points[member])
     for _ in range(sweeps):
@@ -67,8 +69,14 @@ def _move(
             b = (member + 1 + int(rng.random() * (count - 1))) % count
             stride = 2.38 / np.sqrt(2 * size) * np.exp(-2.5 * rng.random() ** 2)
             for i in range(size):
-                proposal[i] = points[member, i] + stride * (points[a, i] - points[b, i])
-            gain = target.log_prior(proposal) - target.log_prior(points[member])
+                difference[i] = points[a, i] - points[b, i]
+                proposal[i] = points[member, i] + stride * difference[i]
+            gain = 0.0
+            if len(target.switched) > 0 and rng.random() < switches.SHARE:
+                gain = switches.propose(
+                    target.box, target.switched, points[member], difference, proposal, rng
+                )
+            gain += log_prior(target.box, proposal) - log_prior(target.box, points[member])
             if gain == -np.inf:
                 continue
             proposed_fit = target.log_likelihood(proposal)

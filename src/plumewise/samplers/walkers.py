@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from plumewise.densities import log_densities
+from plumewise.samplers.settings import SamplerSettings
 from plumewise.samplers.target import Target
-from plumewise.study.schema.settings import SamplerSection
 
 STEPS, KEPT_SHARE = 6000, 0.6
 LEAST_WALKERS, WALKERS_PER_PARAMETER = 32, 4
@@ -16,7 +16,7 @@ class State(NamedTuple):
     position: np.ndarray  # (walker, parameter)
 
 
-def start(populations: np.ndarray, settings: SamplerSection) -> State:
+def start(populations: np.ndarray, settings: SamplerSettings) -> State:
     size = populations.shape[2]
     members = populations.reshape(-1, size)
     count = max(LEAST_WALKERS, WALKERS_PER_PARAMETER * size, settings.chains)

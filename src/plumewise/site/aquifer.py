@@ -1,7 +1,6 @@
 """The aquifer as arrays over cells: all of the flow and transport model but K and the sources."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,24 +11,12 @@ from plumewise.site.modflow.model import OwnModel
 from plumewise.site.placement import Placement
 from plumewise.site.trend import Trend
 
-# The attribute that each parameter sets.
-TRANSPORT = {
-    "aquifer.porosity": "porosity",
-    "dispersivity.longitudinal": "longitudinal",
-    "dispersivity.transverse": "transverse",
-    "dispersivity.vertical": "vertical",
-    "aquifer.retardation": "retardation",
-    "aquifer.decay": "decay",
-    "aquifer.background": "background",
-}
-TREND = {"trend.gradient": "gradient", "trend.direction": "direction"}
-UNIFORM_K, ZONE_K = "conductivity.k", "conductivity.zone_"
 CELL, CONDUCTANCE, STAGE, BED = range(4)
 
 
 @dataclass(frozen=True)
 class Stresses:
-    """What drives the flow."""
+    """The heads, pumping and recharge that drive the flow in one period."""
 
     fixed_head: np.ndarray  # by cell; NaN where the head is free
     pumping: np.ndarray  # by well
@@ -42,6 +29,16 @@ class Stresses:
         return np.concatenate(
             [self.fixed_head[~np.isnan(self.fixed_head)], self.exchanges[:, STAGE]]
         )
+
+
+@dataclass(frozen=True)
+class StressPlace:
+    """Where an uncertain stress stands in each period's `Stresses`."""
+
+    attribute: str
+    rows: np.ndarray = field(default_factory=lambda: np.empty(0, int))  # none for a plain number
+    column: int | None = None
+    scale: np.ndarray | float = 1.0  # of each row, for a unit of the parameter
 
 
 @dataclass(frozen=True)
@@ -66,6 +63,7 @@ class Aquifer:
     zones: dict[str, np.ndarray] = field(default_factory=dict)  # the cells of each
     trend: Trend | None = None
     trend_cells: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+    stress_places: dict[str, StressPlace] = field(default_factory=dict)  # by parameter
     placements: tuple[Placement, ...] = (Placement(),)  # that releases refer to
     model: OwnModel | None = None  # Then `grid` is a raster of its plan.
 
@@ -77,7 +75,7 @@ class Aquifer:
 
     @property
     def cells(self) -> Grid | ModelCells:
-        """Those that results are given on."""
+        """The cells that results are given on."""
         return self.model.cells if self.model else self.grid
 
     @property
@@ -90,12 +88,19 @@ class Aquifer:
 
     @property
     def holds_a_source(self) -> bool:
-        """At a concentration."""
+        """Whether any source is held at a concentration."""
         return any(placement.held for placement in self.placements)
 
     @property
+    def has_only_fixed_heads(self) -> bool:
+        """Whether nothing else drives the flow, which is then proportional to a uniform K."""
+        return not any(
+            each.recharge or each.pumping.size or each.exchanges.size for each in self.periods
+        )
+
+    @property
     def fixed(self) -> np.ndarray:
-        """The cells of fixed head."""
+        """Whether each cell has a fixed head."""
         return ~np.isnan(self.periods[0].fixed_head)
 
     @property
@@ -116,26 +121,6 @@ class Aquifer:
         levels = self.periods[0].levels()
         full = self.confined or not levels.size
         return float((self.top if full else min(self.top, levels.mean())) - self.bottom)
-
-    def with_values(self, values: Mapping[str, float]) -> "Aquifer":
-        """`values` may hold other parameters too."""
-        changes: dict = {key: values[name] for name, key in TRANSPORT.items() if name in values}
-        turned: dict = {key: values[name] for name, key in TREND.items() if name in values}
-        if self.trend and turned:
-            trend = changes["trend"] = replace(self.trend, **turned)
-            changes["periods"] = [replace(p, fixed_head=p.fixed_head.copy()) for p in self.periods]
-            for stresses in changes["periods"]:
-                stresses.fixed_head[self.trend_cells] = trend.at(
-                    self.grid.centres()[self.trend_cells]
-                )
-        return replace(self, **changes) if changes else self
-
-    def k_with_values(self, k: np.ndarray, values: Mapping[str, float]) -> np.ndarray:
-        k = np.full_like(k, values[UNIFORM_K]) if UNIFORM_K in values else k.copy()
-        for zone, cells in self.zones.items():
-            if ZONE_K + zone in values:
-                k[cells] = values[ZONE_K + zone]
-        return k
 
     def holds(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
         return self.grid.holds(x, y) & self.active[self.grid.cell_at(x, y)]

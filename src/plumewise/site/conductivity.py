@@ -4,9 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plumewise.parameters.space import Parameters
+from plumewise.parameters.priors import STANDARD_NORMAL, Prior
+from plumewise.parameters.space import ANY_NUMBER, Block, Effect, Parameter, ParameterSpace
 
 FIELD_KEYS = ("mean", "variance", "length", "nugget")
+LARGEST_MEAN_LN_K = 30
+# The scores of the patterns by which a field moves the observations, where it is not sampled whole.
+PATTERN_SCORES = tuple(f"conductivity.shape_{number}" for number in range(1, 13))
 
 
 @dataclass(frozen=True)
@@ -28,4 +32,20 @@ class Covariance:
 @dataclass(frozen=True)
 class RandomField:
     covariance: Covariance
-    parameters: Parameters  # the FIELD_KEYS
+    space: ParameterSpace  # the FIELD_KEYS, in their order
+
+
+def field_parameter(key: str, value: float | Prior) -> Parameter:
+    return Parameter(
+        value,
+        Block.FIELD,
+        Effect.FLOW,
+        "{length}" if key == "length" else "",
+        (-LARGEST_MEAN_LN_K, LARGEST_MEAN_LN_K) if key == "mean" else (0, np.inf),
+        f"a {'correlation length' if key == 'length' else key}",
+    )
+
+
+def pattern_parameters() -> dict[str, Parameter]:
+    score = Parameter(STANDARD_NORMAL, Block.FIELD, possible=ANY_NUMBER, is_score=True)
+    return dict.fromkeys(PATTERN_SCORES, score)

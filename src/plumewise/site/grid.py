@@ -50,7 +50,7 @@ class Grid:
 
     @property
     def frame(self) -> np.ndarray:
-        """(column or row, 3): the map's origin, then cell widths a unit east and a unit north."""
+        """For columns and for rows: the origin, and the cells crossed by a unit east and north."""
         cos, sin = np.cos(np.radians(self.rotation)), np.sin(np.radians(self.rotation))
         return np.array(
             [
@@ -73,7 +73,7 @@ class Grid:
         return x / self.dx, y / self.dy
 
     def on_map(self, column: ArrayLike, row: ArrayLike) -> np.ndarray:
-        """(..., 2) from cell widths."""
+        """Turn columns and rows, in cell widths, into map coordinates as (..., 2)."""
         x, y = turned(np.multiply(column, self.dx), np.multiply(row, self.dy), self.rotation)
         return np.stack([self.west + x, self.south + y], axis=-1)
 
@@ -85,11 +85,11 @@ class Grid:
         return self.on_map([0, self.nx, self.nx, 0], [0, 0, self.ny, self.ny])
 
     def bounds(self) -> np.ndarray:
-        """(x or y, lowest and highest) on the map."""
+        """Give the grid's extent on the map, as (x or y, lowest and highest)."""
         return np.c_[self.corners().min(axis=0), self.corners().max(axis=0)]
 
     def coordinates(self) -> dict[str, tuple]:
-        """For xarray. A turned grid also gets each cell's place on the map."""
+        """Give coordinates for xarray. A turned grid also gets each cell's place on the map."""
         axes: dict[str, tuple] = {"y": (("y",), self.y), "x": (("x",), self.x)}
         on_map = zip(("easting", "northing"), self.centres().T) if self.rotation else ()
         return axes | {name: (("y", "x"), values.reshape(self.shape)) for name, values in on_map}

@@ -20,7 +20,7 @@ class Placement:
 
 
 def encloses(edges: np.ndarray, x: Any, y: Any) -> Any:
-    """By the even-odd rule, for numbers or arrays. No edges enclose everything."""
+    """Tell whether points lie in a polygon, by the even-odd rule. No edges enclose everything."""
     inside = (x == x) & (len(edges) == 0)
     for n in range(len(edges)):
         x0, y0, x1, y1 = edges[n, 0], edges[n, 1], edges[n, 2], edges[n, 3]

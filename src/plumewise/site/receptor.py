@@ -53,5 +53,5 @@ class Watch:
         return [*zip(self.receptors.values(), np.split(at_points, self.firsts[1:], axis=-1))]
 
     def concentrations(self, at_points: np.ndarray) -> np.ndarray:
-        """(receptor, moment) from (moment, point)."""
+        """Turn (moment, point) into each receptor's concentration, as (receptor, moment)."""
         return np.array([receptor.concentration(own) for receptor, own in self.split(at_points)])

@@ -11,6 +11,8 @@ KEYS = ("x", "y", "start", "end", "mass_rate", "water_rate", "concentration", "p
 X, Y, START, END, MASS_RATE, WATER_RATE, CONCENTRATION, PLACEMENT = range(len(KEYS))
 WIDTH = len(KEYS)
 FOOTPRINT = [X, Y, PLACEMENT]
+# A layout's columns: a source's number of releases, and the places of its parameters or -1.
+STEP_COUNT, FIRST_KEY, SMOOTHNESS_AT, FIRST_SHAPE, PRESENCE_AT = range(5)
 # The prior sd of a history's log rate: wide enough for pulses a hundred times their pauses.
 HISTORY_SD = 1.5
 
@@ -20,7 +22,7 @@ def mass_rates(releases: np.ndarray) -> np.ndarray:
 
 
 def steps_by_footprint(releases: np.ndarray) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """For each footprint: one of its releases, when its mass rate changes, and by how much."""
+    """List for each footprint one of its releases, when its rate changes, and by how much."""
     rates = mass_rates(releases)
     rows: dict[bytes, list[int]] = {}
     for row in np.flatnonzero(rates):
@@ -33,33 +35,39 @@ def steps_by_footprint(releases: np.ndarray) -> list[tuple[np.ndarray, np.ndarra
     return steps
 
 
-def expand(layout: np.ndarray, values: np.ndarray, releases: np.ndarray) -> None:
-    """Fill the flat `releases` from all of the sources' values.
+def alone(releases: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """Give the releases with the mass of all but `own` taken out. Their water stays."""
+    releases = releases.copy()
+    releases[~own, MASS_RATE] = releases[~own, CONCENTRATION] = 0
+    return releases
 
-    A row of `layout` holds a source's number of releases, then where its smoothness and its
-    presence stand among the values, or -1. A history's shape scores follow its smoothness, and
-    its log rate is a first-order autoregression on them. A suspect is present above 0.
-    What room is left after the releases takes the last of the values as they are.
+
+def expand(layout: np.ndarray, values: np.ndarray, releases: np.ndarray) -> None:
+    """Fill `releases`, as (release, key), from the values of a site's parameters.
+
+    `layout` has a row for each source. A history's log rate is a first-order autoregression on its
+    shape scores, scaled so that the rate's average is `mass_rate`. An absent suspect's rate is 0.
     """
-    at = 0
+    row = 0
     for source in range(len(layout)):
-        steps, smoothness, presence = layout[source, 0], layout[source, 1], layout[source, 2]
-        own, first, score, total = source * WIDTH, at, 0.0, 0.0
+        own, steps = layout[source, FIRST_KEY], layout[source, STEP_COUNT]
+        start, score, total = values[own + START], 0.0, 0.0
+        length = (values[own + END] - start) / steps
+        memory = math.exp(-length / values[layout[source, SMOOTHNESS_AT]]) if steps > 1 else 0.0
         for step in range(steps):
             for key in range(WIDTH):
-                releases[at + key] = values[own + key]
+                releases[row + step, key] = values[own + key]
             weight = 1.0
-            if smoothness >= 0:
-                length = (values[own + END] - values[own + START]) / steps
-                releases[at + START] += step * length
-                releases[at + END] = values[own + START] + (step + 1) * length
-                memory = math.exp(-length / values[smoothness]) if step else 0.0
-                score = memory * score + math.sqrt(1 - memory**2) * values[smoothness + 1 + step]
+            if steps > 1:
+                releases[row + step, START] = start + step * length
+                releases[row + step, END] = start + (step + 1) * length
+                shape = values[layout[source, FIRST_SHAPE] + step]
+                score = memory * score + math.sqrt(1 - memory**2) * shape if step else shape
                 weight = math.exp(HISTORY_SD * score)
-            releases[at + MASS_RATE] *= weight
-            at, total = at + WIDTH, total + weight
+            releases[row + step, MASS_RATE] *= weight
+            total += weight
+        presence = layout[source, PRESENCE_AT]
         scale = steps / total if presence < 0 or values[presence] > 0 else 0.0
-        for row in range(first, at, WIDTH):
-            releases[row + MASS_RATE] *= scale
-    for back in range(1, len(releases) - at + 1):
-        releases[len(releases) - back] = values[len(values) - back]
+        for step in range(steps):
+            releases[row + step, MASS_RATE] *= scale
+        row += steps

@@ -12,9 +12,6 @@ from plumewise.seeds import generator
 LEAST_ABSOLUTE_ERROR = 1e-4
 
 
-ERROR_PARAMETERS = ("error.sample", "error.well", "error.floor")
-
-
 @dataclass(frozen=True)
 class Sampling:
     wells: tuple[str, ...]
@@ -40,22 +37,16 @@ class LabResults:
     non_detect: np.ndarray
     relative_error: float
     absolute_error: float
-    grid_error: np.ndarray | float = 0.0  # as `variances`
     over_range: np.ndarray | bool = False  # by sample: above its limit, as in >50
 
     @property
     def censoring(self) -> np.ndarray:
-        """By sample: -1 for one below its limit, 1 for one above, and 0 for an exact one."""
+        """Each sample's side: -1 below its limit, 1 above it, and 0 for an exact one."""
         return np.subtract(self.over_range, self.non_detect, dtype=int)
 
     @property
     def error_inferred(self) -> bool:
         return not self.absolute_error
-
-    def variances(self) -> np.ndarray:
-        """(sample, 2): a sample's variance is [0] * simulated^2 + [1]."""
-        stated = np.square([self.relative_error, self.absolute_error])
-        return np.tile(stated, (len(self.concentration), 1)) + self.grid_error
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+MOMENT = "{moment}"  # the unit of a time that a study with dates shows as a date
 PREFIXES = {"p": 1e-12, "n": 1e-9, "µ": 1e-6, "m": 1e-3, "": 1, "k": 1e3, "M": 1e6}
 PREFIXES |= {"G": 1e9, "T": 1e12}
 # The smallest and the largest multiple in which each amount is usually given.
@@ -43,7 +44,7 @@ class Units:
         return np.datetime64(str(self.time_zero), "s") + seconds.astype("timedelta64[s]")
 
     def when(self, time: float) -> str:
-        """As in `2021-03-04` or `150 d`."""
+        """Write a time as in `2021-03-04` or `150 d`."""
         return str(self.dates(time))[:10] if self.time_zero else f"{time:.10g} {self.time}"
 
     def mass_for(self, amount: float) -> tuple[str, float]:
@@ -53,29 +54,9 @@ class Units:
         unit = fitting[-1] if fitting else next(iter(sizes))
         return unit, sizes[unit] / self.mass_size
 
-    def is_date(self, parameter: str) -> bool:
-        return bool(self.time_zero) and parameter.rpartition(".")[2] in ("start", "end")
+    def is_date(self, unit: str) -> bool:
+        return bool(self.time_zero) and unit == MOMENT
 
-    def of(self, parameter: str) -> str:
-        """The unit of a parameter such as `tank.x`; empty where it has none."""
-        if parameter.startswith("conductivity.zone_"):
-            return self.conductivity
-        return {
-            "k": self.conductivity,
-            "longitudinal": self.length,
-            "transverse": self.length,
-            "vertical": self.length,
-            "decay": f"per {self.time}",
-            "background": self.concentration,
-            "floor": self.concentration,
-            "direction": "degrees",
-            "x": self.length,
-            "y": self.length,
-            "length": self.length,
-            "start": self.time,
-            "end": self.time,
-            "smoothness": self.time,
-            "mass_rate": f"{self.mass}/{self.time}",
-            "water_rate": f"{self.length}³/{self.time}",
-            "concentration": self.concentration,
-        }.get(parameter.rpartition(".")[2], "")
+    def spelt(self, unit: str) -> str:
+        """Put the study's own units into one such as `{mass}/{time}`."""
+        return unit.format(**vars(self), moment=self.time, conductivity=self.conductivity)

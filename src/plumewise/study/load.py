@@ -7,18 +7,19 @@ import numpy as np
 
 from plumewise.errors import StudyError, at
 from plumewise.files import gis
-from plumewise.parameters.priors import STANDARD_NORMAL, Prior
+from plumewise.parameters.priors import Prior
+from plumewise.parameters.space import Parameter
 from plumewise.site.aquifer import Aquifer
-from plumewise.site.conductivity import Measurements, RandomField
-from plumewise.site.modflow.model import FIELD_SCORES
+from plumewise.site.conductivity import Measurements, RandomField, pattern_parameters
+from plumewise.site.medium import varied, varied_k, with_effects_at
+from plumewise.site.misfit import misfit_parameters
 from plumewise.site.modflow.timing import covering_times
 from plumewise.site.samples import Heads, LabResults, Sampling
+from plumewise.site.space import SiteSpace
 from plumewise.site.units import Units
-from plumewise.study.budget import within_budget
-from plumewise.study.reading.aquifer import read_aquifer, transport_values, trend_priors
+from plumewise.study.reading.aquifer import read_aquifer, transport_parameters, trend_parameters
 from plumewise.study.reading.boundaries import check_every_part_is_held
 from plumewise.study.reading.cells import read_cells
-from plumewise.study.reading.choices import choose_emulator, choose_engine, needs_table
 from plumewise.study.reading.conductivity import (
     holds_transmissivity,
     read_field,
@@ -27,12 +28,13 @@ from plumewise.study.reading.conductivity import (
 )
 from plumewise.study.reading.consistency import check_sections, check_sizes
 from plumewise.study.reading.document import Document
+from plumewise.study.reading.engine import read_engine
 from plumewise.study.reading.levels import check_heads, read_heads
 from plumewise.study.reading.measured import Measured, read_measured
 from plumewise.study.reading.own_model import read_own_model
 from plumewise.study.reading.plausibility import check_study
 from plumewise.study.reading.receptors import read_receptors
-from plumewise.study.reading.samples import error_priors, planned_sampling, read_samples
+from plumewise.study.reading.samples import planned_sampling, read_samples
 from plumewise.study.reading.scenarios import read_scenarios
 from plumewise.study.reading.sources import read_sources
 from plumewise.study.reading.units import read_units
@@ -40,8 +42,8 @@ from plumewise.study.schema.conductivity import FieldSection
 from plumewise.study.schema.study import StudyFile
 from plumewise.study.study import Study
 
-# Where the levels also inform a random field, the trend's prior must not count them again.
-JOINT_TREND_WIDENING = 3
+# Where the levels also enter the likelihood, the trend's prior must not count them again.
+TREND_WIDENING = 3
 
 
 def load_study(path: str | Path) -> Study:
@@ -70,44 +72,35 @@ def build_study(file: StudyFile, path: Path) -> Study:
         and file.aquifer.top is None
     ):
         units = replace(units, symbol="T")
-    aquifer, heads = _aquifer(file, folder, measured, units)
+    aquifer, stresses, heads = _aquifer(file, folder, measured, units)
     if file.crs:
         with at("crs"):
             gis.check_scale(aquifer.grid)
     with at("aquifer", "conductivity"):
-        k, values, field, measurements = _conductivity(file, folder, measured, aquifer, units)
+        k, medium, field, measurements = _conductivity(file, folder, measured, aquifer, units)
     sampling, results = _samples(file, measured, aquifer, units)
-    values |= transport_values(file.aquifer, aquifer.grid)
-    if not (needs_table(file) and sampling):
-        values |= trend_priors(aquifer.trend, JOINT_TREND_WIDENING if field and sampling else 1)
-    companions = {name: value for name, value in values.items() if isinstance(value, Prior)}
-    if aquifer.model and field and sampling:
-        companions |= dict.fromkeys(FIELD_SCORES, STANDARD_NORMAL)
-    sources, aquifer = read_sources(
-        file.sources, aquifer, folder, companions | error_priors(results), bool(units.time_zero)
-    )
+    sources, aquifer = read_sources(file.sources, aquifer, folder, bool(units.time_zero))
+    medium |= transport_parameters(file.aquifer) | stresses
+    medium |= trend_parameters(aquifer.trend, TREND_WIDENING if file.fits_heads else 1)
+    space = _space(file, sources | with_effects_at(aquifer, sources, medium), results)
     if file.synthetic:
-        aquifer = aquifer.with_values(file.synthetic.truth)
-        k = k if k is None else aquifer.k_with_values(k, file.synthetic.truth)
-    engine = choose_engine(file, folder)
+        aquifer = varied(aquifer, file.synthetic.truth)
+        k = k if k is None else varied_k(aquifer, k, file.synthetic.truth)
     study = Study(
         path=path,
         file=file,
         units=units,
-        engine=engine,
-        emulator=choose_emulator(file, engine, sources, aquifer, sampling)
-        if sampling and k is not None
-        else "table",
+        engine=read_engine(file, folder),
         aquifer=aquifer,
         k=k,
         field=field,
         measurements=measurements,
-        sources=sources,
+        space=space,
         sampling=sampling,
         results=results,
         heads=heads,
-        scenarios=read_scenarios(file, aquifer, sources, field),
-        receptors=read_receptors(file, aquifer, sources, folder),
+        scenarios=read_scenarios(file, aquifer, space, field),
+        receptors=read_receptors(file, aquifer, space, folder),
         tables_read=measured.descriptions(),
         analyte=measured.analyte(),
     )
@@ -115,30 +108,43 @@ def build_study(file: StudyFile, path: Path) -> Study:
     if aquifer.model:
         last = max([*study.forecast_times, *(sampling.time if sampling else [])])
         model = covering_times(aquifer.model, study.first_release, float(last), units)
-        return within_budget(replace(study, aquifer=replace(aquifer, model=model)))
+        study = replace(study, aquifer=replace(aquifer, model=model))
+    study.plan  # noqa: B018  Making it refuses what no route can do.
     return study
+
+
+def _space(file: StudyFile, given: dict[str, Parameter], results: LabResults | None) -> SiteSpace:
+    """Join the sources with what is uncertain of the medium, of a field and of the error."""
+    kept = {
+        name: each for name, each in given.items() if each.source or isinstance(each.value, Prior)
+    }
+    if file.has_field_patterns:
+        kept |= pattern_parameters()
+    if results and results.error_inferred:
+        kept |= misfit_parameters(results, SiteSpace(kept), bends=not file.has_field)
+    return SiteSpace(dict(kept))
 
 
 def _aquifer(
     file: StudyFile, folder: Path, measured: Measured, units: Units
-) -> tuple[Aquifer, Heads | None]:
+) -> tuple[Aquifer, dict[str, Parameter], Heads | None]:
     if file.aquifer.modflow6:
         aquifer = read_own_model(file, folder, units)
         check_sizes(file, aquifer.cells)
-        return aquifer, None
+        return aquifer, {}, None
     grid, zones = read_cells(file.aquifer, folder, file.crs, measured.places())
     check_sizes(file, grid)
-    heads, section = None, file.observations and file.observations.heads
+    heads, section = None, file.heads
     if measured.heads and section:
         with at("observations", "heads"):
             heads = read_heads(measured.heads, section.error, units, bool(file.aquifer.pumping))
-    aquifer = read_aquifer(file.aquifer, folder, grid, zones, heads)
+    aquifer, stresses = read_aquifer(file.aquifer, folder, grid, zones, heads)
     if file.sources:
         check_every_part_is_held(aquifer)
-    if measured.heads and heads and isinstance(file.aquifer.conductivity, FieldSection):
+    if measured.heads and heads and (file.has_field or file.fits_heads):
         with at("observations", "heads"):
             check_heads(measured.heads, heads, aquifer)
-    return aquifer, heads
+    return aquifer, stresses, heads
 
 
 def _conductivity(

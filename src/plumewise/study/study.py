@@ -1,23 +1,25 @@
 """A study with its files read and checked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
+from plumewise.engines.settings import EngineSettings
 from plumewise.parameters.priors import Priors
+from plumewise.parameters.space import Block, Parameter
+from plumewise.samplers.settings import SamplerSettings
 from plumewise.site.aquifer import Aquifer
 from plumewise.site.conductivity import Measurements, RandomField
 from plumewise.site.receptor import Receptor
 from plumewise.site.releases import START
 from plumewise.site.samples import Heads, LabResults, Noise, Sampling
-from plumewise.site.sources import Sources
+from plumewise.site.space import SiteSpace
 from plumewise.site.units import Units
+from plumewise.study.plan import Plan, make_plan
 from plumewise.study.schema.conductivity import FieldSection
-from plumewise.study.schema.settings import EngineSection
 from plumewise.study.schema.study import StudyFile
-
-CORRECTING_RUNS, CHECKING_RUNS = 10, 6
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,12 @@ class Scenario:
     name: str
     prior_set: str | None
     noise: float | None
-    sources: Sources
+    space: SiteSpace
     field: RandomField | None
+
+    @property
+    def parameters(self) -> dict[str, Parameter]:
+        return (self.field.space.parameters if self.field else {}) | self.space.parameters
 
 
 @dataclass(frozen=True)
@@ -36,13 +42,12 @@ class Study:
     path: Path
     file: StudyFile
     units: Units
-    engine: EngineSection  # with its name and programs settled
-    emulator: str
+    engine: EngineSettings
     aquifer: Aquifer
     k: np.ndarray | None  # by cell, where it is no random field; a prior's is its middle
     field: RandomField | None  # where it is not
     measurements: Measurements | None  # None where the study makes its own
-    sources: Sources
+    space: SiteSpace
     sampling: Sampling | None
     results: LabResults | None  # None where the study makes its own
     heads: Heads | None
@@ -52,70 +57,29 @@ class Study:
     analyte: str  # as the table of samples names it, or empty
     backward_fault: str | None = None  # why backward runs of the user's model were given up
 
+    @cached_property
+    def plan(self) -> Plan:
+        return make_plan(self)
+
     @property
     def name(self) -> str:
         return self.file.name
 
     @property
+    def parameters(self) -> dict[str, Parameter]:
+        return (self.field.space.parameters if self.field else {}) | self.space.parameters
+
+    @property
     def priors(self) -> Priors:
-        return (self.field.parameters.priors if self.field else {}) | self.sources.priors
+        return (self.field.space.priors if self.field else {}) | self.space.priors
 
     @property
     def truth(self) -> dict[str, float] | None:
         return self.file.synthetic.truth if self.file.synthetic else None
 
     @property
-    def joint(self) -> bool:
-        return self.file.joint
-
-    @property
-    def perturbs(self) -> bool:
-        """Whether samples inform a field of departures from the K of the user's own model."""
-        return bool(self.aquifer.model and self.field and self.sampling)
-
-    @property
-    def infers_field(self) -> bool:
-        return bool(self.field and self.field.parameters.priors and not self.perturbs)
-
-    @property
-    def infers_sources(self) -> bool:
-        return self.sampling is not None
-
-    @property
-    def surrogate(self) -> str | None:
-        """The surrogate that is sampled on, in place of the response table or beside it."""
-        return self.file.emulator.compare if self.emulator == "table" else self.emulator
-
-    @property
-    def refining_runs(self) -> int:
-        settings = self.file.emulator
-        if self.emulator == "table" or self.perturbs or not settings.carry_error:
-            return 0
-        usual = settings.training * 3 if self.engine.name == "builtin" else settings.training // 3
-        return (
-            usual * (len(self.scenarios) == 1) if settings.refining is None else settings.refining
-        )
-
-    @property
-    def correcting_runs(self) -> int:
-        """Forward runs of the user's own model that correct its emulator."""
-        if self.perturbs:
-            return self.file.emulator.correcting
-        return CORRECTING_RUNS * bool(
-            self.aquifer.model and self.sampling and self.emulator == "table"
-        )
-
-    @property
-    def backward_runs(self) -> int:
-        """Of the user's own model."""
-        if not (self.aquifer.model and self.sampling and self.emulator == "table"):
-            return 0
-        return len(self.sampling.visits(self.aquifer.model.steady)[0])
-
-    @property
-    def is_checked(self) -> bool:
-        """Whether the engine is run at the answer, to check what stood in for it."""
-        return bool(self.emulator != "table" or self.correcting_runs) and not self.perturbs
+    def sampler(self) -> SamplerSettings:
+        return SamplerSettings(**self.file.sampler.model_dump())
 
     @property
     def comparisons(self) -> list[tuple[str, str]]:
@@ -127,36 +91,23 @@ class Study:
             for (prior_set, noise), name in names.items()
             for control in ((prior_set, first.noise), (first.prior_set, noise))
         ]
-        sampled = self.infers_field or self.infers_sources
-        return [
-            (name, control)
-            for name, control in pairs
-            if sampled
-            and not (self.joint or self.refining_runs or self.correcting_runs)
-            and name != control
-        ]
-
-    @property
-    def realizations(self) -> int:
-        if self.file.forecast is None:
-            return 0
-        return self.file.forecast.realizations if self.field or self.sources.priors else 1
+        return [pair for pair in pairs if pair[0] != pair[1] and self.plan.has_posterior]
 
     @property
     def field_count(self) -> int:
         section = self.file.aquifer.conductivity
         if not isinstance(section, FieldSection):
             return 0
-        return self.realizations if self.sources.names else section.realizations
+        return self.plan.realizations if self.space.sources else section.realizations
 
     @property
     def sharing_sources(self) -> tuple[str, ...]:
         """The sources, if there are several and their plumes add up at receptors."""
-        model, held = self.aquifer.model, self.aquifer.holds_a_source
-        adding = not (held or (model and (model.has_sources or model.obstacle)))
-        return (
-            self.sources.names if len(self.sources.names) > 1 and self.receptors and adding else ()
+        model, sources = self.aquifer.model, self.space.sources
+        adding = not (
+            self.aquifer.holds_a_source or (model and (model.has_sources or model.obstacle))
         )
+        return sources if len(sources) > 1 and self.receptors and adding else ()
 
     @property
     def mass_time(self) -> float | None:
@@ -165,12 +116,11 @@ class Study:
             return None  # Such a source has no stated rate.
         if self.sampling:
             return float(self.sampling.time.max())
-        uncertain = self.sources.priors.keys() - self.sources.companions
-        return float(self.forecast_times[-1]) if uncertain else None
+        return float(self.forecast_times[-1]) if self.space.priors_in(Block.SOURCES) else None
 
     @property
     def first_release(self) -> float:
-        starts = (each.sources.spans()[:, START, 0] for each in self.scenarios.values())
+        starts = (each.space.spans()[:, START, 0] for each in self.scenarios.values())
         return min(each.min(initial=np.inf) for each in starts)
 
     @property
@@ -190,20 +140,14 @@ class Study:
             return self.results
         return Noise(self.file.seed, level, synthetic.error_floor)
 
-    def sampled_priors(self, scenario: str) -> Priors:
-        chosen = self.scenarios[scenario]
-        field = chosen.field.parameters.priors if chosen.field and not self.perturbs else {}
-        return field | (chosen.sources.priors if self.sampling else {})
+    def on_forward_route(self, fault: str) -> "Study":
+        """Give the study without backward runs. It is refused if it cannot do without them."""
+        study = replace(self, backward_fault=fault)
+        study.plan  # noqa: B018
+        return study
 
     def reference_releases(self) -> np.ndarray:
-        """The true sources of a synthetic study; otherwise a draw near the priors' middle."""
-        priors = self.sources.priors
-        if self.truth is not None:
-            return self.sources.releases(np.array([self.truth[name] for name in priors]))
-        draws = self.sources.draw(self.aquifer, np.random.default_rng(0), 200)
-        middle = np.array([prior.quantile(0.5) for prior in priors.values()])
-        middle[[name.endswith(".present") for name in priors]] = 1e-9
-        draws = np.vstack([middle, draws])
-        draws = draws[self.sources.possible(draws, self.aquifer)]
-        distance = (((draws - middle) / draws.std(axis=0)) ** 2).sum(axis=1)
-        return self.sources.releases(draws[distance.argmin()])
+        """Give the true sources of a synthetic study; otherwise a draw near the priors' middle."""
+        if self.truth is None:
+            return self.space.releases(self.space.typical(self.aquifer))
+        return self.space.releases(np.array([self.truth.get(n, 0.0) for n in self.space.priors]))

@@ -38,7 +38,7 @@ class Builtin:
 def step_responses(
     model: Model, wells: np.ndarray, cells: np.ndarray, lags: np.ndarray
 ) -> Iterator[np.ndarray]:
-    """For each well, its concentration (lag, cell) under a unit mass rate in each of `cells`.
+    """Yield each well's concentration, as (lag, cell), under a unit mass rate in each cell.
 
     One run of the transposed operator gives them all (Neupauer & Wilson 1999).
     """
@@ -60,7 +60,7 @@ def prepare(model: Model) -> tuple[Flow, Operator]:
 def _follow(
     model: Model, flow: Flow, operator: Operator, times: np.ndarray, watched: np.ndarray | None
 ) -> np.ndarray:
-    """(time, entry) of the operator's flat array: its `watched` entries, or else all of them."""
+    """Give (time, entry) of the operator's flat array: its `watched` entries, or else all."""
     state = np.zeros(operator.rates.shape[1])
     entries = slice(None) if watched is None else watched
     found = np.zeros((len(times), len(state[entries])))

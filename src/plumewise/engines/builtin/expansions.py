@@ -29,7 +29,7 @@ class Expansion(Protocol):
     def basis(self) -> np.ndarray: ...
 
     def weights_and_slopes(self, lags: np.ndarray) -> np.ndarray:
-        """(weight or its derivative by time, ..., term) for lags of any shape."""
+        """Give the terms' weights and their derivatives by time, as (2, ..., term)."""
         ...
 
     def pull_back(

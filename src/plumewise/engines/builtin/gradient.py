@@ -14,8 +14,15 @@ from plumewise.engines.builtin.flow import Flow, solve_flow
 from plumewise.engines.builtin.stencil import transport_operator
 from plumewise.engines.builtin.stencil_gradient import face_gradients
 from plumewise.engines.model import Model, at_places
-from plumewise.site.aquifer import Aquifer
-from plumewise.site.releases import CONCENTRATION, END, MASS_RATE, START, WATER_RATE, mass_rates
+from plumewise.site.releases import (
+    CONCENTRATION,
+    END,
+    FOOTPRINT,
+    MASS_RATE,
+    START,
+    WATER_RATE,
+    mass_rates,
+)
 from plumewise.site.samples import Sampling
 
 NUDGE = 1e-4  # of a cell, for the derivative by a source's place
@@ -36,26 +43,19 @@ class FlowRun:
         right += east + north
         right[:, 1:] -= east[:, :-1]
         right[1:] -= north[:-1]
-        self._right = right
-        self._adjoint = flow.solve(right * (aquifer.active & ~aquifer.fixed).reshape(shape))
+        self._by_head = by_head
+        adjoint = flow.solve(right * (aquifer.active & ~aquifer.fixed).reshape(shape))
         k = self.model.k.reshape(shape)
-        return _by_ln_k(by_face, flow.east, flow.north, self._adjoint, k).ravel()
+        return _by_ln_k(by_face, flow.east, flow.north, adjoint, k).ravel()
 
-    def change(self, nudged: Aquifer) -> float:
-        """What slightly other fixed heads add to the quantity that was last pulled back."""
-        aquifer, (east, north), adjoint = self.model.aquifer, self.flow.conductances, self._adjoint
-        rise = (nudged.periods[0].fixed_head - aquifer.periods[0].fixed_head)[aquifer.fixed]
-        if not rise.any():
-            return 0.0
-        by_potential = self._right.copy()
-        by_potential[:, :-1] += east[:, :-1] * adjoint[:, 1:]
-        by_potential[:, 1:] += east[:, :-1] * adjoint[:, :-1]
-        by_potential[:-1] += north[:-1] * adjoint[1:]
-        by_potential[1:] += north[:-1] * adjoint[:-1]
-        return (by_potential * self.flow.thickness).ravel()[aquifer.fixed] @ rise
+    def change(self, nudged: Model, flow: Flow | None = None) -> float:
+        """Give what a slightly other model adds to the quantity that was last pulled back."""
+        return self._by_head @ (FlowRun(nudged, self.head_places, flow).heads - self.heads)
 
 
 class TransportRun:
+    """Neighbouring releases that share a footprint, as a history's steps do, share a series."""
+
     def __init__(self, model: Model, sampling: Sampling, head_places: np.ndarray) -> None:
         flow, self.operator = prepare(model)
         self.model, self.sampling, self.water = model, sampling, FlowRun(model, head_places, flow)
@@ -63,65 +63,70 @@ class TransportRun:
         self.rates = mass_rates(releases)
         cells, self.shares = model.mesh.spread(sampling.places)
         self.watched = operator.place[cells]
+        firsts = np.flatnonzero(np.diff(releases[:, FOOTPRINT], axis=0).any(axis=1)) + 1
+        self.groups = np.split(np.arange(len(releases)), firsts)
 
         times, self.visit = np.unique(sampling.time, return_inverse=True)
         lags = np.maximum(times[:, None, None] - releases[:, [START, END]], 0)
-        loads = [operator.padded(model.footprint(each) / operator.storage) for each in releases]
+        footprints = (model.footprint(releases[rows[0]]) for rows in self.groups)
+        loads = [operator.padded(each / operator.storage) for each in footprints]
         self.expansions = expansions(operator, loads, max(lags.max(), 1e-9))
-        # For each source: (value or slope, time, start or end, term).
-        self.weights = [
-            expansion.weights_and_slopes(lags[:, source]) * (lags[:, source, :, None] > 0)
-            for source, expansion in enumerate(self.expansions)
-        ]
-        seen = [(each.basis[:, self.watched] * self.shares).sum(axis=2) for each in self.expansions]
-        # (sample, value or slope, source, start or end)
-        self.steps = np.stack(
-            [
-                (own @ terms)[:, self.visit, :, sampling.well]
-                for own, terms in zip(self.weights, seen)
-            ],
-            axis=2,
-        )
-        self.samples = (self.steps[:, 0, :, 0] - self.steps[:, 0, :, 1]) @ self.rates
+        self.weights, steps = [], []
+        for rows, expansion in zip(self.groups, self.expansions):
+            distinct, which = np.unique(lags[:, rows], return_inverse=True)
+            weights = expansion.weights_and_slopes(distinct) * (distinct[:, None] > 0)
+            seen = (expansion.basis[:, self.watched] * self.shares).sum(axis=2)
+            steps.append((weights @ seen)[:, which[self.visit], sampling.well[:, None, None]])
+            self.weights.append(weights[0, which])  # (time, release, start or end, term)
+        self.steps = np.concatenate(
+            steps, axis=2
+        )  # (value or slope, sample, release, start or end)
+        self.units = self.steps[0, ..., 0] - self.steps[0, ..., 1]  # (sample, release)
+        self.samples = self.units @ self.rates
 
     def pull_back(
         self, by_sample: np.ndarray, by_head: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The gradients by ln K and by the releases, given those by the samples and heads."""
+        """Give the gradients by ln K and by the releases, from those by the samples and heads.
+
+        The gradient by a group's place is given to its first release.
+        """
         operator, releases, mesh = self.operator, self.model.releases, self.model.mesh
         by_visit = np.zeros((self.visit.max() + 1, len(self.watched)))
         np.add.at(by_visit, (self.visit, self.sampling.well), by_sample)
-        now, slope = np.einsum("s,snje->nje", by_sample, self.steps)
-        by_rate, by_release = now[:, 0] - now[:, 1], np.zeros(releases.shape)
+        by_rate, by_release = by_sample @ self.units, np.zeros(releases.shape)
+        slope = np.tensordot(by_sample, self.steps[1], 1)
         by_release[:, [START, END]] = slope * self.rates[:, None] * (-1, 1)
         by_release[:, MASS_RATE] = by_rate
         by_release[:, WATER_RATE] = by_rate * releases[:, CONCENTRATION]
         by_release[:, CONCENTRATION] = by_rate * releases[:, WATER_RATE]
         by_rates = np.zeros(operator.rates.shape)
         nudges = NUDGE * np.diag([mesh.aquifer.grid.dx, mesh.aquifer.grid.dy])
-        for j, (expansion, (weights, _)) in enumerate(zip(self.expansions, self.weights)):
-            by_term = self.rates[j] * (weights[:, 0] - weights[:, 1]).T @ by_visit
+        for rows, expansion, weights in zip(self.groups, self.expansions, self.weights):
+            if not self.rates[rows].any():
+                continue
+            by_term = (self.rates[rows] @ (weights[:, :, 0] - weights[:, :, 1])).T @ by_visit
             by_entry = (by_term[:, :, None] * self.shares).reshape(len(by_term), -1)
             by_load = expansion.pull_back(by_entry, self.watched.ravel(), by_rates)
-            by_cell, placement = (
-                by_load[operator.place] / operator.storage,
-                self.model.placement(releases[j]),
-            )
-            places = releases[j, :2] + np.vstack([(0, 0), nudges])
+            by_cell, first = by_load[operator.place] / operator.storage, releases[rows[0]]
+            places, placement = first[:2] + np.vstack([(0, 0), nudges]), self.model.placement(first)
             worth = np.array([by_cell @ mesh.footprint(place, placement) for place in places])
-            by_release[j, :2] = (worth[1:] - worth[0]) / nudges.diagonal()
+            by_release[rows[0], :2] = (worth[1:] - worth[0]) / nudges.diagonal()
         self._by_rates, self._by_scale = by_rates, by_sample @ self.samples
         by_face = face_gradients(self.model.aquifer, self.water.flow, operator, self._by_rates)
         return self.water.pull_back(by_head, by_face), by_release
 
-    def change(self, nudged: Aquifer) -> float:
-        """What a slightly other aquifer adds to the quantity that was last pulled back."""
-        ours, theirs = self.operator, transport_operator(nudged, self.water.flow)
-        cell = nudged.active.argmax()
+    def change(self, nudged: Model, flow: Flow | None = None) -> float:
+        """Give what a slightly other model adds to the quantity that was last pulled back.
+
+        `flow` is that model's, where it is known.
+        """
+        flow = flow or solve_flow(nudged, nudged.aquifer.periods[0])
+        ours, theirs = self.operator, transport_operator(nudged.aquifer, flow)
+        cell = self.model.footprint(self.model.releases[self.rates.argmax()]).argmax()
         diluted = self._by_scale * (ours.storage[cell] / theirs.storage[cell] - 1)
-        return (
-            np.vdot(self._by_rates, theirs.rates - ours.rates) + diluted + self.water.change(nudged)
-        )
+        carried = np.vdot(self._by_rates, theirs.rates - ours.rates)
+        return carried + diluted + self.water.change(nudged, flow)
 
 
 @compiled

@@ -95,11 +95,11 @@ class Propagator:
         return rate
 
     def terms_for(self, duration: float) -> float:
-        """About how many terms of the series this time takes."""
+        """Estimate how many terms of the series this time takes."""
         return TERMS_A_STEP * duration * max(self.height / TALLEST, self.width / WIDEST)
 
     def seconds(self, duration: float, factor: int) -> float:
-        """About how long one step response would take on cells split this many times each way."""
+        """Estimate how long one step response takes on cells split this many times each way."""
         cells = len(self.operator.place) * factor**2
         until_steady = min(duration, 2 * FLUSHES * self.operator.residence_time)
         steps = until_steady * max(factor * self.height / TALLEST, factor**2 * self.width / WIDEST)
@@ -143,7 +143,7 @@ class Propagator:
         return int(np.ceil(self.terms_for(duration) / TERMS_A_STEP))
 
     def _terms_before_modes(self, horizon: float) -> float:
-        """None at all where the series is sure to be the dearer way."""
+        """Count the terms to try before Krylov modes. It is 0 where modes must be cheaper."""
         if len(self.operator.place) > MOST_FACTORISED_CELLS:
             return np.inf
         until_steady = min(horizon, FLUSHES * self.operator.residence_time)

@@ -36,7 +36,7 @@ class Operator(NamedTuple):
         return float(-self.rates[SELF].min())
 
     def matrix(self) -> sparse.csc_array:
-        """A, over the flat array."""
+        """Give the operator as a sparse matrix over the flat array."""
         size, offsets = self.rates.shape[1], [-offset for offset in self.offsets]
         # On a grid of few columns two offsets may be equal, which `dia_array` does not take.
         bands = (sparse.dia_array(band, (size, size)) for band in zip(self.rates, offsets))

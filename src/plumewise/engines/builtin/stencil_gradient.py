@@ -12,7 +12,7 @@ from plumewise.site.aquifer import Aquifer
 def face_gradients(
     aquifer: Aquifer, flow: Flow, operator: Operator, by_rates: np.ndarray
 ) -> np.ndarray:
-    """(east or north, row, column)."""
+    """Give the gradient by each face's flow, as (east or north, row, column)."""
     grid, width = aquifer.grid, operator.offsets[NORTH]
     inside = operator.padded(aquifer.active) > 0
     by_flux = by_rates * operator.padded(aquifer.active / operator.storage)

@@ -33,7 +33,7 @@ class StepCurves:
         self._spline = CubicSpline(lags, responses)
 
     def superposed(self, changes: np.ndarray, amounts: np.ndarray, times: np.ndarray) -> np.ndarray:
-        """(time, point) for a rate that rises by each amount at each of `changes`."""
+        """Give (time, point) for a rate that rises by each amount at each of `changes`."""
         found = np.zeros((len(times), self._spline.c.shape[-1]))
         for change, amount in zip(changes, amounts):
             later = times > change

@@ -158,7 +158,7 @@ class Link:
 
     @cached_property
     def _floors(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each layer, the faces to the cells beneath: as seen from above, and from below."""
+        """Find each layer's faces to the cells beneath, as seen from above and from below."""
         cell, other = self.flow.faces
         plan = self.flow.size // self.flow.shape[0]
         upright = (other - cell) % plan == 0

@@ -65,7 +65,7 @@ class SavedFlow:
 
     @cached_property
     def times(self) -> np.ndarray:
-        """The end of each saved step."""
+        """Give the time at which each saved step ends."""
         return np.array(self.heads["time"][:, 0])
 
     def step_at(self, times: np.ndarray) -> np.ndarray:

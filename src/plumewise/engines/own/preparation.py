@@ -16,15 +16,15 @@ from plumewise.engines.modflow.results import SavedFlow
 from plumewise.engines.modflow.transport import run_mf6
 from plumewise.engines.own.copying import copy_flow, copy_into, copy_transport
 from plumewise.engines.own.survey import survey
+from plumewise.engines.settings import EngineSettings
 from plumewise.errors import EngineError
 from plumewise.site.aquifer import Aquifer
 from plumewise.site.modflow import files, packages
 from plumewise.site.modflow.arrays import grid_data
 from plumewise.site.modflow.model import OwnModel
-from plumewise.study.schema.settings import EngineSection
 
 
-def prepare(aquifer: Aquifer, settings: EngineSection, folder: Path, failures: Path) -> None:
+def prepare(aquifer: Aquifer, settings: EngineSettings, folder: Path, failures: Path) -> None:
     model = aquifer.own
     flow, transport = packages.choose_models(files.read_folder(model.folder), model.transport_name)
     unit = flow.timing.option("TIME_UNITS")

@@ -18,6 +18,7 @@ from plumewise.engines.modflow.results import SavedFlow
 from plumewise.engines.modflow.transport import Plume, TransportRun, as_adjoint, run_mf6
 from plumewise.engines.own.copying import renumber_periods
 from plumewise.engines.own.survey import Survey
+from plumewise.engines.settings import EngineSettings
 from plumewise.engines.steps import LEAST_STEPS, MOST_STEPS, Mixing, Periods, graded_periods
 from plumewise.errors import EngineError
 from plumewise.progress import logger
@@ -25,7 +26,6 @@ from plumewise.site.aquifer import Aquifer
 from plumewise.site.modflow.model import OwnModel
 from plumewise.site.modflow.solute import Medium
 from plumewise.site.modflow.timing import step_ends
-from plumewise.study.schema.settings import EngineSection
 
 LEAST_OWN_STEPS = 20  # With fewer, a model's own steps say nothing of when a plume arrives.
 
@@ -47,7 +47,7 @@ class Loads(NamedTuple):
 @dataclass(frozen=True)
 class Runs:
     aquifer: Aquifer
-    settings: EngineSection
+    settings: EngineSettings
     prepared: Path
     state: dict[str, np.ndarray]
     flow: SavedFlow

@@ -18,16 +18,17 @@ from plumewise.engines.own.pumping import pumped_volumes
 from plumewise.engines.own.runs import Loads, Runs
 from plumewise.engines.own.survey import Survey, durations, heads_in, survey
 from plumewise.engines.own.weights import Weights
+from plumewise.engines.settings import EngineSettings
 from plumewise.engines.simulator import Maps
 from plumewise.engines.steps import interpolated
 from plumewise.errors import EngineError, StudyError
 from plumewise.site.aquifer import Aquifer
 from plumewise.site.grid import turned
+from plumewise.site.medium import varied
 from plumewise.site.modflow.model import OwnModel
 from plumewise.site.receptor import Watch
 from plumewise.site.releases import END, PLACEMENT, START, mass_rates
 from plumewise.site.samples import Sampling
-from plumewise.study.schema.settings import EngineSection
 
 NO_TIMES, NO_POINTS = np.empty(0), np.empty((0, 5))
 WITHOUT_RESULTS = shutil.ignore_patterns("flow.hds", "flow.cbc", "*.lst")
@@ -36,7 +37,7 @@ WITHOUT_RESULTS = shutil.ignore_patterns("flow.hds", "flow.cbc", "*.lst")
 @dataclass
 class OwnSimulator:
     aquifer: Aquifer
-    settings: EngineSection
+    settings: EngineSettings
     prepared: Path
     keep_failures_in: Path
 
@@ -62,11 +63,11 @@ class OwnSimulator:
 
     @cached_property
     def release_weights(self) -> Weights:
-        """Of the cells that never dry: MODFLOW loses what is put into a dry one."""
+        """Weigh only the cells that never dry, since MODFLOW loses what is put into a dry one."""
         return self.weights.under(self.state["lowest_head"])
 
     def at(self, k: np.ndarray, values: dict[str, float]) -> tuple["OwnSimulator", np.ndarray]:
-        aquifer = self.aquifer.with_values(values)
+        aquifer = varied(self.aquifer, values)
         return self if aquifer is self.aquifer else replace(self, aquifer=aquifer), k
 
     def maps(
@@ -137,7 +138,7 @@ class OwnSimulator:
     def footprints(
         self, places: np.ndarray, number: int, weights: Weights | None = None
     ) -> sparse.csr_array:
-        """(place, cell): the shares of a release with this placement."""
+        """Give the shares of a release with this placement, as (place, cell)."""
         placement = self.aquifer.placements[number]
         count, points = len(placement.offsets), (places[:, None] + placement.offsets).reshape(-1, 2)
         shares = (weights or self.release_weights).released(

@@ -14,7 +14,7 @@ NEARLY_DRY = 0.01  # Water races through a cell with less saturation, and carrie
 
 
 class Survey(NamedTuple):
-    """Each is by cell. A dry cell's head is its bottom."""
+    """What a solved flow shows of each cell. A dry cell's head is its bottom."""
 
     head: np.ndarray  # at the study's end
     usual_head: np.ndarray

@@ -32,7 +32,7 @@ class Weights:
         self.wet = cells.active & (self.wet_top > cells.bottom)
 
     def sampled(self, points: np.ndarray) -> sparse.csr_array:
-        """(point, cell). A point that is dry has an empty row."""
+        """Give the weights of samples, as (point, cell). A point that is dry has an empty row."""
         columns, shares = self._in_plan(points)
         return self._matrix(columns, shares[..., None] * self._in_depth(points, columns))
 
@@ -53,7 +53,7 @@ class Weights:
         )
 
     def _in_depth(self, points: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """(point, corner, layer). A screen draws from each layer by its K and its wetted length."""
+        """Weigh each layer by its K and its wetted length of screen, as (point, corner, layer)."""
         layer, top, bottom = points[:, [LAYER, SCREEN_TOP, SCREEN_BOTTOM], None, None].swapaxes(
             0, 1
         )

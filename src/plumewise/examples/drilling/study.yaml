@@ -24,9 +24,8 @@ sources:
     end: 600                    # leave it out if the release continues
     mass_rate: {loguniform: [100, 10000]}
 
-observations:
+observations:                   # with no `error:`, the misfit is inferred with the rest
   table: samples.csv
-  error: {relative: 0.1, absolute: 0.2}
 
 forecast: {times: [900], realizations: 500, threshold: 5}
 drilling: {time: 900}           # add `receptor: NAME` to learn of a receptor, not of the source

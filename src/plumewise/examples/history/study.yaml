@@ -25,6 +25,5 @@ sources:
     history: {steps: 16}        # an unknown rate in each 100 days
     mass_rate: {loguniform: [50, 5000]}   # its average over the window
 
-observations:
+observations:                   # with no `error:`, the misfit is inferred with the rest
   table: samples.csv
-  error: {relative: 0.1, absolute: 0.2}

@@ -28,9 +28,8 @@ sources:
     end: 600                    # leave it out if the release continues
     mass_rate: {loguniform: [100, 10000]}
 
-observations:
+observations:                   # with no `error:`, the misfit is inferred with the rest
   table: samples.csv
-  error: {relative: 0.1, absolute: 0.2}
   heads: {table: heads.csv, error: 0.02}   # well, x, y, head
 
 forecast:

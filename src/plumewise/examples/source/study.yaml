@@ -24,8 +24,7 @@ sources:
     end: 600                    # leave it out if the release continues
     mass_rate: {loguniform: [100, 10000]}
 
-observations:
+observations:                   # with no `error:`, the misfit is inferred with the rest
   table: samples.csv            # well, x, y, time, concentration; "<0.5" is a non-detect
-  error: {relative: 0.1, absolute: 0.2}   # sd = hypot(relative * simulated, absolute)
 
 forecast: {times: [600, 900, 1200], realizations: 200, threshold: 5}

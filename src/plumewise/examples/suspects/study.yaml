@@ -36,9 +36,8 @@ sources:                        # probability: the chance of each before the sam
     start: {uniform: [0, 600]}
     mass_rate: {loguniform: [100, 10000]}
 
-observations:
+observations:                   # with no `error:`, the misfit is inferred with the rest
   table: samples.csv
-  error: {relative: 0.1, absolute: 0.2}
 
 forecast:
   times: [900, 1200, 1500]

@@ -42,7 +42,7 @@ class ModelCells:
 
     @property
     def volumes(self) -> np.ndarray:
-        """By cell, when it is saturated. An inactive cell has none."""
+        """The volume of each cell when it is saturated. An inactive cell has none."""
         return (self.areas * (self.top - self.bottom) * self.active).ravel()
 
     @property
@@ -58,7 +58,7 @@ class ModelCells:
         return x + west, y + south
 
     def axes(self) -> tuple[np.ndarray, np.ndarray]:
-        """Of a structured grid before it is turned. Its rows run from north to south."""
+        """The axes of a structured grid before it is turned. Its rows run from north to south."""
         x, y = (each.reshape(self.shape[1:]) for each in self.unturned(self.plan))
         return x[0], y[:, 0]
 
@@ -70,7 +70,7 @@ class ModelCells:
         return found | {name: (self.dims[1:], v.reshape(self.shape[1:])) for name, v in on_map}
 
     def in_space(self, stretch: float | None) -> np.ndarray:
-        """(cell, 3) for a random field: heights times `stretch`, or else the layers far apart."""
+        """Place the cells for a random field: heights times `stretch`, or else layers far apart."""
         heights = (self.top + self.bottom) / 2 * (stretch or 0)
         if stretch is None:
             heights += (

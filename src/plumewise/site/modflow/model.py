@@ -8,9 +8,6 @@ import numpy as np
 from plumewise.site.modflow.cells import ModelCells
 from plumewise.site.modflow.solute import Medium
 
-# No source may be named `conductivity`, so none of a history's scores can take these names.
-FIELD_SCORES = [f"conductivity.shape_{n + 1}" for n in range(12)]
-
 
 @dataclass(frozen=True)
 class OwnModel:

@@ -12,7 +12,7 @@ from plumewise.site.modflow.syntax import InputFile, locate, number_or_word
 
 @dataclass(frozen=True)
 class Medium:
-    """Each is a number or is by cell, in the study's units."""
+    """A model's transport properties, each a number or by cell, in the study's units."""
 
     porosity: np.ndarray | float
     sorbed: np.ndarray | float  # the bulk density times a linear isotherm's Kd

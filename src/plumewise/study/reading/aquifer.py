@@ -1,32 +1,34 @@
 """The `aquifer` section, but for its cells, its boundaries and its K."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from plumewise.errors import at
-from plumewise.parameters.priors import Prior, Priors
-from plumewise.site.aquifer import TRANSPORT, TREND, Aquifer
+from plumewise.parameters.priors import Prior
+from plumewise.parameters.space import Effect, Parameter
+from plumewise.site.aquifer import Aquifer
 from plumewise.site.grid import Grid
+from plumewise.site.medium import TRANSPORT, TREND, varied
 from plumewise.site.samples import Heads
 from plumewise.site.trend import Trend, fit_trend
 from plumewise.study.reading.boundaries import with_stresses
-from plumewise.study.reading.values import middle, possible_range, read_value
+from plumewise.study.reading.values import middles, read_parameter
 from plumewise.study.schema.aquifer import AquiferSection
 
 TREND_REACH = 3  # sd
 
 
-def transport_values(section: AquiferSection, grid: Grid) -> dict[str, float | Prior]:
-    values = {}
-    for name, key in TRANSPORT.items():
-        nested = name.startswith("dispersivity")
-        owner, place = section.dispersivity if nested else section, name.split(".")[not nested :]
-        if (written := getattr(owner, key, None)) is not None and (
-            section.modflow6 or key != "vertical"
-        ):
-            values[name] = read_value(written, possible_range(name, grid), ("aquifer", *place))
-    return values
+def transport_parameters(section: AquiferSection) -> dict[str, Parameter]:
+    parameters = {}
+    for name, (key, kind) in TRANSPORT.items():
+        nested = kind.effect == Effect.DISPERSION
+        written = getattr(section.dispersivity if nested else section, key, None)
+        if written is not None and (section.modflow6 or key != "vertical"):
+            place = ("aquifer", "dispersivity", key) if nested else ("aquifer", key)
+            parameters[name] = read_parameter(kind, written, place)
+    return parameters
 
 
 def read_aquifer(
@@ -35,8 +37,11 @@ def read_aquifer(
     grid: Grid,
     zones: dict[str, np.ndarray],
     heads: Heads | None,
-) -> Aquifer:
-    """With the middle of each prior. A study with no flow gets a unit thickness."""
+) -> tuple[Aquifer, dict[str, Parameter]]:
+    """Give the aquifer at the middle of each prior, and the parameters of its uncertain stresses.
+
+    A study with no flow gets a unit thickness.
+    """
     active, trend = np.zeros(grid.size, bool), None
     active[np.concatenate(list(zones.values()))] = True
     if heads and section.has_trend:
@@ -55,17 +60,17 @@ def read_aquifer(
         zones=zones if section.zones else {},
         trend=trend,
     )
-    middles = {name: middle(value) for name, value in transport_values(section, grid).items()}
-    return with_stresses(aquifer.with_values(middles), section, folder)
+    return with_stresses(varied(aquifer, middles(transport_parameters(section))), section, folder)
 
 
-def trend_priors(trend: Trend | None, widening: float) -> Priors:
-    """The fit's own uncertainty. Levels that lie on a plane leave none."""
+def trend_parameters(trend: Trend | None, widening: float) -> dict[str, Parameter]:
+    """Give the fit's own uncertainty as priors. Levels that lie on a plane leave none."""
     if trend is None or trend.errors[0] < 1e-3 * trend.gradient:
         return {}
-    priors = {}
-    for (name, key), error in zip(TREND.items(), trend.errors):
+    parameters = {}
+    for (name, (key, kind)), error in zip(TREND.items(), trend.errors):
         centre, sd = getattr(trend, key), widening * error
         reach = min(TREND_REACH * sd, 0.9 * centre if key == "gradient" else 90)
-        priors[name] = Prior(centre - reach, centre + reach, centre=centre, sd=sd)
-    return priors
+        prior = Prior(centre - reach, centre + reach, centre=centre, sd=sd)
+        parameters[name] = replace(kind, value=prior)
+    return parameters

@@ -2,17 +2,21 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import ndimage
 
 from plumewise import limits
 from plumewise.errors import StudyError, at
-from plumewise.files import gis
 from plumewise.files.rasters import place_in_raster
-from plumewise.site.aquifer import Aquifer, Stresses
+from plumewise.parameters.space import ANY_NUMBER, POSITIVE, Effect, Parameter
+from plumewise.site.aquifer import CONDUCTANCE, STAGE, Aquifer, Stresses, StressPlace
+from plumewise.site.medium import RECHARGE, medium_parameter
+from plumewise.study.reading.courses import Course, check_side_is_covered, read_course
+from plumewise.study.reading.values import middle, read_parameter, read_value
 from plumewise.study.schema.aquifer import AquiferSection
+from plumewise.study.schema.base import PriorSection
 from plumewise.study.schema.boundaries import (
     BoundarySection,
     ByPeriod,
@@ -20,50 +24,79 @@ from plumewise.study.schema.boundaries import (
     RiverSection,
 )
 
-POINTS_A_CELL = 20
-LEAST_SIDE = 0.75
+
+class _Priors:
+    """Collects the stresses that are written as priors, with where each stands."""
+
+    def __init__(self) -> None:
+        self.parameters: dict[str, Parameter] = {}
+        self.places: dict[str, StressPlace] = {}
+
+    def known(self, written: Any, name: str, place: StressPlace, key: tuple, **kind: Any) -> Any:
+        """Give what is written, or the middle of a prior. `kind` describes its parameter."""
+        if not isinstance(written, PriorSection):
+            return written
+        if name in self.parameters:
+            raise StudyError("two wells of this name have priors: rename one", "aquifer", *key)
+        parameter = medium_parameter(0.0, effect=Effect.FLOW, **kind)
+        self.parameters[name] = read_parameter(parameter, written, ("aquifer", *key))
+        self.places[name] = place
+        return middle(self.parameters[name].value)
+
+    def leave_out(self, attribute: str, rows: np.ndarray) -> None:
+        """Take these rows from the priors so far, as a later boundary has taken their cells."""
+        for name, place in self.places.items():
+            if place.attribute == attribute:
+                self.places[name] = replace(place, rows=np.setdiff1d(place.rows, rows))
 
 
-class Course(NamedTuple):
-    """The cells of a boundary, how far along it each lies as a share, and its length in each."""
+def with_stresses(
+    aquifer: Aquifer, section: AquiferSection, folder: Path
+) -> tuple[Aquifer, dict[str, Parameter]]:
+    """Give the aquifer at the middle of each stress that is a prior, and their parameters."""
+    priors, on_trend = _Priors(), np.zeros(aquifer.grid.size, bool)
+    periods = _read_periods(section, aquifer.grid.size, priors)
 
-    cells: np.ndarray
-    share: np.ndarray
-    length: np.ndarray
+    def course_of(boundary: BoundarySection) -> Course:
+        course = read_course(boundary, aquifer, folder)
+        if section.outline or (section.zones and section.zones.polygons):
+            check_side_is_covered(boundary, course, aquifer)
+        return course
 
-    def levels(self, written: float | tuple[float, float]) -> np.ndarray:
-        return np.interp(self.share, [0, 1], np.broadcast_to(written, 2))
-
-
-def with_stresses(aquifer: Aquifer, section: AquiferSection, folder: Path) -> Aquifer:
-    periods, on_trend = _read_periods(section, aquifer.grid.size), np.zeros(aquifer.grid.size, bool)
-    drawn = bool(section.outline or (section.zones and section.zones.polygons))
     for index, boundary in enumerate(section.fixed_heads):
         with at("aquifer", "fixed_heads", index):
-            course = _course(boundary, aquifer, folder)
-            if drawn:
-                _check_side_is_covered(boundary, course, aquifer)
+            course = course_of(boundary)
             on_trend[course.cells] = boundary.head == "trend"
-            for stresses, head in zip(periods, _by_period(boundary.head, len(periods))):
+            priors.leave_out("fixed_head", course.cells)
+            written = priors.known(
+                boundary.head,
+                f"fixed_head_{index + 1}.head",
+                StressPlace("fixed_head", course.cells),
+                ("fixed_heads", index, "head"),
+                unit="{length}",
+                possible=_possible_heads(aquifer),
+                label=f"fixed head {index + 1}",
+            )
+            for stresses, head in zip(periods, _by_period(written, len(periods))):
                 stresses.fixed_head[course.cells] = _heads(head, course, aquifer)
     for key in ("general_heads", "rivers"):
         for index, leaky in enumerate(getattr(section, key)):
             with at("aquifer", key, index):
-                if drawn:
-                    _check_side_is_covered(leaky, _course(leaky, aquifer, folder), aquifer)
-                rows = _exchanges(leaky, aquifer, folder, len(periods))
+                rows = _exchanges(leaky, (key, index), course_of(leaky), aquifer, periods, priors)
             periods = [
                 replace(p, exchanges=np.vstack([p.exchanges, r])) for p, r in zip(periods, rows)
             ]
-    # A fixed head takes no notice of a river in its cell.
-    free = np.isnan(periods[0].fixed_head[periods[0].exchanges[:, 0].astype(int)])
-    periods = [replace(each, exchanges=each.exchanges[free]) for each in periods]
-    aquifer = replace(aquifer, periods=tuple(periods), trend_cells=np.flatnonzero(on_trend))
+    aquifer = replace(
+        aquifer,
+        periods=tuple(periods),
+        trend_cells=np.flatnonzero(on_trend),
+        stress_places=priors.places,
+    )
     for index, well in enumerate(section.pumping):
         if not aquifer.holds(well.x, well.y):
             message = aquifer.outside(f"well {well.name}", well.x, well.y)
             raise StudyError(message, "aquifer", "pumping", index)
-    return aquifer
+    return aquifer, priors.parameters
 
 
 def check_every_part_is_held(aquifer: Aquifer) -> None:
@@ -82,18 +115,6 @@ def check_every_part_is_held(aquifer: Aquifer) -> None:
         )
 
 
-def _check_side_is_covered(section: BoundarySection, course: Course, aquifer: Aquifer) -> None:
-    """An outline that is askew touches the grid's edge at a corner only."""
-    if section.side not in (None, "all"):
-        across = int(section.side in ("west", "east"))
-        whole = aquifer.active.reshape(aquifer.grid.shape).any(axis=across).sum()
-        if len(course.cells) < LEAST_SIDE * whole:
-            raise StudyError(
-                f"the aquifer meets the grid's {section.side} edge in only {len(course.cells)} of "
-                f"{whole} cells: draw the boundary as a `line`, or turn the grid"
-            )
-
-
 def _heads(written: Any, course: Course, aquifer: Aquifer) -> np.ndarray:
     if written != "trend":
         heads = course.levels(written)
@@ -101,7 +122,7 @@ def _heads(written: Any, course: Course, aquifer: Aquifer) -> np.ndarray:
         heads = aquifer.trend.at(aquifer.grid.centres()[course.cells])
     else:
         raise StudyError("a trend needs measured water levels: add `observations.heads`")
-    if not aquifer.confined and heads.min() <= aquifer.bottom:
+    if not aquifer.confined and heads.min(initial=np.inf) <= aquifer.bottom:
         raise StudyError(
             f"the head {heads.min():g} is not above the bottom ({aquifer.bottom:g}), "
             "so the unconfined aquifer would be dry there: correct one"
@@ -109,89 +130,92 @@ def _heads(written: Any, course: Course, aquifer: Aquifer) -> np.ndarray:
     return heads
 
 
+def _possible_heads(aquifer: Aquifer, bed: float = -np.inf) -> tuple[float, float]:
+    wet = aquifer.bottom + 1e-3 * (aquifer.top - aquifer.bottom)
+    return max(bed, -np.inf if aquifer.confined else wet), np.inf
+
+
 def _exchanges(
-    section: GeneralHeadSection | RiverSection, aquifer: Aquifer, folder: Path, count: int
+    section: GeneralHeadSection | RiverSection,
+    key: tuple[str, int],
+    course: Course,
+    aquifer: Aquifer,
+    periods: list[Stresses],
+    priors: _Priors,
 ) -> list[np.ndarray]:
-    course, rows = _course(section, aquifer, folder), []
+    """Give a boundary's rows in each period. A fixed head takes no notice of one in its cell."""
+    course = Course(*(each[np.isnan(periods[0].fixed_head[course.cells])] for each in course))
+    kind, level, bed = "general head", "head", np.full(len(course.cells), -np.inf)
     if isinstance(section, RiverSection):
-        written, bed = section.stage, course.levels(section.bottom)
-    else:
-        written, bed = section.head, np.full(len(course.cells), -np.inf)
-    for level in _by_period(written, count):
-        if ((stage := _heads(level, course, aquifer)) < bed).any():
+        kind, level, bed = "river", "stage", course.levels(section.bottom)
+    name, label = f"{kind.replace(' ', '_')}_{key[1] + 1}", f"{kind} {key[1] + 1}"
+    own = len(periods[0].exchanges) + np.arange(len(course.cells))
+    written = priors.known(
+        getattr(section, level),
+        f"{name}.{level}",
+        StressPlace("exchanges", own, STAGE),
+        (*key, level),
+        unit="{length}",
+        possible=_possible_heads(aquifer, bed.max(initial=-np.inf)),
+        label=f"the level of {label}",
+    )
+    conductance = priors.known(
+        section.conductance,
+        f"{name}.conductance",
+        StressPlace("exchanges", own, CONDUCTANCE, course.length),
+        (*key, "conductance"),
+        unit="{length}/{time}",
+        possible=POSITIVE,
+        label=f"the conductance of {label}",
+    )
+    read_value(conductance, POSITIVE, ("aquifer", *key, "conductance"))
+    rows = []
+    for each in _by_period(written, len(periods)):
+        if ((stage := _heads(each, course, aquifer)) < bed).any():
             raise StudyError("the stage lies below the river's bottom: correct one")
         if not aquifer.confined:  # MODFLOW refuses a bed below its cell.
             bed = np.where(np.isinf(bed), bed, np.maximum(bed, aquifer.bottom))
-        rows.append(np.c_[course.cells, section.conductance * course.length, stage, bed])
+        rows.append(np.c_[course.cells, conductance * course.length, stage, bed])
     return rows
 
 
-def _course(section: BoundarySection, aquifer: Aquifer, folder: Path) -> Course:
-    grid, active = aquifer.grid, aquifer.active.reshape(aquifer.grid.shape)
-    width = np.sqrt(grid.dx * grid.dy)
-    if section.line:
-        return _crossed(gis.read_lines(section.line, folder, grid.crs), aquifer)
-    if section.points:
-        for x, y in section.points:
-            if not aquifer.holds(x, y):
-                raise StudyError(aquifer.outside("the boundary", x, y))
-        points = np.array(section.points)
-        cells = grid.cell_at(*points.T)
-        way = np.r_[0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum()]
-    elif section.side == "all":
-        cells = np.flatnonzero(active & ~ndimage.binary_erosion(ndimage.binary_fill_holes(active)))
-        way = cells % grid.nx
-    else:
-        numbers = np.arange(grid.size).reshape(grid.shape)
-        sides = {"west": numbers[:, 0], "east": numbers[:, -1]}
-        width = grid.dy if section.side in sides else grid.dx
-        cells = (sides | {"south": numbers[0], "north": numbers[-1]})[str(section.side)]
-        way = np.flatnonzero(aquifer.active[cells])
-        cells = cells[way]
-        if not cells.size:
-            raise StudyError(f"no aquifer cell lies on the {section.side} side: use `line`")
-    share = (way - way.min()) / np.ptp(way) if np.ptp(way) else np.ones(len(way))
-    return Course(cells, share, np.full(len(cells), width))
-
-
-def _crossed(lines: list, aquifer: Aquifer) -> Course:
-    """A line along the outline runs through cells outside it, and counts in their neighbours."""
-    from scipy.spatial import KDTree  # Most studies are spared the import.
-
-    grid = aquifer.grid
-    places, share, length, _ = gis.along(lines, grid, min(grid.dx, grid.dy) / POINTS_A_CELL)
-    column, row = grid.local(*places.T)
-    inside = np.flatnonzero(aquifer.active)
-    tree = KDTree(np.c_[inside % grid.nx, inside // grid.nx] + 0.5)
-    apart, nearest = tree.query(np.c_[column, row])
-    near = aquifer.holds(*places.T) | (apart < 1.2)
-    # Where a line runs off the grid, the part beyond is no part of this aquifer.
-    near &= grid.holds(*places.T) | (grid.holds(*places.T).mean() < 0.5)
-    if not near.any():
-        raise StudyError("this line does not touch the aquifer: check its place")
-    cells, which = np.unique(inside[nearest[near]], return_inverse=True)
-    total = np.bincount(which, length[near])
-    return Course(cells, np.bincount(which, (share * length)[near]) / total, total)
-
-
-def _read_periods(section: AquiferSection, size: int) -> list[Stresses]:
-    """With every head still free."""
+def _read_periods(section: AquiferSection, size: int, priors: _Priors) -> list[Stresses]:
+    """Read the recharge and the pumping of each period. Every head is still free."""
     starts = [-np.inf, *(section.periods or [])[1:]]
     if len(starts) * size > limits.FORECAST_VALUES:
         message = f"cells x periods is past the limit of {limits.FORECAST_VALUES:,}: use fewer"
         raise StudyError(message, "aquifer", "periods")
 
-    def rates(value: float | ByPeriod, *key: str | int) -> list[float]:
+    def rates(written: Any, name: str, place: StressPlace, key: tuple, **kind: Any) -> list[float]:
+        value = priors.known(written, name, place, key, **kind)
         with at("aquifer", *key):
             values = _by_period(value, len(starts))
             if any(isinstance(each, tuple) for each in values):
                 raise StudyError("write one number for each period")
         return values
 
-    recharge = rates(section.recharge, "recharge")
+    recharge = rates(
+        section.recharge,
+        RECHARGE,
+        StressPlace("recharge"),
+        ("recharge",),
+        unit="{length}/{time}",
+        label="the recharge",
+    )
     if min(recharge) < 0:
         raise StudyError("this cannot be negative", "aquifer", "recharge")
-    pumping = [rates(well.rate, "pumping", i, "rate") for i, well in enumerate(section.pumping)]
+    pumping = [
+        rates(
+            well.rate,
+            f"{well.name}.rate",
+            StressPlace("pumping", np.array([i])),
+            ("pumping", i, "rate"),
+            unit="{length}³/{time}",
+            possible=ANY_NUMBER,
+            label=f"the rate of {well.name}",
+        )
+        for i, well in enumerate(section.pumping)
+    ]
     return [
         Stresses(np.full(size, np.nan), np.array([w[n] for w in pumping]), recharge[n], start)
         for n, start in enumerate(starts)

@@ -22,7 +22,7 @@ Key = tuple[str | int, ...]
 
 
 def replace_dates(content: dict) -> None:
-    """In place. A study with dates gets `units.time_zero`."""
+    """Turn dates into numbers, in place. A study with dates gets `units.time_zero`."""
     times = [leaf for leaf in _leaves(content, ()) if A_TIME.fullmatch("/".join(map(str, leaf[0])))]
     numbers = [key for key, parent in times if PLAIN.fullmatch(str(parent[key[-1]]))]
     written = [(key, parent) for key, parent in times if key not in numbers]

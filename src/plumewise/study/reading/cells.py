@@ -44,7 +44,7 @@ def read_cells(
 
 
 def zone_name(label: object) -> str:
-    """As it stands in a parameter's name."""
+    """Give a zone's label as it stands in a parameter's name."""
     return re.sub(r"\W+", "_", str(label)).lower()
 
 

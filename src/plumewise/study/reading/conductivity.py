@@ -1,5 +1,6 @@
 """Conductivity: a value for every cell, or a random field with measurements."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,13 +15,20 @@ from plumewise.files.results import exact_rows
 from plumewise.files.tables import Table
 from plumewise.files.wells import PLACE_COLUMNS, Placed
 from plumewise.parameters.priors import Prior
-from plumewise.parameters.space import Parameters
-from plumewise.site.aquifer import UNIFORM_K, ZONE_K, Aquifer
-from plumewise.site.conductivity import FIELD_KEYS, Covariance, Measurements, RandomField
+from plumewise.parameters.space import Parameter, ParameterSpace
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.conductivity import (
+    FIELD_KEYS,
+    Covariance,
+    Measurements,
+    RandomField,
+    field_parameter,
+)
+from plumewise.site.medium import CONDUCTIVITY, UNIFORM_K, ZONE_K, varied_k
 from plumewise.site.units import Units
 from plumewise.study.reading.cells import zone_name
 from plumewise.study.reading.depths import cells_of, table_points
-from plumewise.study.reading.values import middle, possible_range, read_value
+from plumewise.study.reading.values import middles, read_parameter
 from plumewise.study.schema.base import PriorSection
 from plumewise.study.schema.conductivity import (
     FieldSection,
@@ -99,7 +107,7 @@ def _departures(
     aquifer: Aquifer,
     vertical: float | None,
 ) -> Measurements:
-    """From the ln K of the user's own model, cell by cell."""
+    """Give the measurements as departures from the ln K of the user's own model, by cell."""
     table, model = placed.table, aquifer.own
     if transmissive:
         raise StudyError(f"{table.name} holds transmissivities, and a layered model needs K")
@@ -118,9 +126,9 @@ def read_field(section: FieldSection, aquifer: Aquifer, data: Measurements | Non
         defaults |= {"mean": 0.0, "nugget": 0.0}
     for key in FIELD_KEYS:
         if (written := getattr(section, key)) is not None:
-            values[key] = read_value(written, possible_range(key, aquifer.grid), (*KEY, key))
+            values[key] = read_parameter(field_parameter(key, 0.0), written, (*KEY, key))
         elif key in defaults:
-            values[key] = defaults[key]
+            values[key] = field_parameter(key, defaults[key])
         else:
             message = f"add this: a default prior needs K at {LEAST_FOR_DEFAULTS} or more places"
             raise StudyError(message, *KEY, key)
@@ -129,7 +137,7 @@ def read_field(section: FieldSection, aquifer: Aquifer, data: Measurements | Non
     stretch = section.anisotropy.model_dump() if section.anisotropy else {}
     return RandomField(
         Covariance(section.covariance, section.smoothness, **stretch),
-        Parameters({f"conductivity.{key}": value for key, value in values.items()}),
+        ParameterSpace({f"conductivity.{key}": value for key, value in values.items()}),
     )
 
 
@@ -151,9 +159,9 @@ def _default_priors(section: FieldSection, data: Measurements | None) -> dict[st
 
 def read_known(
     section: float | PriorSection | RasterSection | ZonedSection, folder: Path, aquifer: Aquifer
-) -> tuple[np.ndarray, dict[str, float | Prior]]:
+) -> tuple[np.ndarray, dict[str, Parameter]]:
     """K by cell, with the middle of any prior, and its parameters. Cells outside hold 1."""
-    grid, possible = aquifer.grid, possible_range("k", aquifer.grid)
+    grid = aquifer.grid
     k, values = np.ones(grid.size), {}
     if isinstance(section, RasterSection):
         k = read_raster(folder / section.raster, grid, average_logs=True)
@@ -176,9 +184,12 @@ def read_known(
         for name, zone in written.items():
             if name not in present:
                 raise StudyError(f"no cell is in zone {zone}: check aquifer.zones, or remove it")
-            value = read_value(section.by_zone[zone], possible, (*KEY, "by_zone", zone))
+            kind = (
+                replace(CONDUCTIVITY, label=f"K in zone {name}") if aquifer.zones else CONDUCTIVITY
+            )
+            value = read_parameter(kind, section.by_zone[zone], (*KEY, "by_zone", zone))
             values[ZONE_K + name if aquifer.zones else UNIFORM_K] = value
     else:
-        values[UNIFORM_K] = read_value(section, possible, KEY)
-    k = aquifer.k_with_values(k, {name: middle(value) for name, value in values.items()})
+        values[UNIFORM_K] = read_parameter(CONDUCTIVITY, section, KEY)
+    k = varied_k(aquifer, k, middles(values))
     return np.where(aquifer.active, k, 1.0), values

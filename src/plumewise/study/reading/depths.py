@@ -19,7 +19,7 @@ def written_depth(section: DepthKeys, aquifer: Aquifer) -> tuple[float, float, f
 
 
 def table_points(placed: Placed, aquifer: Aquifer) -> np.ndarray:
-    """(row, 2), or in a layered model (row, 5)."""
+    """Give each row's point: its x and y, and in a layered model its layer and screen."""
     if aquifer.model is None:
         return placed.places
     points = np.c_[placed.places, placed.depths]

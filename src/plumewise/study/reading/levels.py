@@ -89,7 +89,8 @@ def check_heads(placed: Placed, heads: Heads, aquifer: Aquifer) -> None:
         raise table.fault(row, aquifer.outside("the head", *placed.places[row]))
     # Without pumping or recharge, no field can put a head far beyond the boundaries'.
     held = first.levels()
-    reach = np.inf if first.recharge or first.pumping.size else 6 * heads.error + np.ptp(held)
+    unbounded = first.recharge or first.pumping.size or aquifer.stress_places
+    reach = np.inf if unbounded else 6 * heads.error + np.ptp(held)
     for well in np.flatnonzero(
         (heads.head < held.min() - reach) | (heads.head > held.max() + reach)
     ):

@@ -16,7 +16,7 @@ LEAST_IN_A_ROUND = 3
 def odd_levels(
     levels: np.ndarray, places: np.ndarray, well: np.ndarray, visit: np.ndarray, pumped: bool
 ) -> np.ndarray:
-    """By reading. Levels are in metres. With `pumped`, a low one may be a drawdown."""
+    """Tell the levels, in metres, that are far off. With `pumped`, a low one may be drawdown."""
     if len(levels) < LEAST_COUNT:
         return np.zeros(len(levels), bool)
     low, middle, high = np.quantile(levels, [0.15, 0.5, 0.85], method="nearest")

@@ -9,6 +9,7 @@ from plumewise.errors import ModelInputError, StudyError, at
 from plumewise.files import dates
 from plumewise.files.conversion import factor
 from plumewise.site.aquifer import Aquifer, Stresses
+from plumewise.site.medium import varied
 from plumewise.site.modflow import files, packages, solute, stresses
 from plumewise.site.modflow.arrays import Shape, grid_data
 from plumewise.site.modflow.cells import ModelCells
@@ -17,9 +18,9 @@ from plumewise.site.modflow.syntax import InputFile, number_or_word
 from plumewise.site.modflow.timing import read_periods
 from plumewise.site.modflow.wells import named_wells
 from plumewise.site.units import Units
-from plumewise.study.reading.aquifer import transport_values
+from plumewise.study.reading.aquifer import transport_parameters
 from plumewise.study.reading.model_grid import read_model_cells, read_shape, under_a_grid
-from plumewise.study.reading.values import middle
+from plumewise.study.reading.values import middles
 from plumewise.study.schema.study import StudyFile
 
 LENGTHS = {"FEET": "ft", "METERS": "m", "CENTIMETERS": "cm"}
@@ -48,8 +49,7 @@ def read_own_model(file: StudyFile, folder: Path, units: Units) -> Aquifer:
         refine=1,
         model=replace(model, under_grid=under),
     )
-    values = transport_values(file.aquifer, grid)
-    return aquifer.with_values({name: middle(value) for name, value in values.items()})
+    return varied(aquifer, middles(transport_parameters(file.aquifer)))
 
 
 def _read(file: StudyFile, folder: Path, units: Units) -> OwnModel:

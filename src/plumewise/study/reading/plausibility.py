@@ -5,7 +5,7 @@ import numpy as np
 from plumewise.errors import StudyError
 from plumewise.files.conversion import factor
 from plumewise.parameters.priors import span
-from plumewise.site.samples import ERROR_PARAMETERS
+from plumewise.parameters.space import Block
 from plumewise.study.study import Study
 
 HIGHEST_K = 2e4  # m/d, as an average: above clean gravel
@@ -16,7 +16,7 @@ def check_study(study: Study) -> None:
     if study.truth is not None:
         _check_truth(study, study.truth)
     if study.field and study.units.symbol == "K" and not study.aquifer.model:
-        lowest = span(study.field.parameters.values["conductivity.mean"])[0]
+        lowest = span(study.field.space.values["conductivity.mean"])[0]
         if np.exp(lowest) * factor(study.units.conductivity, "m/d") > HIGHEST_K:
             raise StudyError(
                 f"this is the mean of ln K, and means K = {np.exp(lowest):.3g} "
@@ -26,7 +26,7 @@ def check_study(study: Study) -> None:
             )
     if study.field and study.measurements and study.measurements.ln_k.size:
         mean = study.measurements.ln_k.mean()
-        low, high = span(study.field.parameters.values["conductivity.mean"])
+        low, high = span(study.field.space.values["conductivity.mean"])
         if not low - FAR_IN_LN_K < mean < high + FAR_IN_LN_K:
             raise StudyError(
                 f"the measurements' ln K averages {mean:.1f} with K in {study.units.conductivity}, "
@@ -35,7 +35,7 @@ def check_study(study: Study) -> None:
             )
     first_release = study.first_release
     if study.sampling:
-        if not study.sources.priors.keys() - ERROR_PARAMETERS and not study.field:
+        if not (study.space.priors_in(Block.SOURCES, Block.MEDIUM) or study.field):
             raise StudyError(
                 "the samples have nothing to inform: write a prior, such as {uniform: [0, 100]}, "
                 "in place of an unknown number",
@@ -51,7 +51,7 @@ def check_study(study: Study) -> None:
     if (
         (drilling := study.file.drilling)
         and not drilling.receptor
-        and not study.sources.priors.keys() - study.sources.companions
+        and not study.space.priors_in(Block.SOURCES)
     ):
         raise StudyError("the sources are known: name a receptor to learn of", "drilling")
     if study.file.forecast and study.forecast_times[-1] <= first_release:
@@ -59,17 +59,18 @@ def check_study(study: Study) -> None:
 
 
 def _check_truth(study: Study, truth: dict[str, float]) -> None:
-    for name in study.priors.keys() - truth.keys():
+    priors = [name for name in study.priors if not study.parameters[name].is_score]
+    for name in (name for name in priors if name not in truth):
         raise StudyError(f"give a true value for {name}", "synthetic", "truth")
     for name, value in truth.items():
-        if name not in study.priors:
-            known = ", ".join(study.priors) or "none"
+        if name not in priors:
+            known = ", ".join(priors) or "none"
             message = f"the study has no such prior; its priors are: {known}"
             raise StudyError(message, "synthetic", "truth", name)
         if name.endswith((".variance", ".length")) and value <= 0:
             raise StudyError("this must be above 0", "synthetic", "truth", name)
-    values = np.array([[truth[name] for name in study.sources.priors]])
-    if study.sources.names and not study.sources.possible(values, study.aquifer).all():
+    values = np.array([[truth.get(name, 0.0) for name in study.space.priors]])
+    if study.space.sources and not study.space.possible(values, study.aquifer).all():
         raise StudyError(
             "a true source is outside the aquifer or ends before it starts", "synthetic", "truth"
         )
@@ -79,7 +80,7 @@ def _check_relative_steps(study: Study) -> None:
     settings = study.file.sensitivity
     if not (settings and settings.relative):
         return
-    for name, prior in study.sources.priors.items():
+    for name, prior in study.space.modelled.items():
         if settings.step * max(abs(prior.low), abs(prior.high)) > (prior.high - prior.low) / 2:
             raise StudyError(
                 f"a step of {settings.step:.0%} of {name} leaves its prior, as in map coordinates: "

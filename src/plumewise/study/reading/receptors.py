@@ -11,7 +11,7 @@ from plumewise.site.aquifer import Aquifer
 from plumewise.site.modflow.cells import AT_WATER_TABLE
 from plumewise.site.modflow.wells import well_points
 from plumewise.site.receptor import Receptor
-from plumewise.site.sources import Sources
+from plumewise.site.space import SiteSpace
 from plumewise.study.reading.depths import depth_fault, written_depth
 from plumewise.study.schema.study import ReceptorSection, StudyFile
 
@@ -20,7 +20,7 @@ POINTS_A_WIDTH = 3  # The highest of them then misses the peak by 1.4% at most.
 
 
 def read_receptors(
-    file: StudyFile, aquifer: Aquifer, sources: Sources, folder: Path
+    file: StudyFile, aquifer: Aquifer, space: SiteSpace, folder: Path
 ) -> dict[str, Receptor]:
     if file.forecast is None:
         return {}
@@ -32,7 +32,7 @@ def read_receptors(
             if pump := section.pump or _pump_of_that_name(name, section, pumps, aquifer):
                 receptors[name] = _pumped_water(pump, threshold, pumps, aquifer)
             else:
-                points, crossings = _points(name, section, aquifer, sources, folder)
+                points, crossings = _points(name, section, aquifer, space, folder)
                 receptors[name] = Receptor(points, threshold, crossings)
     return receptors
 
@@ -67,12 +67,12 @@ def _pumped_water(
 
 
 def _points(
-    name: str, section: ReceptorSection, aquifer: Aquifer, sources: Sources, folder: Path
+    name: str, section: ReceptorSection, aquifer: Aquifer, space: SiteSpace, folder: Path
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """The points inside the aquifer, and for a line their crossings."""
     places, crossings = np.array([section.point], float), None
     if section.line:
-        places, crossings = _along_line(section, aquifer, sources, folder)
+        places, crossings = _along_line(section, aquifer, space, folder)
     inside = np.flatnonzero(aquifer.holds(*places.T))
     if not inside.size:
         raise StudyError(aquifer.outside(f"receptor {name}", *places[0]))
@@ -81,12 +81,12 @@ def _points(
 
 
 def _along_line(
-    section: ReceptorSection, aquifer: Aquifer, sources: Sources, folder: Path
+    section: ReceptorSection, aquifer: Aquifer, space: SiteSpace, folder: Path
 ) -> tuple[np.ndarray, np.ndarray]:
     assert section.line
     grid = aquifer.grid
     lines = gis.read_lines(section.line, folder, grid.crs)
-    places, _, lengths, directions = gis.along(lines, grid, _spacing(lines, aquifer, sources))
+    places, _, lengths, directions = gis.along(lines, grid, _spacing(lines, aquifer, space))
     share = lengths[aquifer.holds(*places.T)].sum() / sum(line.length for line in lines)
     if share < LEAST_INSIDE and not section.clip:
         raise StudyError(
@@ -96,7 +96,7 @@ def _along_line(
     return places, lengths[:, None] * directions[:, ::-1] * (1, -1)
 
 
-def _spacing(lines: list, aquifer: Aquifer, sources: Sources) -> float:
+def _spacing(lines: list, aquifer: Aquifer, space: SiteSpace) -> float:
     """Half a cell, or less where a plume could pass between points so far apart.
 
     After a way L, a plume's sd across the flow is sqrt(2 L a) for the transverse dispersivity a.
@@ -104,7 +104,7 @@ def _spacing(lines: list, aquifer: Aquifer, sources: Sources) -> float:
     cell = min(aquifer.grid.dx, aquifer.grid.dy)
     if aquifer.model:
         return cell / 2
-    boxes = [shapely.MultiPoint(box.T).envelope for box in sources.spans()[:, :2]]
+    boxes = [shapely.MultiPoint(box.T).envelope for box in space.spans()[:, :2]]
     nearest = min(box.distance(line) for box in boxes for line in lines)
     width = np.sqrt(2 * nearest * aquifer.transverse)
     return float(np.clip(width / POINTS_A_WIDTH, cell / 16, cell / 2))

@@ -15,9 +15,8 @@ from plumewise.files.results import concentrations, usable
 from plumewise.files.sample_times import times, without_undated
 from plumewise.files.tables import Table
 from plumewise.files.wells import PLACE_COLUMNS, Placed, check_one_place_a_well
-from plumewise.parameters.priors import Prior, Priors
 from plumewise.site.aquifer import Aquifer
-from plumewise.site.samples import ERROR_PARAMETERS, LEAST_ABSOLUTE_ERROR, LabResults, Sampling
+from plumewise.site.samples import LEAST_ABSOLUTE_ERROR, LabResults, Sampling
 from plumewise.site.units import Units
 from plumewise.study.reading.depths import table_points
 from plumewise.study.schema.observations import ErrorSection, ObservationsSection
@@ -88,14 +87,6 @@ def _by_level(names: list[str], points: np.ndarray) -> list[str]:
     levels = [f"layer {n:g}" if n else f"{top:g} to {bottom:g}" for n, top, bottom in points[:, 2:]]
     counts = Counter(name for name, _ in set(zip(names, levels)))
     return [f"{name}, {level}" if counts[name] > 1 else name for name, level in zip(names, levels)]
-
-
-def error_priors(results: LabResults | None) -> Priors:
-    if not (results and results.error_inferred):
-        return {}
-    highest = float(results.concentration[~results.non_detect].max())
-    ranges = (0.02, 2), (0.02, 4), (LEAST_ABSOLUTE_ERROR * highest, 0.1 * highest)
-    return {name: Prior(*ends, log=True) for name, ends in zip(ERROR_PARAMETERS, ranges)}
 
 
 def planned_sampling(section: SyntheticSection, aquifer: Aquifer) -> Sampling:

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from plumewise.errors import StudyError
-from plumewise.parameters.priors import Priors
+from plumewise.parameters.priors import Prior
+from plumewise.parameters.space import Parameter
 from plumewise.site.aquifer import Aquifer
 from plumewise.site.conductivity import RandomField
-from plumewise.site.sources import Sources, is_shape
-from plumewise.study.reading.values import possible_range, read_value
+from plumewise.site.space import SiteSpace
+from plumewise.study.reading.values import read_value
 from plumewise.study.schema.study import StudyFile
 from plumewise.study.study import Scenario
 
@@ -19,9 +20,14 @@ RESERVED_NAMES = ("figures", "logs", "shared")
 
 
 def read_scenarios(
-    file: StudyFile, aquifer: Aquifer, sources: Sources, field: RandomField | None
+    file: StudyFile, aquifer: Aquifer, space: SiteSpace, field: RandomField | None
 ) -> dict[str, Scenario]:
-    priors = (field.parameters.priors if field else {}) | sources.priors
+    parameters = (field.space.parameters if field else {}) | space.parameters
+    uncertain = {
+        name: each
+        for name, each in parameters.items()
+        if isinstance(each.value, Prior) and not each.is_score
+    }
     noise_levels = file.synthetic.noise_levels if file.synthetic else []
     sets: list[str | None] = [*file.prior_sets] or [None]
     levels: list[float | None] = [*noise_levels] or [None]
@@ -32,20 +38,20 @@ def read_scenarios(
         )
         if name.casefold() in (*RESERVED_NAMES, *map(str.casefold, scenarios)):
             raise StudyError("this name is taken: choose another", "prior_sets", name)
-        changes = _read_prior_set(file, prior_set, priors, aquifer) if prior_set else {}
-        changed = sources.replacing(changes)
+        changes = _read_prior_set(file, prior_set, uncertain) if prior_set else {}
+        changed = space.replacing(changes)
         changed.draw(aquifer, np.random.default_rng(0), 200)  # Refuses impossible priors.
-        new_field = field and replace(field, parameters=field.parameters.replacing(changes))
+        new_field = field and replace(field, space=field.space.replacing(changes))
         scenarios[name] = Scenario(name, prior_set, noise, changed, new_field)
     return scenarios
 
 
-def _read_prior_set(file: StudyFile, name: str, priors: Priors, aquifer: Aquifer) -> dict:
+def _read_prior_set(file: StudyFile, name: str, uncertain: dict[str, Parameter]) -> dict:
     changes = {}
     for parameter, section in file.prior_sets[name].items():
         place = ("prior_sets", name, parameter)
-        if parameter not in priors or parameter.endswith(".present") or is_shape(parameter):
-            known = ", ".join(name for name in priors if not is_shape(name)) or "none"
+        if parameter not in uncertain:
+            known = ", ".join(uncertain) or "none"
             raise StudyError(f"the study has no such prior; its priors are: {known}", *place)
-        changes[parameter] = read_value(section, possible_range(parameter, aquifer.grid), place)
+        changes[parameter] = read_value(section, uncertain[parameter].possible, place)
     return changes

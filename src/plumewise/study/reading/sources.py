@@ -9,13 +9,14 @@ import shapely
 
 from plumewise.errors import StudyError, at
 from plumewise.files import gis
-from plumewise.parameters.priors import STANDARD_NORMAL, Prior, Priors, span
+from plumewise.parameters.priors import Prior, span
+from plumewise.parameters.space import Parameter
 from plumewise.site.aquifer import Aquifer
 from plumewise.site.placement import Placement
 from plumewise.site.releases import KEYS, PLACEMENT
-from plumewise.site.sources import Sources
+from plumewise.site.sources import possible_range, source_parameters
 from plumewise.study.reading.depths import depth_fault, written_depth
-from plumewise.study.reading.values import possible_range, read_value
+from plumewise.study.reading.values import read_value
 from plumewise.study.schema.sources import SourceSection
 
 AREA_POINTS, MOST_AREA_POINTS = 150, 20_000
@@ -23,14 +24,14 @@ SEARCH_DETAIL = 1e-3  # of its size: each edge costs time in every step of a cha
 
 
 def read_sources(
-    sections: list[SourceSection], aquifer: Aquifer, folder: Path, companions: Priors, dated: bool
-) -> tuple[Sources, Aquifer]:
-    """The aquifer gains the sources' placements."""
-    values: dict[str, float | Prior] = {}
+    sections: list[SourceSection], aquifer: Aquifer, folder: Path, dated: bool
+) -> tuple[dict[str, Parameter], Aquifer]:
+    """Give the sources' parameters, and the aquifer with their placements."""
+    parameters: dict[str, Parameter] = {}
     placements: dict[str, Placement] = {}
     for index, section in enumerate(sections):
         with at("sources", index):
-            if f"{section.name}.x" in values:
+            if section.name in (earlier.name for earlier in sections[:index]):
                 raise StudyError(f"two sources are named {section.name!r}: rename one")
             if dated and "start" not in section.model_fields_set:
                 raise StudyError("the study has dates, so give its `start`, as a date or a prior")
@@ -42,12 +43,11 @@ def read_sources(
         kind = repr((section.within, section.area, section.radius, placement.held, placement.depth))
         placements.setdefault(kind, placement)
         own["placement"] = float(list(placements).index(kind))
-        values |= {f"{section.name}.{key}": own[key] for key in KEYS}
-    for section in sections:
-        values |= _extras(section, values)
-    names = tuple(section.name for section in sections)
-    aquifer = replace(aquifer, placements=tuple(placements.values()))
-    return Sources(values | companions, names, tuple(companions)), aquifer
+        steps = section.history.steps if section.history else 0
+        parameters |= source_parameters(
+            section.name, own, aquifer.grid, section.held, steps, section.probability
+        )
+    return parameters, replace(aquifer, placements=tuple(placements.values()))
 
 
 def _check_depth(placement: Placement, values: dict, aquifer: Aquifer) -> None:
@@ -81,7 +81,7 @@ def _numbers(section: SourceSection, aquifer: Aquifer, index: int, place: dict) 
 
 
 def _place(section: SourceSection, aquifer: Aquifer, folder: Path) -> tuple[Placement, dict]:
-    """With the x and y that the source's polygon implies."""
+    """Give a source's placement, and the x and y that its polygon implies."""
     grid, place = aquifer.grid, {}
     placement = Placement(held=section.held, depth=written_depth(section, aquifer))
     if section.area:
@@ -119,14 +119,3 @@ def _filled(polygon: Any, aquifer: Aquifer) -> np.ndarray:
     axes = [low + (high - low) * (np.arange(n) + 0.5) / n for (low, high), n in zip(ends, counts)]
     points = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
     return points[shapely.contains_xy(polygon, points)]
-
-
-def _extras(section: SourceSection, values: dict[str, float | Prior]) -> Priors:
-    name, extras = section.name, {}
-    if section.history:
-        window = span(values[f"{name}.end"])[1] - span(values[f"{name}.start"])[0]
-        extras["smoothness"] = Prior(window / section.history.steps / 2, 10 * window, log=True)
-        extras |= {f"shape_{step + 1}": STANDARD_NORMAL for step in range(section.history.steps)}
-    if section.probability:
-        extras["present"] = Prior(section.probability - 1, section.probability)
-    return {f"{name}.{key}": prior for key, prior in extras.items()}

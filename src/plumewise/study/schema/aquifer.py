@@ -120,7 +120,7 @@ class AquiferSection(Section):
     pumping: list[PumpingSection] = Field(default_factory=list)
     """Wells that move water."""
     recharge: Rate = 0
-    """Clean water entering from above, as length per time."""
+    """Clean water entering from above, as length per time. It may be a prior."""
     periods: Annotated[list[float], Field(min_length=2, max_length=limits.PERIODS)] | None = None
     """For transient flow: when each period starts. Flow is steady until the second."""
     storage: StorageSection | None = None

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from plumewise.files.sections import Pair, Section, ShapeSection, by_shape, shapes
-from plumewise.study.schema.base import Number, Positive
+from plumewise.study.schema.base import Number, PriorSection, Uncertain
 
 Sloping = Annotated[Pair, Tag("<list>")]
 Level = Annotated[Number | Sloping, shapes("a number, or [first, last]")]
@@ -18,13 +18,20 @@ class ByPeriod(Section):
     """One value for each of `aquifer.periods`."""
 
 
-def _kind_of_head(value: Any) -> str:
+def _kind(value: Any) -> str:
+    if isinstance(value, dict | Section) and dict(value).keys() & PriorSection.model_fields.keys():
+        return "<prior>"
     return "<trend>" if value == "trend" else by_shape(value)
 
 
+def _kinds(expected: str) -> Discriminator:
+    return Discriminator(_kind, custom_error_type="shape", custom_error_message=f"write {expected}")
+
+
 Changing = Annotated[ByPeriod, Tag("<mapping>")]
-Head = Annotated[Number | Sloping | Changing, shapes("a head")]
-Rate = Annotated[Number | Changing, shapes("a number, or {by_period: [...]}")]
+Unknown = Annotated[PriorSection, Tag("<prior>")]
+Head = Annotated[Number | Sloping | Changing | Unknown, _kinds("a head")]
+Rate = Annotated[Number | Changing | Unknown, _kinds("a number, a prior, or {by_period: [...]}")]
 
 
 class BoundarySection(Section):
@@ -45,11 +52,11 @@ class FixedHeadSection(BoundarySection):
     """Cells whose head is held, at their centres. An edge with no boundary is no-flow."""
 
     head: Annotated[
-        Number | Sloping | Changing | Annotated[Literal["trend"], Tag("<trend>")],
-        Discriminator(_kind_of_head),
+        Number | Sloping | Changing | Unknown | Annotated[Literal["trend"], Tag("<trend>")],
+        Discriminator(_kind),
     ]
-    """One head, or `[a, b]` varying linearly: south to north, west to east, or along the points
-    or the line. `trend` is a plane fitted to `observations.heads`."""
+    """One head, a prior, or `[a, b]` varying linearly: south to north, west to east, or along
+    the points or the line. `trend` is a plane fitted to `observations.heads`."""
 
 
 class GeneralHeadSection(BoundarySection):
@@ -57,8 +64,8 @@ class GeneralHeadSection(BoundarySection):
 
     head: Head
     """As for a fixed head."""
-    conductance: Positive
-    """For each unit of the boundary's length, as length per time."""
+    conductance: Uncertain
+    """For each unit of the boundary's length, as length per time. It may be a prior."""
 
 
 class RiverSection(BoundarySection):
@@ -68,8 +75,8 @@ class RiverSection(BoundarySection):
     """As for a fixed head."""
     bottom: Level
     """Elevation of the bed's base."""
-    conductance: Positive
-    """The bed's K times the river's width over the bed's thickness."""
+    conductance: Uncertain
+    """The bed's K times the river's width over the bed's thickness. It may be a prior."""
 
 
 class PumpingSection(Section):
@@ -80,4 +87,5 @@ class PumpingSection(Section):
     y: float
     """Northing."""
     rate: Rate
-    """Water pumped out, as volume per time. A negative rate injects clean water."""
+    """Water pumped out, as volume per time. A negative rate injects clean water. It may be a
+    prior, which is then called `NAME.rate`."""

@@ -24,7 +24,7 @@ class ErrorSection(Section):
 
 
 class HeadsSection(TableSection):
-    """Columns `x`, `y`, `head`: water levels, which inform a random field or a trend."""
+    """Columns `x`, `y`, `head`: water levels, which inform the flow, or set a trend."""
 
     table: str = ""
     """Left out, the samples' table."""

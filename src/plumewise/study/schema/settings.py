@@ -89,7 +89,7 @@ class EmulatorSection(NamedSection):
     """The most runs that retrain the surrogate near the posterior. Left out: three times
     `training` on the built-in engine, a third of it on others, and 0 with several scenarios."""
     correcting: Annotated[int, Field(ge=40, le=2000)] = 120
-    """In your own model with a random field: the runs that show how the field moves the samples."""
+    """Where a random field acts [through patterns](methods.md#routes): the runs that show them."""
     batch_size: Count | None = None
     """Runs a job. Left out, it follows from the grid and the engine."""
     carry_error: bool = True

@@ -10,7 +10,7 @@ from plumewise.files.sections import Pair, Section, ShapeSection, TableSection
 from plumewise.study.schema.aquifer import AquiferSection
 from plumewise.study.schema.base import Count, DepthKeys, FolderName, Positive, PriorSection
 from plumewise.study.schema.conductivity import FieldSection
-from plumewise.study.schema.observations import ObservationsSection
+from plumewise.study.schema.observations import HeadsSection, ObservationsSection
 from plumewise.study.schema.settings import (
     EmulatorSection,
     EngineSection,
@@ -148,14 +148,50 @@ class StudyFile(Section):
     emulator: EmulatorSection = Field(default_factory=EmulatorSection)
     """A name, or a section with settings."""
     sensitivity: SensitivitySection | None = None
-    """How strongly the samples respond to each source parameter."""
+    """How strongly the samples respond to each prior of the sources and of the aquifer."""
 
     @property
-    def joint(self) -> bool:
-        """Whether the field itself is inferred. Levels that only set a trend do not inform it."""
-        seen, aquifer = self.observations, self.aquifer
-        informed = (seen and (seen.table or not aquifer.has_trend)) or (
-            self.synthetic and self.synthetic.wells
-        )
-        random = isinstance(aquifer.conductivity, FieldSection) and not aquifer.modflow6
-        return bool(random and informed and self.sources)
+    def engine_name(self) -> str:
+        needs_modflow = self.aquifer.periods or self.aquifer.modflow6
+        return self.engine.name or ("mf6" if needs_modflow else "builtin")
+
+    @property
+    def has_field(self) -> bool:
+        return isinstance(self.aquifer.conductivity, FieldSection)
+
+    @property
+    def has_samples(self) -> bool:
+        measured = self.observations and self.observations.table
+        return bool(measured or (self.synthetic and self.synthetic.wells))
+
+    @property
+    def heads(self) -> HeadsSection | None:
+        return self.observations.heads if self.observations else None
+
+    @property
+    def fits_heads(self) -> bool:
+        """Whether the heads enter the likelihood. They may also just set a boundary's trend."""
+        beyond_trend = not self.aquifer.has_trend or (self.has_field and self.has_samples)
+        return bool(self.heads and self.sources and beyond_trend)
+
+    @property
+    def obstacle_to_joint(self) -> str | None:
+        """Why samples cannot inform a whole field through the built-in engine's gradient."""
+        if self.aquifer.modflow6 or self.engine_name != "builtin":
+            return f"{self.engine_name} gives no gradient"
+        if any(source.held for source in self.sources):
+            return "a source that is held at a concentration has no gradient"
+        if self.sampler.name or self.emulator.name:
+            return "the study names a sampler or an emulator"
+        return None
+
+    @property
+    def has_field_patterns(self) -> bool:
+        return bool(self.has_field and self.has_samples and self.obstacle_to_joint)
+
+    @property
+    def is_joint(self) -> bool:
+        """Whether Hamiltonian chains run on the engine itself."""
+        if self.has_samples:
+            return bool(self.has_field and self.sources and not self.obstacle_to_joint)
+        return self.fits_heads

@@ -1,0 +1,1 @@
+"""The density of observations, given simulated ones, under an error that is stated or inferred."""

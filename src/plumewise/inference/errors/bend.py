@@ -1,0 +1,122 @@
+"""The part of an inferred error that leaves no residual: the bend and delay of the whole plume.
+
+Heterogeneity that the model lacks shifts the plume on its way to the wells, makes it early or late,
+and mixes it with more or less water. The wells then see a source in another place, at another time
+and of another strength. So the response is run at these apparent values, while the priors are on
+the true ones:
+
+    apparent place = place + well * (ALONG z1 way + ACROSS z2 way turned square)
+    apparent travel time = travel time * exp(well * DELAY z3)
+    or, where a prior sets the speed, apparent speed = speed / exp(well * SPEED z3)
+    apparent rate = rate * exp(well * DILUTION z4)
+
+`way` leads from the source to the middle of the detections, `well` is the size of the misfit that
+does show, and the scores z are standard normal and sampled with everything else.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from plumewise.compiled import compiled, method
+from plumewise.parameters.space import Block
+from plumewise.site.medium import DECAY, POROSITY, RETARDATION
+from plumewise.site.misfit import BEND_SCORES, RATES, WELL_ERROR
+from plumewise.site.releases import END, FIRST_KEY, START, X, Y
+from plumewise.site.samples import LabResults, Sampling
+from plumewise.site.space import SiteSpace
+
+# `python -m validation.bend` measures these on random fields.
+ALONG, ACROSS, DELAY, SPEED, DILUTION = 0.52, 0.3, 0.17, 0.92, 0.79
+
+
+class Bend(NamedTuple):
+    places: np.ndarray  # of the misfit's size and the four scores; none where nothing is bent
+    sources: np.ndarray  # the place of each source's first key
+    middle: np.ndarray  # x, y and time of the detections
+    scaled: np.ndarray  # (parameter, 2): its place, and the power of the delay that it takes
+    rates: np.ndarray  # the places of the sources' rates
+    shifts_times: bool  # Where no speed is uncertain, a delay shows in the releases' times.
+    limits: np.ndarray  # (value, 2): a response cannot follow a value past these
+    apparent: np.ndarray
+
+    @method
+    def apply(self, values: np.ndarray) -> None:
+        apparent = self.apparent
+        for place in range(len(values)):
+            apparent[place] = values[place]
+        if not len(self.places):
+            return
+        misfit = values[self.places[0]]
+        along, across = ALONG * values[self.places[1]], ACROSS * values[self.places[2]]
+        delay = np.exp(misfit * DELAY * values[self.places[3]])
+        for own in self.sources:
+            east, north = self.middle[0] - values[own + X], self.middle[1] - values[own + Y]
+            apparent[own + X] += misfit * (along * east - across * north)
+            apparent[own + Y] += misfit * (along * north + across * east)
+            if self.shifts_times:
+                centre = (values[own + START] + min(values[own + END], self.middle[2])) / 2
+                later = (delay - 1) * max(self.middle[2] - centre, 0.0)
+                apparent[own + START] += later
+                apparent[own + END] += later
+        for place in self.rates:
+            apparent[place] *= np.exp(misfit * DILUTION * values[self.places[4]])
+        for n in range(len(self.scaled)):
+            apparent[self.scaled[n, 0]] *= delay ** (SPEED / DELAY * self.scaled[n, 1])
+        for place in range(len(values)):
+            if apparent[place] != values[place]:
+                low, high = self.limits[place, 0], self.limits[place, 1]
+                apparent[place] = min(max(apparent[place], low), high)
+
+
+def bend_of(
+    space: SiteSpace, sampling: Sampling, results: LabResults, limits: np.ndarray | None = None
+) -> Bend:
+    bends = BEND_SCORES[0] in space.parameters
+    # The root keeps one hot well from standing for the whole plume.
+    weights = np.sqrt(np.where(results.non_detect, 0, results.concentration.clip(0))) + 1e-300
+    middle = np.average(np.c_[sampling.places[sampling.well], sampling.time], 0, weights)
+    powers = _powers_of_delay(space) if bends else {}
+    return Bend(
+        places=space.places(WELL_ERROR, *BEND_SCORES) if bends else np.empty(0, int),
+        sources=space.layout[:, FIRST_KEY].copy(),
+        middle=middle,
+        scaled=np.array([(space.place(n), power) for n, power in powers.items()], int).reshape(
+            -1, 2
+        ),
+        rates=space.places(*(name for name in space.priors if space.parameters[name].key in RATES)),
+        shifts_times=powers.keys() <= {DECAY},
+        limits=space.limits() if limits is None else limits,
+        apparent=np.empty(len(space.values)),
+    )
+
+
+def bent_parameters(space: SiteSpace) -> list[str]:
+    """List the parameters whose apparent values may differ from their true ones."""
+    if BEND_SCORES[0] not in space.parameters:
+        return []
+    moved = [
+        name
+        for name in space.priors
+        if space.parameters[name].key in {"x", "y", "start", "end", *RATES}
+    ]
+    return [*moved, *_powers_of_delay(space)]
+
+
+def _powers_of_delay(space: SiteSpace) -> dict[str, int]:
+    """Choose what takes a delay: whatever sets the plume's speed, or else its decay."""
+    medium = space.priors_in(Block.MEDIUM)
+    if conductivities := [name for name in medium if space.parameters[name].key == "k"]:
+        return dict.fromkeys(conductivities, -1)
+    return next(({name: 1} for name in (RETARDATION, POROSITY, DECAY) if name in medium), {})
+
+
+@compiled
+def apparent_values(bend: Bend, values: np.ndarray) -> np.ndarray:
+    """Give what the wells see of each row of values."""
+    apparent = np.empty(values.shape)
+    for row in range(len(values)):
+        bend.apply(values[row])
+        for place in range(values.shape[1]):
+            apparent[row, place] = bend.apparent[place]
+    return apparent

@@ -1,0 +1,98 @@
+"""One kind of observation with its error, in the form that every route's likelihood takes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from plumewise.compiled import compiled, method
+from plumewise.inference.errors import inferred, stated
+from plumewise.responses.misses import CarriedError
+from plumewise.site.samples import Heads, LabResults, Sampling
+
+
+class Errors(NamedTuple):
+    observed: np.ndarray
+    censoring: np.ndarray  # -1 for one below its limit, 1 for one above, and otherwise 0
+    relative: float  # the stated sd, as a share of the simulated value
+    variance: np.ndarray  # the rest of the known variance
+    patterns: np.ndarray  # (pattern, observation), or for an inferred error (pattern, well)
+    sizes: np.ndarray  # of an inferred error: `SAMPLE`, `WELL` and `FLOOR`. A stated one has none.
+    firsts: np.ndarray  # each well's first sample, and the number of samples
+    memory: np.ndarray  # the drift's correlation with that of the sample before
+    scores: np.ndarray  # of the patterns, as `log_density` last found them
+    covariance: np.ndarray  # room for theirs
+    work: np.ndarray
+
+    @method
+    def log_density(self, simulated: np.ndarray) -> float:
+        if len(self.sizes):
+            return inferred.log_density(self, simulated)
+        return stated.log_density(self, simulated)
+
+
+def sample_errors(sampling: Sampling, results: LabResults, carried: CarriedError) -> Errors:
+    """Samples are in the order of their wells and times."""
+    observed = results.concentration
+    if not results.error_inferred:
+        sd = np.hypot(results.relative_error * observed, results.absolute_error)
+        patterns, variance = carried.condensed(sd)
+        variance = variance + results.absolute_error**2
+        return _errors(observed, results.censoring, results.relative_error, variance, patterns)
+    # The inferred misfit has patterns of its own, which take in those of the response.
+    patterns = inferred.smooth_patterns(sampling.places)
+    gaps = np.diff(sampling.time, prepend=0).clip(0) / inferred.drift_time(sampling.time)
+    return _errors(observed, results.censoring, 0.0, carried.total_variance, patterns)._replace(
+        sizes=np.ones(3),
+        firsts=np.searchsorted(sampling.well, np.arange(len(sampling.wells) + 1)),
+        memory=np.exp(-gaps),
+    )
+
+
+def head_errors(heads: Heads, carried: CarriedError) -> Errors:
+    patterns, variance = carried.condensed(np.full(len(heads.head), heads.error))
+    return _errors(
+        heads.head, np.zeros(len(heads.head), int), 0.0, variance + heads.error**2, patterns
+    )
+
+
+def spreads(errors: Errors, simulated: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Give about each observation's sd. `sizes` is (..., 3), or (..., 0) for a stated error."""
+    if not sizes.shape[-1]:
+        shared = (errors.patterns**2).sum(axis=0)
+        return np.sqrt((errors.relative * simulated) ** 2 + errors.variance + shared)
+    own, misfit, floor = np.moveaxis(sizes, -1, 0)[..., None]
+    return np.sqrt(errors.variance + (own**2 + misfit**2) * (simulated**2 + floor**2))
+
+
+@compiled
+def slopes(errors: Errors, simulated: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """Give the log-density's derivative by each simulated value, from differences."""
+    found = np.empty(len(simulated))
+    if len(errors.sizes):
+        inferred.fill_slopes(errors, simulated, steps, found)
+    else:
+        stated.fill_slopes(errors, simulated, steps, found)
+    return found
+
+
+def _errors(
+    observed: np.ndarray,
+    censoring: np.ndarray,
+    relative: float,
+    variance: np.ndarray,
+    patterns: np.ndarray,
+) -> Errors:
+    count = len(patterns)
+    return Errors(
+        observed=np.array(observed, float),
+        censoring=censoring,
+        relative=float(relative),
+        variance=variance,
+        patterns=np.ascontiguousarray(patterns),
+        sizes=np.empty(0),
+        firsts=np.zeros(1, int),
+        memory=np.empty(0),
+        scores=np.zeros(count),
+        covariance=np.zeros((count, count)),
+        work=np.zeros((3, max(len(observed), count))),
+    )
