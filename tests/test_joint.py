@@ -184,6 +184,7 @@ def test_the_posterior_matches_importance_sampling_from_the_prior(changes, sampl
     draws = np.c_[draws, posterior["fields"].ln_k[:, 40]] if target.field else draws
     assert has_converged(posterior)
     assert not posterior["sample_stats"].failed.any()
+    assert not pairs[0].tuning.frame.directions[:, ~target.glides].any()
     assert (np.abs(draws.mean(0) - mean) < 0.25 * sd).all()
     np.testing.assert_allclose(draws.std(0), sd, rtol=0.2)
 

@@ -125,7 +125,8 @@ def warm_up(
         progress.update(sweep, sweeps)
         power = FIRST_POWER ** max(0.0, 1 - 2 * sweep / sweeps)
         for walker in walkers:
-            tuning.probes += [walker.evaluation.probe(rng) for _ in range(PROBES_A_VISIT)]
+            probes = (walker.evaluation.probe(rng) for _ in range(PROBES_A_VISIT))
+            tuning.probes += [target.glides * probe for probe in probes]
             tuning.visited.append(walker.point)
         if sweep % 4 == 0 and sweep < 0.85 * sweeps:
             tuning.frame = _frame(tuning, power)
