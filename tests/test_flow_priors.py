@@ -70,7 +70,7 @@ PRIOR = {"uniform": [1, 20]}
         (
             {"aquifer.conductivity": PRIOR, "aquifer.recharge": 1e-4},
             {"conductivity.k": 5},
-            "A surrogate .* conductivity.k changes the flow",
+            "A surrogate .* the flow depends on conductivity.k",
         ),
         (
             {"aquifer.conductivity": FIELD | {"mean": 2, "variance": 1}, "sampler": None},

@@ -76,6 +76,24 @@ def test_a_one_day_spill_has_its_peak_and_arrival_whatever_the_forecasts_length(
     assert table.loc[("well", "breakthrough")].q50.max() == pytest.approx(-peak.fun, rel=0.02)
 
 
+def test_the_arrival_of_a_spill_is_not_blurred_by_the_decades_of_an_older_leak(tmp_path):
+    spill = {
+        "name": "spill",
+        "x": 52.5,
+        "y": 62.5,
+        "start": 14_000,
+        "end": 14_001,
+        "mass_rate": 1e6,
+    }
+    leak = {"name": "leak", "x": 52.5, "y": 62.5, "mass_rate": 50}
+    forecast = {"times": [15_000], "threshold": 20, "receptors": {"well": [102.5, 62.5]}}
+    s = study(COARSE, {"sources": [spill, leak], "forecast": forecast})
+    steady = wilson_miller(50, 0, 14_000, rate=50, velocity=0.25, dispersivity=(10, 2), water=3)
+    arrival = brentq(lambda t: exact(s, (102.5, 62.5), 0.25)(t) + steady - 20, 14_002, 14_130)
+    found = overall(receptors_of(s, tmp_path), "well", "arrival")
+    assert arrival - 5 < found.q05 <= found.q95 < arrival + 5
+
+
 def test_a_low_threshold_is_first_passed_at_the_foot_of_the_front(tmp_path):
     forecast = {"times": [10_950], "threshold": 0.005, "receptors": {"well": [252.5, 62.5]}}
     s = study(COARSE, {"aquifer.conductivity": 100, "forecast": forecast})

@@ -9,13 +9,17 @@ from scipy.integrate import quad
 from scipy.stats import multivariate_normal
 from scipy.stats import t as student
 
+from plumewise.batch import Batch
 from plumewise.densities import log_density
-from plumewise.forecast.misfit import Residuals, with_misfit
+from plumewise.engines.simulator import Simulator
+from plumewise.forecast.misfit import Residuals, ceilings
+from plumewise.forecast.realizations import realizations
 from plumewise.inference.errors.density import sample_errors, slopes
+from plumewise.jobs.division import watch
 from plumewise.responses.misses import CarriedError, no_error
 from plumewise.site.samples import LabResults, Sampling
 from tests.analytic import wilson_miller
-from tests.studies import plumewise, write
+from tests.studies import plumewise, study, write
 from validation.sites import Kind
 from validation.unknown_error import trial
 
@@ -77,7 +81,7 @@ def test_more_wells_narrow_the_answer_in_a_uniform_aquifer():
     assert many.width.mean() < 0.7 * few.width.mean() < 0.1
 
 
-def test_a_receptor_takes_the_misfit_of_the_wells_near_it_and_never_passes_its_source():
+def test_a_receptor_takes_the_misfit_of_the_wells_near_it():
     places = np.array([[0.0, 0], [10, 0], [0, 10], [200, 0], [210, 0], [200, 10]])
     sampling = Sampling(tuple("ABCDEF"), places, np.arange(6), np.zeros(6))
     residuals, rng = (
@@ -90,9 +94,15 @@ def test_a_receptor_takes_the_misfit_of_the_wells_near_it_and_never_passes_its_s
     at_well, between, east, far = drawn.mean(axis=0)
     assert at_well > between > 0.4 > -0.4 > east
     assert (far, drawn[:, 3].std()) == pytest.approx((0, 1), abs=0.07)
-    assert with_misfit(np.array([1e-3, 60, 100]), 3.0, 100.0) == pytest.approx(
-        [0.0201, 96.8, 100], rel=0.01
-    )
+
+
+def test_no_misfit_takes_a_receptor_past_what_the_sources_could_give():
+    pond = {"name": "pond", "x": 50, "y": 60, "water_rate": 5, "concentration": 200}
+    pump = {"aquifer.pumping": [{"name": "P", "x": 150, "y": 60, "rate": 90}]}
+    receptors = {"near": [60, 60], "supply": {"pump": "P"}}
+    s = study(pump, {"sources.0": pond, "forecast.receptors": receptors})
+    (run,) = realizations(Batch(1, "", 0, 1), Simulator(s.aquifer), s.k, s.space, None)
+    assert ceilings(run, watch(s), 1e6) == pytest.approx([200, 5 * 200 / 90])
 
 
 def test_priors_on_the_aquifer_give_the_analytical_posterior(tmp_path):

@@ -8,6 +8,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from plumewise.errors import StudyError
 from plumewise.report.samples_read import write_samples
 from plumewise.study.load import load_study
 from tests.lab_tables import DETECTED, NON_DETECTS, WELLS, as_read, lab_study, lab_table
@@ -198,3 +199,11 @@ def test_samples_csv_reads_back_and_keeps_names_as_text(tmp_path):
     write_samples(load_study(lab_study(tmp_path, lab)), tmp_path)
     assert set(pd.read_csv(tmp_path / "samples.csv").solute) == {"'=TCE"}
     assert as_read(lab_study(tmp_path, "", table="samples.csv")) == ["120", "-3.1", "<50", ">50"]
+
+
+def test_results_that_are_minus_their_limits_stop_the_run(tmp_path):
+    limits = {"PQL": "5,5,5,50"}
+    counts = lab_study(tmp_path, lab_table(limits, ["120", "3.1", "-5", "-0.7"]))
+    assert as_read(counts) == ["120", "3.1", "-5", "-0.7"]
+    with pytest.raises(StudyError, match="-5 is minus its limit"):
+        as_read(lab_study(tmp_path, lab_table(limits, ["120", "3.1", "-5", "-50"])))

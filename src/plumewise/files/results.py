@@ -72,7 +72,12 @@ def concentrations(table: Table, units: Units) -> tuple[np.ndarray, np.ndarray, 
         # Some labs write 0, or half the limit, as a non-detect's result.
         unsigned = below & [not (each.sign and each.number) for each in written]
         needs_limit = unsigned | (above & (values <= 0))
-        limits = _limits(table, needs_limit, factors, units)
+        limits = _limits(table, needs_limit | (values < 0), factors, units)
+        mirrored = np.isclose(values, -limits, rtol=1e-6, atol=0)[~below & (values < 0)]
+        if mirrored.size and mirrored.all():
+            row = np.flatnonzero(~below & (values < 0))[0]
+            mend = "if it is a non-detect, write < in place of the minus"
+            raise table.fault(row, f"{cells[row]} is minus its limit: {mend}")
         values = np.where(needs_limit, np.maximum(values, limits), values)
     for row in np.flatnonzero((below | above) & (values <= 0)):
         kind, example = ("non-detect", "<5") if below[row] else ("result over the range", ">50")

@@ -8,10 +8,11 @@ import xarray as xr
 from plumewise.batch import Batch
 from plumewise.engines.simulator import Maps
 from plumewise.forecast.following import Follower, follower
-from plumewise.forecast.misfit import Residuals
-from plumewise.forecast.moments import moments_for, stored_moments
+from plumewise.forecast.misfit import Residuals, ceilings
+from plumewise.forecast.moments import moments_for, starts, stored_moments
 from plumewise.forecast.realizations import Realization
 from plumewise.forecast.receptor_cells import ReceptorCells, relative_change
+from plumewise.site.misfit import WELL_ERROR
 from plumewise.site.receptor import Watch
 from plumewise.site.releases import CONCENTRATION, END, START, alone, mass_rates
 from plumewise.site.space import SiteSpace
@@ -24,9 +25,9 @@ DIMENSIONS = {
     "change": CURVE,  # from the same run on cells twice as large
     "background": (),
     "misfit": ("receptor",),
-    "ceiling": (),
+    "ceiling": ("receptor",),
     "grid_score": (),
-    "began": (),
+    "began": ("source",),
     "arrived": ("source", "receptor"),  # the mass from each source, in any unit
 }
 
@@ -75,13 +76,15 @@ def run_batch(
         if own:
             more |= _at_receptors(run, space, own, times, followers, maps.seen)
             more["grid_score"] = rng.standard_normal()
-            more["began"] = run.releases[:, START].min()
+            more["began"] = starts(run.releases, space)
             places = more.pop("places")
-            more["misfit"], more["ceiling"] = np.zeros(len(places)), np.inf
+            more["misfit"], more["ceiling"] = np.zeros(len(places)), np.full(len(places), np.inf)
             if residuals:
                 values, peaks = space.named(run.values), more["history"].max(axis=1)
                 more["misfit"] = residuals.misfits(run.draw, values, places, peaks, rng)
-                more["ceiling"] = max(highest, more["history"].max(), residuals.highest)
+                # The water that passes the source is as uncertain as any other.
+                at_source = max(highest * np.exp(values[WELL_ERROR]), residuals.highest)
+                more["ceiling"] = np.maximum(ceilings(run, own, at_source), peaks)
         if batch.first + row == 0:
             extras["grid_error"] = simulator.grid_error(run.k, run.releases, times, maps)
         return maps._replace(concentration=maps.concentration + simulator.aquifer.background), more

@@ -11,8 +11,11 @@ import numpy as np
 import xarray as xr
 from scipy.spatial.distance import cdist
 
+from plumewise.forecast.realizations import Realization
 from plumewise.inference.errors.inferred import PART, smooth_correlation
 from plumewise.site.misfit import FLOOR, SAMPLE_ERROR, WELL_ERROR
+from plumewise.site.receptor import Watch
+from plumewise.site.releases import CONCENTRATION, MASS_RATE, steps_by_footprint
 from plumewise.site.samples import Sampling
 
 SAME_PLACE = 1e-3  # of the spread of the wells
@@ -64,10 +67,19 @@ def residuals_of(posterior: xr.DataTree | None, sampling: Sampling | None) -> Re
     return Residuals(sampling, posterior["residuals"].residual.values, highest)
 
 
-def with_misfit(concentration: np.ndarray, misfit: np.ndarray, ceiling: np.ndarray) -> np.ndarray:
-    """Scale the odds c / (ceiling - c) by exp(misfit), so that nothing passes its source.
+def ceilings(run: Realization, watch: Watch, at_source: float) -> np.ndarray:
+    """Give the most that the sources could put into each receptor, above the background.
 
-    Far below the ceiling, that is a plain factor. An infinite ceiling leaves it one everywhere.
+    `at_source` stands for a source that has a mass rate, whose own concentration is not stated.
     """
-    factor = np.exp(misfit)
-    return concentration * factor / (1 + (concentration / ceiling).clip(max=1) * (factor - 1))
+    releases, aquifer = run.releases, run.simulator.aquifer
+    by_mass = at_source * bool(releases[:, MASS_RATE].any())
+    found = np.full(len(watch.receptors), max(releases[:, CONCENTRATION].max(), by_mass))
+    # A well in steady flow pumps no more than the highest rates, whenever each of them came.
+    most = sum(amounts.cumsum().max() for _, _, amounts in steps_by_footprint(releases))
+    for number, receptor in enumerate(watch.receptors.values()):
+        same = (aquifer.pump_places == receptor.places[0]).all(axis=1)
+        pumped = aquifer.periods[0].pumping[same].sum() * (receptor.shares is not None)
+        if pumped > 0 and aquifer.steady and not aquifer.holds_a_source:
+            found[number] = min(found[number], most / pumped)
+    return found

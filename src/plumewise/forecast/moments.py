@@ -4,7 +4,8 @@ import itertools
 
 import numpy as np
 
-from plumewise.site.releases import steps_by_footprint
+from plumewise.site.releases import START, steps_by_footprint
+from plumewise.site.space import SiteSpace
 
 # Moments lie at T sinh(u)^2 after each change of a source, so they grow by twice the spacing of u.
 ARRIVAL_SPACING = 0.04  # Between these, a front is followed to 0.2% of its travel time.
@@ -66,3 +67,17 @@ def first_arrival(moments: np.ndarray, curve: np.ndarray, threshold: float) -> f
     floor = DEEPEST * curve.max()
     levels = np.log(curve[around] + floor)
     return float(np.interp(np.log(threshold + floor), levels, moments[around]))
+
+
+def starts(releases: np.ndarray, space: SiteSpace) -> np.ndarray:
+    """Give the time at which each source begins."""
+    return releases[np.searchsorted(space.owners, range(len(space.sources))), START]
+
+
+def travel_times(arrivals: np.ndarray, began: np.ndarray) -> np.ndarray:
+    """Give the time since the last source began before each arrival. `began` is (..., source).
+
+    Grid error grows with this time. A spill's does not count the decades of an older leak.
+    """
+    since = arrivals[..., None] - began
+    return np.where((since > 0).any(axis=-1), np.where(since > 0, since, np.inf).min(axis=-1), 0)

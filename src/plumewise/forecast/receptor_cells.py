@@ -11,10 +11,9 @@ from scipy.spatial.distance import cdist
 
 from plumewise.engines.simulator import ITS_SD, RICHARDSON, STILL_TO_COME
 from plumewise.forecast.following import engine_runs, follower
-from plumewise.forecast.moments import first_arrival, moments_for
+from plumewise.forecast.moments import first_arrival, moments_for, starts, travel_times
 from plumewise.forecast.realizations import Realization
 from plumewise.site.receptor import Watch
-from plumewise.site.releases import START
 from plumewise.site.space import SiteSpace
 
 FRONT_LEVELS = (1e-3, 0.5)  # of the receptor's peak: where arrival is compared
@@ -107,13 +106,16 @@ def _features(
     following, found = follower(probes, space, watch, refine), []
     for run in probes:
         moments = moments_for(run.releases, watch.moments)
-        began = run.releases[:, START].min()
+        began = starts(run.releases, space)
         for curve in watch.concentrations(following.at_points(run, run.releases, moments)):
             peak = curve.max()
             arrivals = [first_arrival(moments, curve, level * peak) for level in FRONT_LEVELS]
             reached = peak > unreached
             found.append(
-                [peak + unreached, *np.where(reached, np.subtract(arrivals, began), np.nan)]
+                [
+                    peak + unreached,
+                    *np.where(reached, travel_times(np.array(arrivals), began), np.nan),
+                ]
             )
     return np.reshape(found, (len(probes), len(watch.receptors), -1))
 

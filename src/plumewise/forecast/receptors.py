@@ -10,8 +10,12 @@ from scipy.special import ndtri
 
 from plumewise.engines.simulator import ITS_SD, STILL_TO_COME
 from plumewise.forecast.intervals import QUANTILES, statistics
-from plumewise.forecast.misfit import with_misfit
-from plumewise.forecast.moments import INTERPOLATION_ERROR, first_arrival, interpolated
+from plumewise.forecast.moments import (
+    INTERPOLATION_ERROR,
+    first_arrival,
+    interpolated,
+    travel_times,
+)
 from plumewise.forecast.receptor_cells import ReceptorCells
 from plumewise.forecast.stored import read
 from plumewise.site.receptor import Receptor
@@ -66,8 +70,8 @@ def peaks(batches: list[Path], number: int) -> np.ndarray:
 
 def _as_measured(batches: list[Path], number: int, history: np.ndarray) -> np.ndarray:
     """Add the background and any inferred misfit to one receptor's (realization, node)."""
-    misfit, ceiling = read(batches, "misfit")[:, [number]], read(batches, "ceiling")[:, None]
-    return with_misfit(history, misfit, ceiling) + read(batches, "background")[:, None]
+    misfit, ceiling = (read(batches, name)[:, [number]] for name in ("misfit", "ceiling"))
+    return np.minimum(history * np.exp(misfit), ceiling) + read(batches, "background")[:, None]
 
 
 def _with_grid_error(
@@ -109,7 +113,8 @@ def _arrival_rows(
 ) -> Iterator[tuple]:
     if threshold:
         arrivals = np.array([first_arrival(*curve, threshold) for curve in zip(*curves)])
-        arrivals = began + (arrivals - began) * delays ** (arrivals > began)
+        travel = np.where(np.isfinite(arrivals), travel_times(arrivals, began), 0)
+        arrivals = arrivals + travel * (delays - 1)
         arrivals = np.where(np.isfinite(arrivals), arrivals.clip(max=curves.moments[:, -1]), np.inf)
         ranks = np.quantile(arrivals, list(QUANTILES.values()), method="inverted_cdf")
         yield np.nan, "arrival", None, np.nan, *ranks

@@ -115,7 +115,8 @@ def _flow(study: Study) -> Rows:
         verb = "injects" if rate < 0 else "pumps out"
         flow.append(f"{well.name} {verb} {abs(rate):g} {units.spelt(UNITS['water_rate'])}")
     periods = "" if aquifer.steady else f"{len(aquifer.periods)} periods; in the first, "
-    yield "Flow", periods + ", ".join(flow)
+    middles = "; each prior is taken at its middle here" * bool(aquifer.stress_places)
+    yield "Flow", periods + ", ".join(flow) + middles
     if trend := aquifer.trend:
         yield (
             "Trend",

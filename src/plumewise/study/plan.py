@@ -139,7 +139,7 @@ def _route(study: "Study") -> tuple[Route, str]:
         return Route.RESPONSE, ""
     if study.field and study.field.space.priors:
         return Route.FIELD, "Chains run on the field's parameters, which only measured K informs."
-    return Route.PRIORS, "Nothing is sampled, as no observation informs a prior."
+    return Route.PRIORS, "No observation informs a prior, so the forecast draws from the priors."
 
 
 def _with_response(plan: Plan, study: "Study", counts: dict) -> Plan:
@@ -169,10 +169,10 @@ def _with_response(plan: Plan, study: "Study", counts: dict) -> Plan:
         budget = _refining_runs(study, counts) * bool(settings.carry_error and inputs)
         rounds = training_rounds(budget, max(inputs, 1))
 
-    why = "A response table stands in for the engine, as every prior leaves the flow's shape alone."
+    why = "A response table, which stores the engine's own runs, is used as the flow is known."
     if emulator != TABLE:
         reason = "the study asks for one" if settings.name else obstacle
-        why = f"A surrogate stands in for the engine, as {reason}."
+        why = f"A surrogate approximates the engine, as {reason}. Its error is allowed for."
     return replace(
         plan,
         why=plan.why if plan.route == Route.JOINT else f"{why} {plan.why}".strip(),
@@ -204,9 +204,9 @@ def _obstacle_to_table(study: "Study") -> str | None:
         return f"the engine is {study.engine.name}"
     if study.aquifer.holds_a_source:
         return "a source is held at a concentration"
-    changes = {Effect.FLOW: "changes the flow", Effect.DISPERSION: "changes the dispersion"}
-    changes |= {Effect.RESCALING: "changes your model's transport"} if model else {}
-    for effect, change in changes.items():
-        for name in space.priors_with(effect):
-            return f"the prior of {name} {change}"
+    changes = {Effect.FLOW: "the flow", Effect.DISPERSION: "the dispersion"}
+    changes |= {Effect.RESCALING: "your model's transport"} if model else {}
+    for effect, changed in changes.items():
+        if names := space.priors_with(effect):
+            return f"{changed} depends on {', '.join(names)}"
     return None
