@@ -103,10 +103,12 @@ def test_the_likelihood_is_gaussian_with_censoring():
     assert log_density(likelihood, s.space.at(np.array([20, 20, 250, 200, 50, 5]))) == -np.inf
 
 
-def identify(s, results, sampler=None, stand_in=None):
+def identify(s, results, sampler=None, stand_in=None, **settings):
     rng = np.random.default_rng(0)
     problem = inversion_of(s, results).problem(stand_in) if stand_in else table_problem(s, results)
-    return with_fit(infer(problem, SamplerSettings(name=sampler), rng), problem, s.sampling, rng)
+    return with_fit(
+        infer(problem, SamplerSettings(name=sampler, **settings), rng), problem, s.sampling, rng
+    )
 
 
 @pytest.mark.parametrize("sampler", ["dream", "metropolis", "emcee"])

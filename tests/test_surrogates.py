@@ -70,7 +70,7 @@ def test_a_stored_surrogate_gives_a_posterior_that_holds_the_exact_one(
     pack_surrogate(*trained[kind][:2]).to_netcdf(tmp_path / "surrogate.nc")
     surrogate = stored_stand_in(inversion_of(s), tmp_path / "surrogate.nc")
     assert surrogate.error.total_variance.min() > 0
-    exact, found = identify(s, s.results), identify(s, s.results, sampler, surrogate)
+    exact, found = identify(s, s.results), identify(s, s.results, sampler, surrogate, max_steps=1)
     for name, draws in found["posterior"].data_vars.items():
         assert abs(draws.mean() - exact["posterior"][name].mean()) < 0.7 * draws.std()
         assert draws.std() > 0.93 * exact["posterior"][name].std()

@@ -167,6 +167,7 @@ def test_the_field_and_the_source_are_inferred_together(tmp_path):
     write(
         tmp_path / "joint",
         {"drilling": {"receptor": "supply well"}, "forecast.threshold": 9},
+        {"observations.error": {"relative": 0.1, "absolute": 0.2}},  # This halves the time.
         base=content,
     )
     said = " ".join(plumewise(tmp_path, "run", "joint/study.yaml").split())

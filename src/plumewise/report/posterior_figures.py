@@ -100,7 +100,8 @@ def _panels(findings: Findings, names: list[str]) -> tuple[Figure, list[Axes]]:
     figure, axes = plotting.panels(len(names), 4, 2.4)
     for name, ax in zip(names, axes):
         ax.set_xlabel(plotting.label(findings.study, name))
-        ax.locator_params(axis="x", nbins=4)
+        long_labels = abs(findings.study.priors[name].high) < 0.01
+        ax.locator_params(axis="x", nbins=2 if long_labels else 4)
     return figure, axes
 
 
