@@ -11,6 +11,7 @@ from plumewise.fields.simulation import NEIGHBOURS, FieldSimulator
 
 LENGTHS_PER_E_FOLD, NOISES_PER_E_FOLD = 4, 2
 SMALL_NOISE = 0.03  # of the variance; below it the weights are nearly linear in the noise
+LEAST_OWN_SD = 1e-3
 KEPT_WEIGHTS = 50_000_000
 
 PullBack = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
@@ -67,6 +68,20 @@ class LatentField:
             return np.array([by_mean, by_variance, by_length, by_nugget]), by_noise
 
         return ln_k, pull_back
+
+    def whitened(self, values: np.ndarray, ln_k: np.ndarray) -> tuple[np.ndarray, float]:
+        """Give the white noise that makes this field without its nugget, and its log-density."""
+        (mean, variance, length, nugget), simulator = values, self.simulator
+        ratio = (nugget + simulator.data.error**2) / variance * bool(len(simulator.data.ln_k))
+        weights = self._weights(length, ratio)[0][simulator.stencil]
+        departures = np.concatenate([simulator.data.ln_k, ln_k[simulator.path]]) - mean
+        near = departures[simulator.neighbours.clip(0)]
+        kriged = np.einsum("cn,cn->c", weights[:, :NEIGHBOURS], near)
+        sd = np.sqrt(variance) * weights[:, NEIGHBOURS]
+        # A cell that a measurement fixes has no noise of its own.
+        free = weights[:, NEIGHBOURS] > LEAST_OWN_SD
+        noise = np.where(free, departures[-len(sd) :] - kriged, np.nan) / np.where(free, sd, 1)
+        return noise, float(-(noise[free] ** 2).sum() / 2 - np.log(sd[free]).sum())
 
     def _weights(self, length: float, ratio: float) -> tuple[np.ndarray, list[np.ndarray | None]]:
         """The weights, and their slopes by the length and by the noise where those can change."""

@@ -1,4 +1,4 @@
-"""Moves of joint inference that need no run of the engine, since samples are linear in rates."""
+"""Moves of joint inference that need no run of the engine, as they keep the flow as it is."""
 
 from typing import TYPE_CHECKING
 
@@ -7,6 +7,7 @@ import numpy as np
 from plumewise.inference.likelihood import is_allowed
 from plumewise.inference.observations import observed_density
 from plumewise.parameters.space import Effect
+from plumewise.site.conductivity import FIELD_KEYS
 from plumewise.site.releases import END, START, mass_rates
 from plumewise.site.sources import PRESENT, SMOOTHNESS, shape_key
 
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from plumewise.inference.joint_target import Evaluation, JointTarget
 
 STEPS = 10  # for each suspect, and for each history
+FIELD_STEPS = 8
+MEAN, VARIANCE, LENGTH = (f"conductivity.{key}" for key in FIELD_KEYS[:3])
 STEP_SD = 0.7  # of a score
 
 
@@ -94,3 +97,42 @@ def redraw_history(
             path, score, here = path + rise, score + change, there
     scores[shapes] = innovations(path, memory(score))
     return scores
+
+
+def redraw_field(
+    target: "JointTarget", point: np.ndarray, power: float, rng: np.random.Generator
+) -> np.ndarray:
+    """Change the field's mean, variance and length, but not the field itself (Yu & Meng 2011).
+
+    One field tells little of its mean, or of a variance and a length that grow together. Yet with
+    its white noise kept, informative samples allow neither to move.
+    """
+    field, count = target.field, target.count
+    assert field
+    names, cells = list(field.space.priors), len(field.latent.simulator.path)
+    scores, noise = point[:count], point[count : count + cells]
+
+    def values_at(scores: np.ndarray) -> np.ndarray:
+        return target.scores.values(scores)[0][: target.first]
+
+    smooth = np.where(np.arange(len(point) - count) < cells, point[count:], 0)
+    ln_k = field.latent(values_at(scores), smooth)[0]
+
+    def state(scores: np.ndarray) -> tuple[np.ndarray, float]:
+        white, density = field.latent.whitened(values := values_at(scores), ln_k)
+        return white, density + power * field.log_likelihood(values)[0] - scores @ scores / 2
+
+    middle, slopes = target.scores.values(np.zeros(count))
+    ways = np.zeros((2, count))
+    for column, name in enumerate(names):
+        ways[0, column] = name == MEAN
+        if name in (VARIANCE, LENGTH):
+            ways[1, column] = middle[field.space.place(name)] / slopes[column]
+    white, here = state(scores)
+    for way in np.tile(ways[ways.any(axis=1)], (FIELD_STEPS, 1)):
+        proposal = scores + way * rng.standard_normal() * rng.random() ** 2
+        proposed, there = state(proposal)
+        same_cells = np.array_equal(np.isnan(proposed), np.isnan(white))
+        if same_cells and there - here > -rng.standard_exponential():
+            scores, white, here = proposal, proposed, there
+    return np.concatenate([scores, np.where(np.isnan(white), noise, white), point[count + cells :]])
