@@ -80,7 +80,7 @@ PRIOR = {"uniform": [1, 20]}
         (
             {"aquifer.conductivity": FIELD | {"mean": 2, "variance": 1}, "sampler": "emcee"},
             {},
-            "A response table .* main patterns, as the study names a sampler",
+            "A response table.* main patterns, as the study names a sampler",
         ),
     ],
 )
