@@ -19,8 +19,6 @@ STEPS, KEPT_SHARE = 50_000, 0.4
 SNOOKER_SHARE = 0.1
 UNIT_JUMP_SHARE = 0.1  # A whole difference carries a chain from one mode to another.
 MIXTURE_SHARES = 0.3, 0.7  # Between these, it is the rate at which such proposals are accepted.
-# In many dimensions they are dear and seldom accepted. Then they get this many times that rate.
-SELDOM_ACCEPTED, LEAST_MIXTURE_SHARE = 3, 0.01
 MOST_MIXTURE_SIZE = 24  # The archive is too small to fit a mixture in more parameters.
 MOST_PAIRS = 3
 LEAST_CROSSOVER_CHANCE = 0.05
@@ -64,9 +62,7 @@ def tune(state: State, history: np.ndarray, rng: np.random.Generator) -> None:
         fit_gaussian(state.mixture, state.archive[count // 4 :])
     elif not single and state.tunings[0] % STRETCHES in (1, 12, 22):
         fit_mixture(state.mixture, state.archive, rng)
-    accepted = state.mixed[2] / state.mixed[1] if state.mixed[1] else MIXTURE_SHARES[0]
-    share = min(np.clip(accepted, *MIXTURE_SHARES), SELDOM_ACCEPTED * accepted)
-    state.mixed[:] = max(share, LEAST_MIXTURE_SHARE), 0, 0
+    state.mixed[:] = np.clip(state.mixed[2] / max(state.mixed[1], 1), *MIXTURE_SHARES), 0, 0
     _, _, uses, jumps = state.crossover.T
     if jumps.any():
         worth = jumps / np.maximum(uses, 1)

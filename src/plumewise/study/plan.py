@@ -169,7 +169,7 @@ def _with_response(plan: Plan, study: "Study", counts: dict) -> Plan:
         budget = _refining_runs(study, counts) * bool(settings.carry_error and inputs)
         rounds = training_rounds(budget, max(inputs, 1))
 
-    why = "A response table, which stores the engine's own runs, is used as the flow is known."
+    why = "A response table, which stores the engine's own runs, stands in for the engine."
     if emulator != TABLE:
         reason = "the study asks for one" if settings.name else obstacle
         why = f"A surrogate approximates the engine, as {reason}. Its error is allowed for."
