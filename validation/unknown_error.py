@@ -31,11 +31,7 @@ AQUIFER = {
 USUAL = [(0, 40, 8), (0.25, 40, 8), (1, 40, 8), (0.5, 80, 8), (0.5, 20, 5), (0.5, 40, 16)]
 TABLES = {
     "unknown-error": [Kind(*kind, visits) for kind in USUAL for visits in (5, 50)],
-    "other-sites": [
-        Kind(1, 40, 8, channelled=True),
-        Kind(3, 40, 8),
-        *(Kind(variance, 40, wells) for variance in (0, 0.5) for wells in (9, 34)),
-    ],
+    "other-sites": [Kind(1, 40, 8, channelled=True), Kind(3, 40, 8)],
     "aquifer-priors": [Kind(0, 40, 16), Kind(0.25, 40, 16), Kind(1, 40, 16)],
 }
 

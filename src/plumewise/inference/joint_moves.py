@@ -8,13 +8,14 @@ from plumewise.inference.likelihood import is_allowed
 from plumewise.inference.observations import observed_density
 from plumewise.parameters.space import Effect
 from plumewise.site.conductivity import FIELD_KEYS
+from plumewise.site.misfit import ERROR_SIZES
 from plumewise.site.releases import END, START, mass_rates
 from plumewise.site.sources import PRESENT, SMOOTHNESS, shape_key
 
 if TYPE_CHECKING:
     from plumewise.inference.joint_target import Evaluation, JointTarget
 
-STEPS = 10  # for each suspect, and for each history
+STEPS = 10  # for each suspect, each history and each size of the error
 FIELD_STEPS = 8
 MEAN, VARIANCE, LENGTH = (f"conductivity.{key}" for key in FIELD_KEYS[:3])
 STEP_SD = 0.7  # of a score
@@ -136,3 +137,28 @@ def redraw_field(
         if same_cells and there - here > -rng.standard_exponential():
             scores, white, here = proposal, proposed, there
     return np.concatenate([scores, np.where(np.isnan(white), noise, white), point[count + cells :]])
+
+
+def redraw_error(
+    target: "JointTarget",
+    point: np.ndarray,
+    at: "Evaluation",
+    power: float,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """Take Metropolis steps in the sizes of an inferred error, which trajectories move slowly."""
+    sizes, scores = np.isin(list(target.space.priors), ERROR_SIZES), point[: target.count]
+
+    def density(scores: np.ndarray) -> float:
+        values, predicted = target.site_values(scores), at.record["predicted"]
+        return (
+            power * observed_density(target.observations, values, predicted) - scores @ scores / 2
+        )
+
+    here = density(scores)
+    for column in np.tile(np.flatnonzero(sizes), STEPS):
+        proposal = scores.copy()
+        proposal[column] += STEP_SD * rng.standard_normal() * rng.random()
+        if (there := density(proposal)) - here > -rng.standard_exponential():
+            scores, here = proposal, there
+    return np.concatenate([scores, point[target.count :]])

@@ -16,7 +16,12 @@ from plumewise.errors import EngineError
 from plumewise.inference.errors.density import slopes, spreads
 from plumewise.inference.inversion import Inversion
 from plumewise.inference.joint_field import JointField
-from plumewise.inference.joint_moves import redraw_field, redraw_history, switch_suspects
+from plumewise.inference.joint_moves import (
+    redraw_error,
+    redraw_field,
+    redraw_history,
+    switch_suspects,
+)
 from plumewise.inference.likelihood import is_allowed, is_runnable, support_of
 from plumewise.inference.observations import observed_density
 from plumewise.parameters.scores import Scores
@@ -139,6 +144,8 @@ class JointTarget:
         self, point: np.ndarray, at: Evaluation, power: float, rng: np.random.Generator
     ) -> np.ndarray:
         """Move what trajectories move slowly, or not at all."""
+        if self.observations.size_places.size:
+            point = redraw_error(self, point, at, power, rng)
         if self.field and self.field.space.priors:
             point = redraw_field(self, point, power, rng)
         if self.glides.all():
