@@ -85,7 +85,9 @@ def cells(folder: Path, rng: np.random.Generator) -> Iterator[Wait]:
             ).draw(FIELD, rng)
         )
         model = Simulator(study.aquifer).model(np.exp(ln_k), study.reference_releases(), 1)
-        found.append((drawing, timed(lambda m=model: solve_flow(m, m.aquifer.periods[0]))[0]))
+        found.append(
+            (drawing, timed(lambda m=model: solve_flow(m, m.aquifer.hydraulics.periods[0]))[0])
+        )
     for what, small, large in zip(("A field", "Flow"), *found):
         yield Wait(f"{what}: a million cells over 100,000, in time", large / small, "about 10")
     command_seconds(folder, "run", "study.yaml", "--cores", CORES)

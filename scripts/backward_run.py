@@ -12,7 +12,7 @@ with running(snakemake) as job:
     simulator.check_wells_are_wet(given.sampling)
     try:
         result = pack(
-            {"response": backward_response(simulator, given.spans, given.sampling, visit)}
+            {"response": backward_response(simulator, given.reach, given.sampling, visit)}
         )
     except TimedOut:
         raise  # Forward runs would take as long.

@@ -8,4 +8,4 @@ with running(snakemake) as job:
         job.save(failed[0])
     else:
         responses = [run.response.values for run in runs]
-        job.save(pack(joined_table(given.aquifer, given.spans, given.sampling, responses)))
+        job.save(pack(joined_table(given.aquifer, given.reach, given.sampling, responses)))

@@ -145,7 +145,11 @@ def test_the_work_of_a_run_does_not_grow_with_its_years_or_its_pumping():
         mock.patch.object(Resolvent, "solve", autospec=True, side_effect=Resolvent.solve) as solves,
         mock.patch.object(propagator, "fill_terms", wraps=propagator.fill_terms) as blocks,
     ):
-        pumped = Builtin().solve(run, np.array([365_000.0]), s.aquifer.pump_places).concentration
+        pumped = (
+            Builtin()
+            .solve(run, np.array([365_000.0]), s.aquifer.hydraulics.pump_places)
+            .concentration
+        )
     assert solves.call_count + blocks.call_count < 200
     assert pumped.item() == pytest.approx(1000 / 300, rel=1e-3)
 

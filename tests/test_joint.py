@@ -75,7 +75,10 @@ def test_the_gradient_covers_the_aquifers_priors_and_an_unknown_error(seed):
     changes |= {f"aquifer.{key}": {"uniform": ends} for key, ends in priors.items()}
     s = study(SMALL, changes, {"sources.0.radius": 10, "sources.0.history": {"steps": 3}})
     trend = Trend(np.array([100, 60]), 0.5, 0.005, 90.0, (0.001, 5.0), 0.1)
-    aquifer = replace(s.aquifer, trend=trend, trend_cells=np.flatnonzero(s.aquifer.fixed))
+    flow = s.aquifer.hydraulics
+    aquifer = replace(
+        s.aquifer, flow=replace(flow, trend=trend, trend_cells=np.flatnonzero(flow.fixed))
+    )
     s = replace(
         s, aquifer=aquifer, space=SiteSpace(s.space.parameters | trend_parameters(trend, 1))
     )

@@ -11,6 +11,7 @@ from plumewise.errors import EngineError, StudyError
 from plumewise.jobs.division import watch
 from plumewise.jobs.studies import load_studies
 from plumewise.responses.backward import backward_response, joined_table
+from plumewise.responses.reach import table_reach
 from plumewise.responses.response import predict_all
 from plumewise.responses.table import table_response
 from plumewise.study.load import load_study
@@ -88,15 +89,29 @@ def test_backward_runs_come_close_to_forward_ones(kind, tmp_path):
     path, truth = planted(tmp_path, **kind)
     (s, simulator), runs = simulator_of(path), 9 if "transient" in kind else 3
     assert s.plan.backward_runs == runs
-    spans = s.space.spans()
-    responses = [backward_response(simulator, spans, s.sampling, run) for run in range(runs)]
+    reach = table_reach(s.space)
+    responses = [backward_response(simulator, reach, s.sampling, run) for run in range(runs)]
     found = predict_all(
-        table_response(joined_table(s.aquifer, spans, s.sampling, responses), s.space),
+        table_response(joined_table(s.aquifer, reach, s.sampling, responses), s.space),
         s.space.at(truth[None]),
     )
     np.testing.assert_allclose(
         found[0], s.results.concentration, atol=0.08 * s.results.concentration.max()
     )
+
+
+def test_one_table_follows_porosity_retardation_and_decay(tmp_path):
+    true = {"aquifer.porosity": 0.16, "aquifer.retardation": 1.1, "aquifer.decay": 0.004}
+    priors = {name: {"uniform": [value, 3 * value]} for name, value in true.items()}
+    path, source = planted(tmp_path, priors)
+    s, simulator = simulator_of(path)
+    assert s.plan.emulator == "table"
+    reach, draw = table_reach(s.space), np.r_[source, *true.values()]
+    responses = [backward_response(simulator, reach, s.sampling, run) for run in range(3)]
+    table = table_response(joined_table(s.aquifer, reach, s.sampling, responses), s.space)
+    forward = simulator.at(s.k, true)[0].samples(s.k, s.space.releases(draw), s.sampling)
+    found = predict_all(table, s.space.at(draw[None]))[0]
+    np.testing.assert_allclose(found, forward, atol=0.08 * forward.max())
 
 
 def test_a_planted_source_is_found_and_the_model_is_left_alone(tmp_path):
@@ -142,7 +157,7 @@ def test_an_empty_list_of_wells_is_no_pumping(tmp_path):
 def test_a_screen_draws_from_each_layer_by_its_flow(tmp_path):
     s, simulator = simulator_of(tiny_study(tmp_path))
     cell, head = 5 * COLUMNS + 7, simulator.state["head"]
-    place = s.aquifer.own.cells.plan[cell]
+    place = s.aquifer.own.cells.plan.centres()[cell]
     shares = (
         simulator.weights.sampled(np.array([[*place, 0, 15, 1]])).toarray().reshape(2, -1)[:, cell]
     )
@@ -211,7 +226,7 @@ def test_a_random_field_widens_the_answer_and_keeps_to_its_measurement(tmp_path)
         load_study(path).aquifer,
         xr.load_dataset(tmp_path / "results/own/base/fields.nc").ln_k,
     )
-    measured = aquifer.own.under_grid[aquifer.grid.cell_at(1000, 400)]
+    measured = aquifer.cells.column_at(1000, 400)
     np.testing.assert_allclose(np.exp(ln_k[:, 1].values.reshape(4, -1)[:, measured]), 30, rtol=0.01)
     assert ln_k.std("realization").mean() > 0.2
 
@@ -219,7 +234,7 @@ def test_a_random_field_widens_the_answer_and_keeps_to_its_measurement(tmp_path)
 def test_a_source_sinks_below_a_falling_water_table(tmp_path):
     path = tiny_study(tmp_path, {"forecast.times": [700]}, transient=True)
     s, simulator = simulator_of(path)
-    simulator.state["lowest_head"][: len(s.aquifer.own.cells.plan)] = 4
+    simulator.state["lowest_head"][: s.aquifer.own.cells.plan.size] = 4
     assert (simulator.footprints(np.array([[925.0, 370]]), 0).indices >= 240).all()
     dry = {"forecast.receptors": {"attic": {"point": [950, 380], "screen": [15.9, 15]}}}
     s, simulator = simulator_of(tiny_study(tmp_path / "dry", dry))

@@ -13,6 +13,7 @@ from plumewise.engines.steps import Mixing
 from plumewise.errors import EngineError
 from plumewise.jobs.resources import request
 from plumewise.responses.backward import backward_response, disagreement, joined_table
+from plumewise.responses.reach import table_reach
 from plumewise.study.load import load_study
 from tests.studies import plumewise
 from tests.typed_models import (
@@ -279,10 +280,10 @@ def sampled_study(folder, files, *changes):
 
 def test_a_table_that_a_forward_run_contradicts_is_given_up(tmp_path):
     s, simulator = simulator_of(sampled_study(tmp_path, EVAPORATING))
-    spans, rng = s.space.spans(), np.random.default_rng(0)
-    response = backward_response(simulator, spans, s.sampling, 0)
+    reach, rng = table_reach(s.space), np.random.default_rng(0)
+    response = backward_response(simulator, reach, s.sampling, 0)
     sound, empty = (
-        joined_table(s.aquifer, spans, s.sampling, [r]) for r in (response, 0 * response)
+        joined_table(s.aquifer, reach, s.sampling, [r]) for r in (response, 0 * response)
     )
     assert disagreement(simulator, sound, s.space, s.sampling, rng) is None
     assert "by 100%" in disagreement(simulator, empty, s.space, s.sampling, rng)

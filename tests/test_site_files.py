@@ -222,7 +222,7 @@ def test_levels_in_the_lab_table_give_the_trend(tmp_path):
     changes = {"observations": observed, "aquifer.fixed_heads": [{"side": "all", "head": "trend"}]}
     trend = load_study(
         write(tmp_path, changes, {"sources.0.x": {"uniform": [5, 70]}})
-    ).aquifer.trend
+    ).aquifer.hydraulics.trend
     assert (trend.gradient, trend.direction) == pytest.approx((0.01, 90))
 
 
@@ -234,7 +234,7 @@ def test_transmissivity_and_cores_become_one_layers_k(tmp_path):
     alone = {"aquifer": {"grid": {"dx": 5, "dy": 5}}, "sources": None, "forecast": None}
     s = load_study(write(tmp_path, alone, field))
     assert (s.units.conductivity, len(s.priors)) == ("m²/d", 4)
-    assert s.aquifer.holds(*s.measurements.places.T).all()
+    assert s.aquifer.cells.holds(*s.measurements.places.T).all()
     (tmp_path / "k.csv").write_text("x,y,z,k\n9,9,0,1\n9,9,0,4\n9,9,1,10\n50,9,0,3\n70,50,0,3\n")
     assert np.exp(load_study(write(tmp_path, field)).measurements.ln_k[0]) == pytest.approx(6)
 

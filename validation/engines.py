@@ -82,7 +82,9 @@ def against_p03(folder: Path) -> pd.DataFrame:
     times, published = saved["time"].astype(float), saved["values"][:, ::-1].reshape(len(saved), -1)
     s = load_study(CASES / "plume-moderate/study.yaml")
     # P03 has a uniform seepage velocity of 1/3 m/d.
-    k = np.full(s.aquifer.grid.size, 0.1 * 450 / np.nanmax(s.aquifer.periods[0].fixed_head))
+    k = np.full(
+        s.aquifer.grid.size, 0.1 * 450 / np.nanmax(s.aquifer.hydraulics.periods[0].fixed_head)
+    )
     offsets = s.aquifer.grid.centres() - 155
     far, shown = np.hypot(*offsets.T) > 30, [3, 7, len(times) - 1]
     site = {"rate": 1000, "velocity": 1 / 3, "dispersivity": (10, 3), "water": 3}

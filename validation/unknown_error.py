@@ -5,6 +5,7 @@ python -m validation.unknown_error TABLE [SITES [FIRST_SEED]]
 
 import sys
 from dataclasses import replace
+from functools import partial
 from multiprocessing import Pool
 
 import numpy as np
@@ -15,12 +16,15 @@ from plumewise.forecast.misfit import residuals_of
 from plumewise.inference.fit import add_fit
 from plumewise.inference.infer import Problem, rough_draws
 from plumewise.inference.inversion import apparent_draws
+from plumewise.inference.posterior import draws_of
 from plumewise.responses.response import predict_all
 from plumewise.responses.table import table_response
+from plumewise.site.conductivity import Measurements
 from plumewise.site.samples import Sampling
-from tests.studies import table_of, table_problem
+from tests.studies import study, table_of, table_problem, with_samples
+from validation.joint import joint_target, sampled
 from validation.pages import put
-from validation.sites import LIMIT, Kind, TrueSite, judged, true_site
+from validation.sites import LIMIT, SITE, Kind, TrueSite, judged, true_site
 
 RECEPTORS, LATER, REALIZATIONS = 4, 1500.0, 200
 AQUIFER = {
@@ -28,10 +32,18 @@ AQUIFER = {
     "aquifer.decay": {"uniform": [0, 0.01]},
     "sources.0.start": 100,
 }
+FIELD = {
+    "aquifer.grid": {"nx": 35, "ny": 22, "dx": 10, "dy": 10, "refine": 1},
+    "aquifer.fixed_heads.0.head": 1.725,  # The same gradient, between other centres.
+    "aquifer.conductivity": {"mean": float(np.log(15)), "variance": 0.5, "length": 40},
+}
+SLUG_ERROR = 0.3
 USUAL = [(0, 40, 8), (0.25, 40, 8), (1, 40, 8), (0.5, 80, 8), (0.5, 20, 5), (0.5, 40, 16)]
 TABLES = {
     "unknown-error": [Kind(*kind, visits) for kind in USUAL for visits in (5, 50)],
     "other-sites": [Kind(1, 40, 8, channelled=True), Kind(3, 40, 8)],
+    "more-wells": [Kind(variance, 40, wells) for variance in (0, 0.5) for wells in (9, 34)],
+    "joint-error": [Kind(0.5, 40, 12)],
     "aquifer-priors": [Kind(0, 40, 16), Kind(0.25, 40, 16), Kind(1, 40, 16)],
 }
 
@@ -47,6 +59,17 @@ def trial(seed: int, kind: Kind, with_aquifer: bool = False) -> pd.DataFrame:
     draws = rough_draws(problem, 1, rng)
     rows = judged(site.study, draws, site.truth)
     return pd.DataFrame(rows + at_receptors(site, problem, rng.choice(draws, REALIZATIONS), rng))
+
+
+def joint_trial(seed: int, kind: Kind) -> pd.DataFrame:
+    """Judge a study that has a random field, on cells twice as large as the true site's."""
+    site, rng = true_site(seed, kind), np.random.default_rng(seed)
+    wells = site.study.sampling.places
+    ln_k = np.log(site.k[site.study.aquifer.grid.cell_at(*wells.T)])
+    s = with_samples(study(SITE, FIELD), site.study.sampling, site.study.results)
+    s = replace(s, measurements=Measurements(wells, rng.normal(ln_k, SLUG_ERROR), SLUG_ERROR))
+    posterior = sampled(joint_target(s, rng), rng)
+    return pd.DataFrame(judged(s, draws_of(posterior, s.space.priors), site.truth))
 
 
 def at_receptors(
@@ -74,11 +97,16 @@ def at_receptors(
 
 
 def main(table: str, sites: int = 50, first_seed: int = 1000) -> None:
-    rows, with_aquifer = [], table == "aquifer-priors"
+    rows = []
+    judge = {"joint-error": joint_trial, "aquifer-priors": partial(trial, with_aquifer=True)}
     with Pool(2) as pool:
         for kind in TABLES[table]:
-            trials = [(seed, kind, with_aquifer) for seed in range(first_seed, first_seed + sites)]
-            found = pd.concat(pool.starmap(trial, trials, 1)).groupby("name", sort=False).mean()
+            trials = [(seed, kind) for seed in range(first_seed, first_seed + sites)]
+            found = (
+                pd.concat(pool.starmap(judge.get(table, trial), trials, 1))
+                .groupby("name", sort=False)
+                .mean()
+            )
             variance = f"{kind.variance:g}{', channelled' * kind.channelled}"
             rows.append(
                 dict(

@@ -63,6 +63,6 @@ rule collect_fields:
     resources:
         **sized("fields"),
     params:
-        **given("collect_fields", **CELLS, active=lambda s, w: s.aquifer.active_cells),
+        **given("collect_fields", **CELLS, active=lambda s, w: s.aquifer.cells.active.ravel()),
     script:
         "../../scripts/collect_fields.py"

@@ -50,7 +50,7 @@ rule response_table:
             **AQUIFER,
             **SAMPLING,
             **REFERENCE_RELEASES,
-            reach=lambda s, w: table_reach(division.domain_space(s, w.domain)),
+            **REACH,
         ),
     script:
         "../../scripts/response_table.py"

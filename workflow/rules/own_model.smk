@@ -31,7 +31,7 @@ rule backward_run:
     resources:
         **sized("runs"),
     params:
-        **given("backward_run", **MODEL, **SAMPLING, **SPANS),
+        **given("backward_run", **MODEL, **SAMPLING, **REACH),
     script:
         "../../scripts/backward_run.py"
 
@@ -52,7 +52,7 @@ rule join_responses:
     resources:
         **sized("table"),
     params:
-        **given("join_responses", **AQUIFER, **SAMPLING, **SPANS),
+        **given("join_responses", **AQUIFER, **SAMPLING, **REACH),
     script:
         "../../scripts/join_responses.py"
 

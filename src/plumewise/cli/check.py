@@ -27,7 +27,7 @@ def check(path: str) -> int:
         rows.append(("Time", time))
     elif study.k is not None:
         model = Simulator(study.aquifer).model(study.k, study.reference_releases(), 1)
-        head = solve_flow(model, study.aquifer.periods[0]).head
+        head = solve_flow(model, study.aquifer.hydraulics.periods[0]).head
     if head is not None:
         rows.append(
             ("Solved heads", f"{np.nanmin(head):.5g} to {np.nanmax(head):.5g} {study.units.length}")

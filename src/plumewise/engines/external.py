@@ -14,7 +14,8 @@ import numpy as np
 
 from plumewise.engines.settings import EngineSettings
 from plumewise.errors import EngineError
-from plumewise.site.aquifer import BED, Aquifer, Stresses
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.hydraulics import BED, Stresses
 
 LISTINGS = ("*.lst", "*.list", "*.out")
 COMPLAINT = re.compile(r"error|fail|premature|not converge|no space", re.IGNORECASE)

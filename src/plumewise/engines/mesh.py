@@ -6,7 +6,9 @@ import numpy as np
 from scipy import ndimage
 
 from plumewise.compiled import compiled
-from plumewise.site.aquifer import CELL, CONDUCTANCE, Aquifer, Stresses
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.cells import Cells
+from plumewise.site.hydraulics import CELL, CONDUCTANCE, Stresses
 from plumewise.site.placement import Placement
 
 
@@ -25,7 +27,7 @@ class Mesh:
     stand_in: np.ndarray
 
     def conductivity(self, k: np.ndarray) -> np.ndarray:
-        return k[self.parent] / np.where(self.aquifer.fixed, self.factor, 1)
+        return k[self.parent] / np.where(self.aquifer.hydraulics.fixed, self.factor, 1)
 
     def spread(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Four cells and four weights a point. Linear weights keep posteriors free of steps."""
@@ -42,19 +44,19 @@ class Mesh:
         """Each cell's share of a release."""
         points = place + placement.offsets
         if len(points) > 1:
-            points = points[self.aquifer.holds(*points.T)]
+            points = points[self.aquifer.cells.holds(*points.T)]
         return self.gather(points, np.full(len(points), 1 / len(points)))
 
     def covered(self, place: np.ndarray, placement: Placement) -> np.ndarray:
         """The study's cells that a source lies in most, so that refining keeps its size."""
         points = place + placement.offsets
-        cells = self.aquifer.grid.cell_at(*points[self.aquifer.holds(*points.T)].T)
+        cells = self.aquifer.grid.cell_at(*points[self.aquifer.cells.holds(*points.T)].T)
         counts = np.bincount(self.parent[cells], minlength=self.parent.max() + 1)
         return (counts >= counts.max() / 2)[self.parent]
 
     def of(self, aquifer: Aquifer) -> "Mesh":
         """The same cells, for the same aquifer with other values."""
-        return replace(self, aquifer=_refined(aquifer, self.factor, self.parent))
+        return replace(self, aquifer=_refined(aquifer, self.aquifer.cells, self.parent))
 
     def coarsened(self, values: np.ndarray) -> np.ndarray:
         """Average (..., cell) to the study's cells."""
@@ -70,18 +72,25 @@ def split(aquifer: Aquifer, factor: int) -> Mesh:
     if factor == 1:
         return Mesh(aquifer, 1, numbers, numbers)
     parent = numbers.reshape(aquifer.grid.shape).repeat(factor, 0).repeat(factor, 1).ravel()
-    fine = _refined(aquifer, factor, parent)
-    free = (fine.active & ~fine.fixed).reshape(fine.grid.shape)
+    whole = aquifer.cells
+    by_cell = (
+        each[:, parent] for each in (whole.top, whole.bottom, whole.active, whole.convertible)
+    )
+    fine = _refined(aquifer, Cells(aquifer.grid.refined(factor), *by_cell), parent)
+    free = (fine.active & ~fine.hydraulics.fixed).reshape(fine.grid.shape)
     crossed = ndimage.binary_dilation(free) & fine.active.reshape(free.shape)
     row, column = ndimage.distance_transform_edt(
         ~crossed, return_distances=False, return_indices=True
     )
-    stand_in = np.where(fine.fixed, (row * fine.grid.nx + column).ravel(), np.arange(parent.size))
+    stand_in = np.where(
+        fine.hydraulics.fixed, (row * fine.grid.nx + column).ravel(), np.arange(parent.size)
+    )
     return Mesh(fine, factor, parent, stand_in)
 
 
-def _refined(aquifer: Aquifer, factor: int, parent: np.ndarray) -> Aquifer:
-    if factor == 1:
+def _refined(aquifer: Aquifer, cells: Cells, parent: np.ndarray) -> Aquifer:
+    """Give the aquifer on these parts of its cells."""
+    if (factor := cells.plan.nx // aquifer.grid.nx) == 1:
         return aquifer
     grid, parts = aquifer.grid, np.arange(factor**2)
 
@@ -93,10 +102,8 @@ def _refined(aquifer: Aquifer, factor: int, parent: np.ndarray) -> Aquifer:
         exchanges[:, CONDUCTANCE] /= len(parts)
         return replace(stresses, fixed_head=stresses.fixed_head[parent], exchanges=exchanges)
 
-    periods = tuple(map(split_stresses, aquifer.periods))
-    return replace(
-        aquifer, grid=grid.refined(factor), active=aquifer.active[parent], periods=periods
-    )
+    periods = tuple(map(split_stresses, aquifer.hydraulics.periods))
+    return replace(aquifer, cells=cells, flow=replace(aquifer.hydraulics, periods=periods))
 
 
 @compiled

@@ -64,7 +64,7 @@ class Modflow6(External):
 
 def _link(aquifer: Aquifer, schedule: Schedule, folder: Path) -> Link:
     grid = aquifer.grid
-    volume = grid.dx * grid.dy * (aquifer.top - aquifer.bottom)
+    volume = grid.dx * grid.dy * aquifer.cells.thickness
     return Link(
         flow=SavedFlow(folder, (1, *grid.shape)),
         start=schedule.periods.edges[0],
@@ -79,7 +79,7 @@ def _cells(aquifer: Aquifer) -> dict:
     grid = aquifer.grid
     shape = {"nrow": grid.ny, "ncol": grid.nx, "delr": grid.dx, "delc": grid.dy}
     idomain = north_first(aquifer, aquifer.active.astype(int))
-    return shape | {"top": aquifer.top, "botm": aquifer.bottom, "idomain": idomain}
+    return shape | {"top": aquifer.cells.highest, "botm": aquifer.cells.lowest, "idomain": idomain}
 
 
 def _records(aquifer: Aquifer, wanted: np.ndarray, values: np.ndarray) -> list[tuple]:
@@ -87,16 +87,16 @@ def _records(aquifer: Aquifer, wanted: np.ndarray, values: np.ndarray) -> list[t
 
 
 def _write_flow(model: Model, schedule: Schedule, folder: Path) -> None:
-    aquifer, unconfined = model.aquifer, int(not model.aquifer.confined)
+    aquifer, unconfined = model.aquifer, int(not model.aquifer.cells.confined)
     steps = np.where(schedule.steady, 1, schedule.periods.steps)
     timing = [(length, count, 1.0) for length, count in zip(schedule.periods.lengths, steps)]
-    timing = timing[:1] if aquifer.steady else timing
+    timing = timing[:1] if aquifer.flow.steady else timing
     simulation = mf6.MFSimulation(sim_ws=folder, verbosity_level=0)
     simulation.simulation_data.float_precision = 15  # Its steps must end when the transport's do.
     simulation.simulation_data.float_characters = 23
     simulation.simulation_data.set_sci_note_upper_thres(0)
     mf6.ModflowTdis(simulation, nper=len(timing), perioddata=timing)
-    held_heads = aquifer.periods[0].levels()
+    held_heads = aquifer.hydraulics.periods[0].levels()
     closure = 1e-8 * (np.ptp(held_heads) or 1.0)
     mf6.ModflowIms(
         simulation,
@@ -118,7 +118,7 @@ def _write_flow(model: Model, schedule: Schedule, folder: Path) -> None:
         if period and stresses is schedule.stresses[period - 1]:
             continue
         added, pumped = model.water(stresses)
-        heads[period] = _records(aquifer, aquifer.fixed, stresses.fixed_head)
+        heads[period] = _records(aquifer, aquifer.hydraulics.fixed, stresses.fixed_head)
         recharge[period] = north_first(aquifer, added)[0] / (aquifer.grid.dx * aquifer.grid.dy)
         pumping[period] = _records(aquifer, pumped > 0, -pumped)
         for records, is_river in ((rivers, True), (general, False)):
@@ -128,12 +128,12 @@ def _write_flow(model: Model, schedule: Schedule, folder: Path) -> None:
     for name, records in {"chd": heads, "wel": pumping, "riv": rivers, "ghb": general}.items():
         if any(records.values()):
             getattr(mf6, f"ModflowGwf{name}")(flow, stress_period_data=records)
-    if not aquifer.steady:
+    if not aquifer.flow.steady:
         mf6.ModflowGwfsto(
             flow,
             iconvert=unconfined,
-            ss=aquifer.specific_storage,
-            sy=aquifer.specific_yield,
+            ss=aquifer.hydraulics.specific_storage,
+            sy=aquifer.hydraulics.specific_yield,
             steady_state={0: True},
             transient={int(n): True for n in np.flatnonzero(~schedule.steady)[:1]},
         )

@@ -6,7 +6,8 @@ from typing import ClassVar, NamedTuple, Protocol
 import numpy as np
 
 from plumewise.engines.mesh import Mesh
-from plumewise.site.aquifer import Aquifer, Stresses
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.hydraulics import Stresses
 from plumewise.site.placement import Placement
 from plumewise.site.releases import CONCENTRATION, END, PLACEMENT, START, WATER_RATE, mass_rates
 
@@ -28,8 +29,10 @@ class Model:
         added += stresses.recharge * aquifer.grid.dx * aquifer.grid.dy * aquifer.active
         if not stresses.pumping.size:
             return added, np.zeros_like(added)
-        added += self.mesh.gather(aquifer.pump_places, np.maximum(-stresses.pumping, 0))
-        return added, self.mesh.gather(aquifer.pump_places, np.maximum(stresses.pumping, 0))
+        added += self.mesh.gather(aquifer.hydraulics.pump_places, np.maximum(-stresses.pumping, 0))
+        return added, self.mesh.gather(
+            aquifer.hydraulics.pump_places, np.maximum(stresses.pumping, 0)
+        )
 
     def load(self, time: float) -> np.ndarray:
         """Mass entering each cell per time, just after `time`."""

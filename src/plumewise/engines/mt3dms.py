@@ -36,7 +36,9 @@ class Mt3dms(External):
         mapped = times if places is None else times[-1:]
         schedule = plan(model, mapped, times[-1], self.settings.time_step)
         # Under a moving water table, MT3DMS keeps mass only as its steps grow short.
-        for _ in range(0 if model.aquifer.confined or model.aquifer.steady else SHORTENINGS):
+        for _ in range(
+            0 if model.aquifer.cells.confined or model.aquifer.flow.steady else SHORTENINGS
+        ):
             try:
                 return self._solve(model, schedule, times, places)
             except Unbalanced:
@@ -54,7 +56,7 @@ class Mt3dms(External):
             run_program(flow, folder, settings.timeout, "normal termination")
             with flopy.utils.HeadFile(folder / "flow.hds") as file:
                 heads = by_cell(aquifer, file.get_alldata(), np.nan)
-            if not (aquifer.confined or aquifer.steady):
+            if not (aquifer.cells.confined or aquifer.flow.steady):
                 _fill_pores(aquifer, schedule, folder / "flow.ftl")
             transport = [str(settings.transport_program), "plume.nam"]
             run_program(transport, folder, settings.timeout, "program completed")
@@ -86,27 +88,27 @@ def _flow_model(model: Model, schedule: Schedule, folder: Path) -> modflow.Modfl
         ncol=grid.nx,
         delr=grid.dx,
         delc=grid.dy,
-        top=aquifer.top,
-        botm=aquifer.bottom,
+        top=aquifer.cells.highest,
+        botm=aquifer.cells.lowest,
         nper=len(steps),
         perlen=schedule.periods.lengths,
         nstp=steps,
         steady=schedule.steady,
     )
-    held_heads = aquifer.periods[0].levels()
+    held_heads = aquifer.hydraulics.periods[0].levels()
     inside = north_first(aquifer, aquifer.active.astype(int))
     modflow.ModflowBas(flow, ibound=inside, strt=held_heads.max())
     modflow.ModflowLpf(
         flow,
         hk=north_first(aquifer, model.k),
-        laytyp=int(not aquifer.confined),
-        ss=aquifer.specific_storage,
-        sy=aquifer.specific_yield,
+        laytyp=int(not aquifer.cells.confined),
+        ss=aquifer.hydraulics.specific_storage,
+        sy=aquifer.hydraulics.specific_yield,
     )
     heads, recharge, pumping, rivers, general = (dict[int, Any]() for _ in range(5))
     for period, stresses in enumerate(schedule.stresses):
         added, pumped = model.water(stresses)
-        held = listed(aquifer, aquifer.fixed, stresses.fixed_head)
+        held = listed(aquifer, aquifer.hydraulics.fixed, stresses.fixed_head)
         heads[period] = [(*cell, cell[-1]) for cell in held]
         recharge[period] = north_first(aquifer, added)[0] / (grid.dx * grid.dy)
         pumping[period] = listed(aquifer, pumped > 0, -pumped) or 0
@@ -169,11 +171,15 @@ def _check_mass(
     sources, sinks, from_storage, stored = schedule.scale * np.array(totals)
     # MT3DMS gives one sum for loads and held cells, and counts no mass in a held cell.
     loaded = released if aquifer.holds_a_source else sources
-    gained = sources - loaded + from_storage * aquifer.confined
+    gained = sources - loaded + from_storage * aquifer.cells.confined
     budget = Budget(loaded, gained, -sinks, stored, corrected=0 * stored)
     budget.check(released)
     if not aquifer.holds_a_source:
-        top = aquifer.top if aquifer.confined else np.fmin(head, aquifer.top)
-        volumes = grid.dx * grid.dy * (top - aquifer.bottom)
+        top = (
+            aquifer.cells.highest
+            if aquifer.cells.confined
+            else np.fmin(head, aquifer.cells.highest)
+        )
+        volumes = grid.dx * grid.dy * (top - aquifer.cells.lowest)
         masses = last_map * volumes * aquifer.porosity * aquifer.retardation
         budget.check_plume(released, masses[None])

@@ -63,8 +63,14 @@ def _basics(aquifer: Aquifer, schedule: Schedule, flags: str, followed: bool) ->
         fields(1, grid.ny, grid.nx, len(periods.steps), 1, 1),
         "T   L   M   ",
         flags,
-        f"{not aquifer.confined:2d}",
-        *_constants(grid.dx, grid.dy, aquifer.top, aquifer.top - aquifer.bottom, capacity),
+        f"{not aquifer.cells.confined:2d}",
+        *_constants(
+            grid.dx,
+            grid.dy,
+            aquifer.cells.highest,
+            aquifer.cells.thickness,
+            capacity,
+        ),
         fields(FREE_FORMAT, 1) + " " * 20 + field(-1),
         *(" ".join(map(str, row)) for row in inside),
         *_constants(0),  # the first concentration
@@ -93,7 +99,7 @@ def _sources(aquifer: Aquifer, schedule: Schedule) -> list[str]:
     grid = aquifer.grid
     row, column = np.divmod(schedule.cells, grid.nx)
     cells = [fields(1, grid.ny - j, i + 1) for j, i in zip(row, column)]
-    most = 3 * grid.size + 2 * len(cells) + len(aquifer.periods[0].exchanges)
+    most = 3 * grid.size + 2 * len(cells) + len(aquifer.hydraulics.periods[0].exchanges)
     lines = [" F F T F F F", field(most)]
     for rates, held in zip(schedule.rates / schedule.scale, schedule.held / schedule.scale):
         entries = [cell + fields(rate, MASS_LOADING) for cell, rate in zip(cells, rates)]

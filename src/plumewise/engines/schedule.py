@@ -8,7 +8,7 @@ from plumewise.engines.builtin.flow import full_aquifer_flow
 from plumewise.engines.mass_balance import released_by
 from plumewise.engines.model import Model
 from plumewise.engines.steps import LEAST_TRANSIENT_STEPS, Mixing, Periods, graded_periods
-from plumewise.site.aquifer import Stresses
+from plumewise.site.hydraulics import Stresses
 from plumewise.site.releases import CONCENTRATION, END, START, mass_rates
 
 
@@ -56,11 +56,11 @@ class Schedule:
 def plan(model: Model, mapped: np.ndarray, end: float, time_step: float | None) -> Schedule:
     """Plan a run up to `end`, in which a period ends at each `mapped` time."""
     aquifer = model.aquifer
-    starts = np.array([stresses.start for stresses in aquifer.periods])
+    starts = np.array([stresses.start for stresses in aquifer.hydraulics.periods])
     changes = model.changes(end)
     fixed = np.union1d(changes, starts[1:][starts[1:] < end])
     first, lead = fixed[0], 1e-3 * (np.ptp(fixed) or max(abs(end), 1))
-    if len(fixed) == 1 or (not aquifer.steady and first >= starts[1]):
+    if len(fixed) == 1 or (not aquifer.flow.steady and first >= starts[1]):
         fixed = np.r_[first - lead, fixed]  # The first period finds the steady state.
 
     footprints = [model.mesh.footprint(row[:2], model.placement(row)) for row in model.releases]
@@ -79,7 +79,7 @@ def plan(model: Model, mapped: np.ndarray, end: float, time_step: float | None) 
     peaks = [mixing.peak(cells, rates, periods.lengths)] * bool(rates.any())
     return Schedule(
         periods=replace(periods, steps=steps),
-        stresses=[aquifer.periods[number] for number in flow],
+        stresses=[aquifer.hydraulics.periods[number] for number in flow],
         steady=flow == 0,
         cells=cells,
         rates=rates,
@@ -92,7 +92,7 @@ def _mixing(model: Model) -> Mixing:
     aquifer, grid = model.aquifer, model.aquifer.grid
     thickness = aquifer.saturated_thickness()
     discharge = np.zeros(grid.size)
-    for stresses in aquifer.periods:
+    for stresses in aquifer.hydraulics.periods:
         flow = full_aquifer_flow(model, stresses)
         speeds = np.hypot(flow.east / grid.dy, flow.north / grid.dx).ravel()
         discharge = np.maximum(discharge, np.where(aquifer.active, speeds, 0))

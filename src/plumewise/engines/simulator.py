@@ -131,7 +131,7 @@ class Simulator:
     def discharges(self, k: np.ndarray, releases: np.ndarray, points: np.ndarray) -> np.ndarray:
         """Give the flow for each unit of width, over all periods, as (point, east or north)."""
         model, grid = self.model(k, releases, 1), self.aquifer.grid
-        flows = [full_aquifer_flow(model, stresses) for stresses in self.aquifer.periods]
+        flows = [full_aquifer_flow(model, stresses) for stresses in self.aquifer.hydraulics.periods]
         east, north = np.mean(
             [(flow.east / grid.dy, flow.north / grid.dx) for flow in flows], axis=0
         )
@@ -150,7 +150,7 @@ class Simulator:
     def heads(self, k: np.ndarray, releases: np.ndarray, places: np.ndarray) -> np.ndarray:
         """Give the heads of the first period's steady flow at these places."""
         model = self.model(k, releases)
-        head = solve_flow(model, model.aquifer.periods[0]).head
+        head = solve_flow(model, model.aquifer.hydraulics.periods[0]).head
         return at_places(model.mesh, np.nan_to_num(head.ravel()), places)
 
     def at_points(

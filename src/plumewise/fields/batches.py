@@ -6,14 +6,13 @@ import xarray as xr
 from plumewise.batch import Batch
 from plumewise.fields.simulation import FieldSimulator
 from plumewise.seeds import generator
+from plumewise.site.cells import Cells
 from plumewise.site.conductivity import Measurements, RandomField
-from plumewise.site.grid import Grid
-from plumewise.site.modflow.cells import ModelCells
 
 
 def simulate_fields(
     batch: Batch,
-    cells: Grid | ModelCells,
+    cells: Cells,
     field: RandomField,
     data: Measurements,
     draws: np.ndarray | None,

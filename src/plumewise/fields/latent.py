@@ -40,7 +40,7 @@ class LatentField:
         (mean, variance, length, nugget), simulator = values, self.simulator
         smooth, rough = np.split(noise, [len(simulator.path)])
         sd = np.sqrt(variance)
-        ratio = (nugget + simulator.data.error**2) / variance * bool(len(simulator.data.ln_k))
+        ratio = self._noise_ratio(values)
         weights, slopes = self._weights(length, ratio)
         ln_k, departures = simulator.coloured(mean, sd, weights, smooth)
         if self.has_nugget:
@@ -71,9 +71,8 @@ class LatentField:
 
     def whitened(self, values: np.ndarray, ln_k: np.ndarray) -> tuple[np.ndarray, float]:
         """Give the white noise that makes this field without its nugget, and its log-density."""
-        (mean, variance, length, nugget), simulator = values, self.simulator
-        ratio = (nugget + simulator.data.error**2) / variance * bool(len(simulator.data.ln_k))
-        weights = self._weights(length, ratio)[0][simulator.stencil]
+        (mean, variance, length, _), simulator = values, self.simulator
+        weights = self._weights(length, self._noise_ratio(values))[0][simulator.stencil]
         departures = np.concatenate([simulator.data.ln_k, ln_k[simulator.path]]) - mean
         near = departures[simulator.neighbours.clip(0)]
         kriged = np.einsum("cn,cn->c", weights[:, :NEIGHBOURS], near)
@@ -82,6 +81,11 @@ class LatentField:
         free = weights[:, NEIGHBOURS] > LEAST_OWN_SD
         noise = np.where(free, departures[-len(sd) :] - kriged, np.nan) / np.where(free, sd, 1)
         return noise, float(-(noise[free] ** 2).sum() / 2 - np.log(sd[free]).sum())
+
+    def _noise_ratio(self, values: np.ndarray) -> float:
+        """Give the measurements' uncorrelated variance over the correlated one."""
+        (_, variance, _, nugget), data = values, self.simulator.data
+        return (nugget + data.error**2) / variance * bool(len(data.ln_k))
 
     def _weights(self, length: float, ratio: float) -> tuple[np.ndarray, list[np.ndarray | None]]:
         """The weights, and their slopes by the length and by the noise where those can change."""

@@ -11,9 +11,9 @@ import numpy as np
 from plumewise.compiled import compiled
 from plumewise.fields.covariance import covariance_model, jitter, stretched
 from plumewise.fields.neighbours import coarse_to_fine, earlier_neighbours, stencils
+from plumewise.site.cells import Cells
 from plumewise.site.conductivity import Covariance, Measurements
 from plumewise.site.grid import Grid
-from plumewise.site.modflow.cells import ModelCells
 
 NEIGHBOURS = 24
 # Kriging weights do not depend on the drawn values, so this many cells are solved side by side.
@@ -26,13 +26,15 @@ LEAST_PIVOT = 1e-9
 class FieldSimulator:
     def __init__(
         self,
-        grid: Grid | ModelCells,
+        grid: Grid | Cells,
         covariance: Covariance,
         data: Measurements,
         rng: np.random.Generator,
     ) -> None:
         self.model, self.data = covariance_model(covariance), data
         self.jitter = jitter(covariance)
+        if isinstance(grid, Cells) and not grid.has_layer_axis:
+            grid = grid.plan.raster
         if isinstance(grid, Grid):
             self.path, centres = coarse_to_fine(grid), grid.centres()
         else:

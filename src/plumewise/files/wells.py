@@ -13,7 +13,7 @@ from plumewise.files.coordinates import coordinates
 from plumewise.files.headers import name_and_unit
 from plumewise.files.sections import TableSection
 from plumewise.files.tables import Table
-from plumewise.site.modflow.cells import AT_WATER_TABLE
+from plumewise.site.cells import AT_WATER_TABLE
 
 DEPTH_COLUMNS = ["layer", "screen_top", "screen_bottom"]
 PLACE_COLUMNS = ["x", "y", "coordinate_unit", "datum", "aquifer", *DEPTH_COLUMNS]

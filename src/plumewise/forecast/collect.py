@@ -5,12 +5,11 @@ from pathlib import Path
 import netCDF4
 import numpy as np
 
-from plumewise.site.grid import Grid
-from plumewise.site.modflow.cells import ModelCells
+from plumewise.site.cells import Cells
 
 
 def collect_fields(
-    batches: list[Path], grid: Grid | ModelCells, shown: np.ndarray, attrs: dict, path: Path
+    batches: list[Path], grid: Cells, shown: np.ndarray, attrs: dict, path: Path
 ) -> None:
     with netCDF4.Dataset(path, "w") as joined:
         joined.setncatts(attrs)

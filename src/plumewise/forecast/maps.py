@@ -27,7 +27,7 @@ def reduce_ensemble(
     maps: dict[str, np.ndarray] = {}
     above, peak = np.zeros((2, len(refine), len(times)))
     progress = Progress("cells reduced")
-    areas, active = grid.areas, aquifer.active_cells
+    areas, active = grid.plan.areas, aquifer.cells.active.ravel()
     for begin in range(0, len(areas), width):
         progress.update(begin, len(areas))
         end, highest = min(begin + width, len(areas)), np.zeros(1)

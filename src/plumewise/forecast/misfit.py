@@ -77,9 +77,9 @@ def ceilings(run: Realization, watch: Watch, at_source: float) -> np.ndarray:
     found = np.full(len(watch.receptors), max(releases[:, CONCENTRATION].max(), by_mass))
     # A well in steady flow pumps no more than the highest rates, whenever each of them came.
     most = sum(amounts.cumsum().max() for _, _, amounts in steps_by_footprint(releases))
-    for number, receptor in enumerate(watch.receptors.values()):
-        same = (aquifer.pump_places == receptor.places[0]).all(axis=1)
-        pumped = aquifer.periods[0].pumping[same].sum() * (receptor.shares is not None)
-        if pumped > 0 and aquifer.steady and not aquifer.holds_a_source:
+    for number, receptor in enumerate(() if aquifer.model else watch.receptors.values()):
+        same = (aquifer.hydraulics.pump_places == receptor.places[0]).all(axis=1)
+        pumped = aquifer.hydraulics.periods[0].pumping[same].sum() * (receptor.shares is not None)
+        if pumped > 0 and aquifer.flow.steady and not aquifer.holds_a_source:
             found[number] = min(found[number], most / pumped)
     return found

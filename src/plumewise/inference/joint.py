@@ -1,5 +1,6 @@
 """Joint inference in pairs of chains: each job tunes and runs one pair, and a last job compares."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -15,7 +16,16 @@ from plumewise.inference.relabel import relabeller
 from plumewise.progress import Progress
 from plumewise.samplers.checkpoint import Checkpoint
 from plumewise.samplers.convergence import run_until_converged
-from plumewise.samplers.hamiltonian import Frame, Tuning, Walker, move, walker_at, warm_up
+from plumewise.samplers.hamiltonian import (
+    Frame,
+    Tuning,
+    Walker,
+    move,
+    observe,
+    retune,
+    walker_at,
+    warm_up,
+)
 from plumewise.samplers.sampling import Chains
 from plumewise.samplers.target import to_points, to_values
 
@@ -23,6 +33,7 @@ from plumewise.samplers.target import to_points, to_values
 # An ESS of 100 fixes a 5% quantile to about two percentage points.
 LIMITS = (1.05, 100)
 WARM_UP, FIRST_STRETCH, GROWTH = 40, 60, 0.2
+RETUNED_AFTER = 5  # draws, times 1, 4, 9 and so on
 CHAINS, START_ATTEMPTS = 2, 200
 
 
@@ -39,30 +50,39 @@ class Pair:
         return self.records["fit"].shape[1] if self.records else 0
 
     def extend(self, target: JointTarget, count: int, rng: np.random.Generator) -> None:
-        chains, progress = [], Progress("trajectories")
-        for number, walker in enumerate(self.walkers):
-            draws = []
-            for step in range(count):
-                progress.update(number * count + step, CHAINS * count)
-                walker, trajectory = move(target, walker, self.tuning, 1.0, rng)
-                scores, fit = walker.point[: target.count], walker.evaluation.log_likelihood
-                draws.append(
-                    walker.evaluation.record
-                    | {"fit": fit, "lp": fit - scores @ scores / 2}
-                    | {"diverging": trajectory.diverged, "failed": trajectory.failed}
-                )
-            self.walkers[number] = walker
-            chains.append(draws)
-        for name in chains[0][0]:
-            new = np.array([[draw[name] for draw in draws] for draws in chains])
-            self.records[name] = (
-                np.hstack([self.records[name], new]) if name in self.records else new
-            )
+        progress, first = Progress("trajectories"), self.length
+        while self.length < first + count:
+            progress.update(CHAINS * (self.length - first), CHAINS * count)
+            stretch = math.isqrt(self.length // RETUNED_AFTER)
+            begin, end = (RETUNED_AFTER * n**2 for n in (stretch, stretch + 1))
+            wanted = min(end, first + count) - self.length
+            self._keep([self._step(target, rng) for _ in range(wanted)])
+            if self.length == end:
+                retune(self.tuning, self.records["acceptance_rate"][:, begin:].mean())
 
     def arrays(self) -> dict[str, np.ndarray]:
-        points = np.array([walker.point for walker in self.walkers])
-        tuning = self.tuning.frame._asdict() | {"step": np.array(self.tuning.step)}
-        return self.records | tuning | {"points": points}
+        tuning, points = self.tuning, [walker.point for walker in self.walkers]
+        state = {"points": points, **vars(tuning), **tuning.frame._asdict()}
+        del state["frame"]
+        return self.records | {name: np.array(values) for name, values in state.items()}
+
+    def _step(self, target: JointTarget, rng: np.random.Generator) -> list[dict]:
+        """Move each chain once, and give what is kept of its draw."""
+        draws = []
+        for number, walker in enumerate(self.walkers):
+            walker, trajectory = move(target, walker, self.tuning, 1.0, rng)
+            observe(target, walker, self.tuning, rng)
+            self.walkers[number] = walker
+            scores, fit = walker.point[: target.count], walker.evaluation.log_likelihood
+            densities = {"fit": fit, "lp": fit - scores @ scores / 2}
+            draws.append(walker.evaluation.record | densities | trajectory._asdict())
+        return draws
+
+    def _keep(self, steps: list[list[dict]]) -> None:
+        for name in steps[0][0]:
+            new = np.array([[draw[name] for draw in chain] for chain in zip(*steps)])
+            old = [self.records[name]] if name in self.records else []
+            self.records[name] = np.hstack([*old, new])
 
 
 def run_pair(
@@ -89,7 +109,9 @@ def run_pair(
 def restore_pair(target: JointTarget, arrays: dict[str, np.ndarray]) -> Pair:
     walkers = [walker_at(target, point) for point in arrays.pop("points")]
     frame = Frame(*(arrays.pop(name) for name in Frame._fields))
-    return Pair(list(filter(None, walkers)), Tuning(frame, float(arrays.pop("step"))), arrays)
+    seen = list(arrays.pop("probes")), list(arrays.pop("visited"))
+    tuning = Tuning(frame, float(arrays.pop("step")), *seen)
+    return Pair(list(filter(None, walkers)), tuning, arrays)
 
 
 def joint_posterior(

@@ -1,5 +1,7 @@
 """Moves of joint inference that need no run of the engine, as they keep the flow as it is."""
 
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,6 +21,25 @@ STEPS = 10  # for each suspect, each history and each size of the error
 FIELD_STEPS = 8
 MEAN, VARIANCE, LENGTH = (f"conductivity.{key}" for key in FIELD_KEYS[:3])
 STEP_SD = 0.7  # of a score
+
+
+def metropolis(
+    density: Callable[[np.ndarray], float],
+    point: np.ndarray,
+    moves: Iterable[Callable[[np.ndarray], np.ndarray]],
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """Try each move in turn. `density` is logarithmic, and each move is symmetric under it."""
+    here = density(point)
+    for move in moves:
+        proposal = move(point)
+        if (there := density(proposal)) - here > -rng.standard_exponential():
+            point, here = proposal, there
+    return point
+
+
+def shifts(steps: Iterable[np.ndarray]) -> Iterable[Callable[[np.ndarray], np.ndarray]]:
+    return (partial(np.add, step) for step in steps)
 
 
 def switch_suspects(
@@ -44,13 +65,12 @@ def switch_suspects(
         predicted = np.r_[at.units @ mass_rates(target.releases(values)), heads]
         return power * observed_density(target.observations, values, predicted)
 
-    here = density(scores)
-    for _ in range(STEPS * len(suspects)):
+    def redraw(scores: np.ndarray) -> np.ndarray:
         chosen = np.isin(owners, rng.choice(suspects, rng.integers(1, 3)))
         chosen &= rates if rng.random() < 0.5 else presences
-        proposal = np.where(chosen, rng.standard_normal(len(scores)), scores)
-        if (there := density(proposal)) - here > -rng.standard_exponential():
-            scores, here = proposal, there
+        return np.where(chosen, rng.standard_normal(len(scores)), scores)
+
+    scores = metropolis(density, scores, [redraw] * STEPS * len(suspects), rng)
     for suspect, name in target.site.suspects.items():
         absent = target.site_values(scores)[target.site.place(name)] <= 0
         idle = absent & (owners == suspect) & ~presences
@@ -82,21 +102,19 @@ def redraw_history(
     def innovations(path: np.ndarray, kept: float) -> np.ndarray:
         return np.r_[path[0], (path[1:] - kept * path[:-1]) / np.sqrt(1 - kept**2)]
 
-    def density(path: np.ndarray, score: float) -> float:
+    def density(state: np.ndarray) -> float:
+        rise, score = state
         kept = memory(score)
-        squares = (innovations(path, kept) ** 2).sum() + score**2
+        squares = (innovations(path + rise, kept) ** 2).sum() + score**2
         return -(squares + (steps - 1) * np.log(1 - kept**2)) / 2
 
-    path, score = scores[shapes], scores[smoothness]
-    kept = memory(score)
-    for step in range(1, steps):
-        path[step] = kept * path[step - 1] + np.sqrt(1 - kept**2) * path[step]
-    here = density(path, score)
-    for _ in range(STEPS):
-        rise, change = STEP_SD * rng.standard_normal(2) * rng.random(2) ** 0.5
-        if (there := density(path + rise, score + change)) - here > -rng.standard_exponential():
-            path, score, here = path + rise, score + change, there
-    scores[shapes] = innovations(path, memory(score))
+    kept = memory(scores[smoothness])
+    path = np.linalg.solve(
+        np.array([innovations(e, kept) for e in np.eye(steps)]).T, scores[shapes]
+    )
+    tries = STEP_SD * rng.standard_normal((STEPS, 2)) * rng.random((STEPS, 2)) ** 0.5
+    rise, score = metropolis(density, np.array([0, scores[smoothness]]), shifts(tries), rng)
+    scores[shapes] = innovations(path + rise, memory(score))
     return scores
 
 
@@ -119,9 +137,13 @@ def redraw_field(
     smooth = np.where(np.arange(len(point) - count) < cells, point[count:], 0)
     ln_k = field.latent(values_at(scores), smooth)[0]
 
-    def state(scores: np.ndarray) -> tuple[np.ndarray, float]:
-        white, density = field.latent.whitened(values := values_at(scores), ln_k)
-        return white, density + power * field.log_likelihood(values)[0] - scores @ scores / 2
+    fixed = np.isnan(field.latent.whitened(values_at(scores), ln_k)[0])
+
+    def density(scores: np.ndarray) -> float:
+        white, of_field = field.latent.whitened(values := values_at(scores), ln_k)
+        if not np.array_equal(np.isnan(white), fixed):
+            return -np.inf
+        return of_field + power * field.log_likelihood(values)[0] - scores @ scores / 2
 
     middle, slopes = target.scores.values(np.zeros(count))
     ways = np.zeros((2, count))
@@ -129,14 +151,11 @@ def redraw_field(
         ways[0, column] = name == MEAN
         if name in (VARIANCE, LENGTH):
             ways[1, column] = middle[field.space.place(name)] / slopes[column]
-    white, here = state(scores)
-    for way in np.tile(ways[ways.any(axis=1)], (FIELD_STEPS, 1)):
-        proposal = scores + way * rng.standard_normal() * rng.random() ** 2
-        proposed, there = state(proposal)
-        same_cells = np.array_equal(np.isnan(proposed), np.isnan(white))
-        if same_cells and there - here > -rng.standard_exponential():
-            scores, white, here = proposal, proposed, there
-    return np.concatenate([scores, np.where(np.isnan(white), noise, white), point[count + cells :]])
+    tries = np.tile(ways[ways.any(axis=1)], (FIELD_STEPS, 1))
+    tries *= rng.standard_normal((len(tries), 1)) * rng.random((len(tries), 1)) ** 2
+    scores = metropolis(density, scores, shifts(tries), rng)
+    white = field.latent.whitened(values_at(scores), ln_k)[0]
+    return np.concatenate([scores, np.where(fixed, noise, white), point[count + cells :]])
 
 
 def redraw_error(
@@ -155,10 +174,6 @@ def redraw_error(
             power * observed_density(target.observations, values, predicted) - scores @ scores / 2
         )
 
-    here = density(scores)
-    for column in np.tile(np.flatnonzero(sizes), STEPS):
-        proposal = scores.copy()
-        proposal[column] += STEP_SD * rng.standard_normal() * rng.random()
-        if (there := density(proposal)) - here > -rng.standard_exponential():
-            scores, here = proposal, there
-    return np.concatenate([scores, point[target.count :]])
+    tries = np.tile(np.eye(target.count)[sizes], (STEPS, 1))
+    tries *= STEP_SD * rng.standard_normal((len(tries), 1)) * rng.random((len(tries), 1))
+    return np.r_[metropolis(density, scores, shifts(tries), rng), point[target.count :]]

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from plumewise.batch import Batch
+from plumewise.responses.rounds import PROBES
 from plumewise.site.receptor import Watch
 from plumewise.site.samples import Heads
 from plumewise.site.space import SiteSpace
@@ -16,7 +17,6 @@ from plumewise.study.study import Study
 BUILTIN_BATCH_CELLS = 750_000
 MODFLOW_BATCH_CELLS = 30_000
 MOST_BATCH_VALUES = 20_000_000
-PROBES = 8
 BASE = "shared"
 
 

@@ -35,13 +35,15 @@ def most_steps(study: Study) -> float:
         given = 2 * model.flow_periods[:, 1].sum() + model.periods[:, 1].sum()
     else:
         last = max([*study.key_times, *(study.sampling.time if study.sampling else [])], default=0)
-        first = min([study.first_release, *(each.start for each in study.aquifer.periods[1:])])
+        first = min(
+            [study.first_release, *(each.start for each in study.aquifer.hydraulics.periods[1:])]
+        )
         duration = max(last - first, 0)
-        given = 2 * LEAST_TRANSIENT_STEPS * len(study.aquifer.periods)
+        given = 2 * LEAST_TRANSIENT_STEPS * len(study.aquifer.hydraulics.periods)
     time_step = study.engine.time_step
     graded = duration / time_step + changes * RESTART_STEPS if time_step else MOST_STEPS
     # Flow that the study itself makes transient is solved in every step too.
-    solves = 1 if study.aquifer.steady and not (model and model.coupled) else 2
+    solves = 1 + (model.coupled if model else not study.aquifer.flow.steady)
     return solves * (max(graded, changes * RESTART_STEPS) + given + len(study.key_times))
 
 

@@ -33,7 +33,7 @@ def _summary(job: Job) -> pd.DataFrame:
 def _metrics(job: Job) -> pd.DataFrame:
     given = job.given
     return pd.concat(
-        forecast_metrics(scenario, load(path), given.threshold, given.aquifer.cells.areas)
+        forecast_metrics(scenario, load(path), given.threshold, given.aquifer.cells.plan.areas)
         for scenario, path in by_scenario(job.input.parts).items()
     )
 

@@ -124,7 +124,7 @@ def _forecast(findings: Findings, forecast: xr.Dataset) -> list[str]:
     when = f"{'On' if units.time_zero else 'At time'} {units.when(float(last.time))}"
     if not last.peak.max() > 0:
         return [f"{when} no plume is left."]
-    x, y = grid.plan[np.nanargmax(last.concentration_mean.values) % len(grid.plan)]
+    x, y = grid.plan.centres()[np.nanargmax(last.concentration_mean.values) % grid.plan.size]
     sentences = [
         f"{when} the highest "
         f"concentration in any cell is {spread(last.peak, units.concentration)}, around "
@@ -136,7 +136,7 @@ def _forecast(findings: Findings, forecast: xr.Dataset) -> list[str]:
         sentences.append(f"The plume above {limit} then covers {area}.")
         if forecast.attrs["realizations"] > 1:
             likely = last.concentration_exceedance.values.reshape(grid.layers, -1) >= 0.05
-            at_risk = float(likely.any(axis=0) @ grid.areas)
+            at_risk = float(likely.any(axis=0) @ grid.plan.areas)
             sentences.append(
                 f"The chance of passing it is 5% or more on {rounded(at_risk)} {units.length}²."
             )

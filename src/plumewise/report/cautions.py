@@ -118,7 +118,7 @@ def cautions(findings: Findings, scenario: str) -> list[str]:
         and not findings.study.aquifer.model
     ):
         chance = forecast.concentration_exceedance[-1].values.ravel()
-        if (chance[findings.study.aquifer.fixed] >= 0.05).any():
+        if (chance[findings.study.aquifer.hydraulics.fixed] >= 0.05).any():
             found.append("The plume reaches a fixed-head boundary. Areas leave out what passes it.")
     if forecast is not None and 1 < forecast.attrs["realizations"] < LEAST_REALIZATIONS:
         found.append(
@@ -141,18 +141,20 @@ def cautions(findings: Findings, scenario: str) -> list[str]:
 def head_cautions(aquifer: Aquifer, head: np.ndarray) -> list[str]:
     if aquifer.model:
         return []
-    lowest, highest, levels = np.nanmin(head), np.nanmax(head), aquifer.periods[0].levels()
-    if not aquifer.confined and highest > aquifer.top:
+    top, bottom = aquifer.cells.highest, aquifer.cells.lowest
+    lowest, highest = np.nanmin(head), np.nanmax(head)
+    levels = aquifer.hydraulics.periods[0].levels()
+    if not aquifer.cells.confined and highest > top:
         return [
             f"The water table rises to {highest:.5g}, above the aquifer's top "
-            f"({aquifer.top:g}), where it is treated as confined. Check the recharge, K and top."
+            f"({top:g}), where it is treated as confined. Check the recharge, K and top."
         ]
-    if lowest < aquifer.bottom < levels.min():
+    if lowest < bottom < levels.min():
         return [
-            f"The head falls to {lowest:.4g}, below the aquifer's base ({aquifer.bottom:g}). No "
+            f"The head falls to {lowest:.4g}, below the aquifer's base ({bottom:g}). No "
             "such aquifer could give that much water: check the pumping, its unit, and K."
         ]
-    if highest - levels.max() > aquifer.top - aquifer.bottom + np.ptp(levels):
+    if highest - levels.max() > aquifer.cells.thickness + np.ptp(levels):
         return [
             f"The head rises to {highest:.4g}, far above every boundary's. Check the recharge, "
             "which is a length per unit of time, any injection, and K."

@@ -65,7 +65,7 @@ def _plumes(forecast: xr.Dataset, aquifer: Aquifer, times: list[str]) -> Iterato
                 x,
                 y,
                 np.pad(
-                    np.nan_to_num(aquifer.on_grid(chances)).max(axis=0).reshape(grid.shape),
+                    np.nan_to_num(aquifer.cells.on_raster(chances)).max(axis=0).reshape(grid.shape),
                     1,
                     "edge",
                 ),
@@ -110,7 +110,9 @@ def _write_features(path: Path, grid: Grid, features: Iterator[Feature] | list[F
 def _write_layers(
     folder: Path, name: str, aquifer: Aquifer, values: np.ndarray, bands: list[str]
 ) -> None:
-    layers = np.stack([aquifer.on_grid(band) for band in values.reshape(len(bands), -1)], axis=1)
+    layers = np.stack(
+        [aquifer.cells.on_raster(band) for band in values.reshape(len(bands), -1)], axis=1
+    )
     for number, layer in enumerate(layers, 1):
         suffix = f"_layer{number}" * bool(aquifer.model)
         _write_raster(folder / f"{name}{suffix}.tif", aquifer.grid, layer, bands)

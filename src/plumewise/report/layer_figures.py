@@ -112,9 +112,11 @@ def _by_layer(study: Study, values: np.ndarray, label: str, style: dict) -> tupl
     for ax, layer in zip(axes, shown):
         drawn = np.isfinite(values[layer]) & cells.active[layer]
         flat = {"edgecolors": "face", "linewidths": 0.2}
-        ax.add_collection(PolyCollection(cells.corners[~cells.active[layer]], color="0.85", lw=0.2))
+        ax.add_collection(
+            PolyCollection(cells.plan.corners[~cells.active[layer]], color="0.85", lw=0.2)
+        )
         shapes = ax.add_collection(
-            PolyCollection(cells.corners[drawn], array=values[layer, drawn], **flat, **style)
+            PolyCollection(cells.plan.corners[drawn], array=values[layer, drawn], **flat, **style)
         )
         plotting.mark_wells(ax, study)
         ax.set_title(f"layer {layer + 1}")
@@ -126,13 +128,13 @@ def _section_line(study: Study, values: np.ndarray) -> np.ndarray:
     """Points along the plume's longer axis, through its peak."""
     cells, aquifer = study.aquifer.cells, study.aquifer
     highest = np.nan_to_num(values).reshape(cells.layers, -1).max(axis=0)
-    apart = cells.plan - cells.plan[highest.argmax()]
-    way = np.linalg.eigh((apart.T * (highest * cells.areas + 1e-300)) @ apart)[1][:, -1]
+    apart = cells.plan.centres() - cells.plan.centres()[highest.argmax()]
+    way = np.linalg.eigh((apart.T * (highest * cells.plan.areas + 1e-300)) @ apart)[1][:, -1]
     reach = np.hypot(*np.ptp(aquifer.grid.bounds(), axis=1))
-    line = cells.plan[highest.argmax()] + np.linspace(-reach, reach, 2 * SECTION_POINTS)[
+    line = cells.plan.centres()[highest.argmax()] + np.linspace(-reach, reach, 2 * SECTION_POINTS)[
         :, None
     ] * way * (1 if way[0] >= 0 else -1)
-    inside = np.flatnonzero(aquifer.holds(*line.T))
+    inside = np.flatnonzero(aquifer.cells.holds(*line.T))
     return line[inside[0] : inside[-1] + 1] if inside.size > 1 else line
 
 
@@ -141,8 +143,8 @@ def _section(
 ) -> Any:
     model = study.aquifer.own
     cells, length = model.cells, study.units.length
-    column = model.under_grid[study.aquifer.grid.cell_at(*line.T)]
-    way, inside = np.hypot(*(line - line[0]).T), study.aquifer.holds(*line.T)
+    column = study.aquifer.cells.column_at(*line.T)
+    way, inside = np.hypot(*(line - line[0]).T), study.aquifer.cells.holds(*line.T)
     figure, (ax,) = plotting.panels(1, 1, 2.8)
     edges, heads = np.c_[way, way + way[1]].ravel(), head.reshape(cells.layers, -1)[:, column]
     for layer, own in enumerate(values.reshape(cells.layers, -1)):

@@ -6,7 +6,7 @@ import numpy as np
 
 from plumewise.parameters.priors import Prior, span
 from plumewise.parameters.space import Block
-from plumewise.site.aquifer import BED
+from plumewise.site.hydraulics import BED
 from plumewise.site.medium import TRANSPORT
 from plumewise.site.releases import KEYS, PLACEMENT
 from plumewise.site.sources import SMOOTHNESS, UNITS
@@ -74,7 +74,7 @@ def _conductivity(study: Study) -> Rows:
     if study.k is not None:
         known = "the model's" if study.aquifer.model else "known"
         uncertain = any(each.key == "k" for each in study.space.parameters.values())
-        known = f"{known}, {_range(study.k[study.aquifer.active_cells])} {unit}"
+        known = f"{known}, {_range(study.k[study.aquifer.cells.active.ravel()])} {unit}"
         yield "K", "uncertain, as below" if uncertain else known
     if not study.field:
         return
@@ -98,12 +98,12 @@ def _conductivity(study: Study) -> Rows:
 
 
 def _flow(study: Study) -> Rows:
-    aquifer, units, first = study.aquifer, study.units, study.aquifer.periods[0]
+    aquifer, units, first = study.aquifer, study.units, study.aquifer.hydraulics.periods[0]
     yield "Engine", str(study.engine.name)
-    flow = ["confined" if aquifer.confined else "unconfined"]
-    if aquifer.fixed.any():
-        heads = _range(first.fixed_head[aquifer.fixed], 5)
-        flow.append(f"{aquifer.fixed.sum():,} fixed heads of {heads} {units.length}")
+    flow = ["confined" if aquifer.cells.confined else "unconfined"]
+    if aquifer.hydraulics.fixed.any():
+        heads = _range(first.fixed_head[aquifer.hydraulics.fixed], 5)
+        flow.append(f"{aquifer.hydraulics.fixed.sum():,} fixed heads of {heads} {units.length}")
     rivers = np.isfinite(first.exchanges[:, BED])
     flow += [
         f"{n:,} {kind} cells"
@@ -114,10 +114,12 @@ def _flow(study: Study) -> Rows:
     for well, rate in zip(study.file.aquifer.pumping, first.pumping):
         verb = "injects" if rate < 0 else "pumps out"
         flow.append(f"{well.name} {verb} {abs(rate):g} {units.spelt(UNITS['water_rate'])}")
-    periods = "" if aquifer.steady else f"{len(aquifer.periods)} periods; in the first, "
-    middles = "; each prior is taken at its middle here" * bool(aquifer.stress_places)
+    periods = (
+        "" if aquifer.flow.steady else f"{len(aquifer.hydraulics.periods)} periods; in the first, "
+    )
+    middles = "; each prior is taken at its middle here" * bool(aquifer.hydraulics.stress_places)
     yield "Flow", periods + ", ".join(flow) + middles
-    if trend := aquifer.trend:
+    if trend := aquifer.hydraulics.trend:
         yield (
             "Trend",
             (
@@ -129,7 +131,7 @@ def _flow(study: Study) -> Rows:
 
 def _own_model(study: Study) -> Rows:
     model = study.aquifer.own
-    cells, (west, south, rotation) = model.cells, model.cells.placing
+    cells, (west, south, rotation) = model.cells, model.cells.plan.placing
     yield (
         "Model",
         (

@@ -95,7 +95,8 @@ def mark_wells(ax: Axes, study: Study) -> None:
     style = {"c": "white", "edgecolors": INK, "linewidths": 0.6, "zorder": 3}
     if study.sampling:
         ax.scatter(*study.sampling.places.T, 10, **style)
-    ax.scatter(*study.aquifer.pump_places.T, 28, marker="v", **style)
+    for well in study.file.aquifer.pumping:
+        ax.scatter(well.x, well.y, 28, marker="v", **style)
     for receptor in study.receptors.values():
         if not np.ptp(receptor.places, axis=0).any():
             ax.scatter(*receptor.places.T, 16, marker="D", **style)

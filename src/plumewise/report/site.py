@@ -12,7 +12,8 @@ from matplotlib.ticker import LogFormatter
 from plumewise.report import plotting
 from plumewise.report.findings import Findings
 from plumewise.report.plotting import BLUE, INK, PALETTE, RED, Picture
-from plumewise.site.aquifer import BED, CELL, Aquifer
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.hydraulics import BED, CELL
 from plumewise.site.releases import PLACEMENT
 from plumewise.study.study import Study
 
@@ -27,16 +28,8 @@ def site_map(
 ) -> Picture:
     figure, (ax,) = plotting.map_panels(study, 1, 1)
     aquifer, units = study.aquifer, study.units
-    if model := aquifer.model:
+    if aquifer.model:
         k, head = (each if each is None else _uppermost(aquifer, each) for each in (k, head))
-        for (kind, cells), colour in zip(model.boundaries.items(), [BLUE, *PALETTE[3:]]):
-            ax.scatter(
-                *model.cells.plan[cells].T,
-                14,
-                colour,
-                marker="v" if kind == "WEL" else "s",
-                label=kind,
-            )
     caption = "The aquifer, its boundaries, its sources and its wells."
     if not study.space.sources:
         caption = "The aquifer and its measurements."
@@ -49,16 +42,7 @@ def site_map(
     if head is not None and np.nanmax(head) > np.nanmin(head):
         ax.clabel(plotting.outline(ax, study, head, 8, colors=BLUE, linewidths=0.7), fontsize=8)
         caption += f" Blue lines are heads in {units.length}."
-    exchanges, centres = aquifer.periods[0].exchanges, aquifer.grid.centres()
-    cells, rivers = exchanges[:, CELL].astype(int), np.isfinite(exchanges[:, BED])
-    boundaries = {
-        "fixed head": aquifer.fixed,
-        "river": cells[rivers],
-        "general head": cells[~rivers],
-    }
-    for (name, which), colour in zip(boundaries.items(), (BLUE, PALETTE[5], PALETTE[3])):
-        if len(centres[which]):
-            ax.scatter(*centres[which].T, 14, colour, marker="s", label=name)
+    _boundaries(ax, aquifer)
     if measured is not None and len(measured):
         ax.scatter(
             *measured[:, :2].T,
@@ -69,9 +53,10 @@ def site_map(
             zorder=2,  # over the well at which it was taken
             label=f"{units.symbol} measurement",
         )
-    if len(aquifer.pump_places):
-        ax.scatter(*aquifer.pump_places.T, 45, BLUE, marker="v", label="pumping well")
-        _name(ax, [well.name for well in study.file.aquifer.pumping], aquifer.pump_places)
+    if pumps := study.file.aquifer.pumping:
+        places = aquifer.hydraulics.pump_places
+        ax.scatter(*places.T, 45, BLUE, marker="v", label="pumping well")
+        _name(ax, [well.name for well in pumps], places)
     if study.sampling:
         ax.scatter(*study.sampling.places.T, 30, "white", edgecolors=INK, label="sampled well")
         _name(ax, list(study.sampling.wells), study.sampling.places)
@@ -92,8 +77,21 @@ def site_pictures(findings: Findings) -> Iterator[Picture]:
     yield site_map(study, k, findings.head(), findings.measurements.places)
 
 
+def _boundaries(ax: Axes, aquifer: Aquifer) -> None:
+    if aquifer.model:
+        kinds, colours = aquifer.model.boundaries, [BLUE, *PALETTE[3:]]
+    else:
+        exchanges = aquifer.hydraulics.periods[0].exchanges
+        cells, rivers = exchanges[:, CELL].astype(int), np.isfinite(exchanges[:, BED])
+        fixed, colours = aquifer.hydraulics.fixed, [BLUE, PALETTE[5], PALETTE[3]]
+        kinds = {"fixed head": fixed, "river": cells[rivers], "general head": cells[~rivers]}
+    for (kind, which), colour in zip(kinds.items(), colours):
+        if len(places := aquifer.cells.plan.centres()[which]):
+            ax.scatter(*places.T, 14, colour, marker="v" if kind == "WEL" else "s", label=kind)
+
+
 def _uppermost(aquifer: Aquifer, values: np.ndarray) -> np.ndarray:
-    layers = aquifer.on_grid(np.where(aquifer.active_cells, values.ravel(), np.nan))
+    layers = aquifer.cells.on_raster(values)
     return layers[np.isfinite(layers).argmax(axis=0), np.arange(aquifer.grid.size)]
 
 

@@ -1,12 +1,15 @@
 """A response table from backward runs of the user's own model."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 
 from plumewise.engines.own.simulator import OwnSimulator
+from plumewise.responses.reach import Reach
 from plumewise.responses.response import predict_all
 from plumewise.responses.table import ResponseTable, table_response
-from plumewise.responses.tabulating import FIRST_LAG_COUNT, longest_lag, reachable, table_lags
+from plumewise.responses.tabulating import FIRST_LAG_COUNT, reachable, table_lags
 from plumewise.site.aquifer import Aquifer
 from plumewise.site.grid import Grid, covering
 from plumewise.site.releases import MASS_RATE, PLACEMENT
@@ -24,12 +27,11 @@ def lattice(aquifer: Aquifer, spans: np.ndarray) -> tuple[Grid, np.ndarray]:
 
     Equal cells are their own lattice. For others it is half as wide as the smallest cell in reach.
     """
-    model = aquifer.own
-    grid, cells = aquifer.grid, model.cells
+    grid, cells = aquifer.grid, aquifer.cells
     if grid.shape != cells.shape[1:]:
-        near = model.under_grid[reachable(grid, spans[:, :2]) & aquifer.active]
+        near = cells.plan.under_raster[reachable(grid, spans[:, :2]) & aquifer.active]
         searched = np.ptp(spans[:, :2], axis=2).prod(axis=1).sum()
-        size = float(np.sqrt(max(cells.areas[near].min() / 4, searched / MOST_NODES)))
+        size = float(np.sqrt(max(cells.plan.areas[near].min() / 4, searched / MOST_NODES)))
         ends = spans[:, :2] + np.array([-size, size])
         corners = np.array([(x, y) for xs, ys in ends for x in xs for y in ys])
         grid = covering(corners, size, size, 0, None)
@@ -43,18 +45,18 @@ def lattice(aquifer: Aquifer, spans: np.ndarray) -> tuple[Grid, np.ndarray]:
 
 
 def backward_response(
-    simulator: OwnSimulator, spans: np.ndarray, sampling: Sampling, visit: int
+    simulator: OwnSimulator, reach: Reach, sampling: Sampling, visit: int
 ) -> np.ndarray:
     """Make one backward run, and give its response as (stored place, node)."""
-    grid, slot = lattice(simulator.aquifer, spans)
+    aquifer = simulator.aquifer
+    grid, slot = lattice(aquifer, reach.spans)
+    lags, _ = table_lags(reach.longest_lag(reach.medium(aquifer), sampling), FIRST_LAG_COUNT)
+    simulator = replace(simulator, aquifer=reach.tabulated(aquifer))
     centres, (well, time) = grid.centres(), sampling.visits(simulator.own.steady)[0][visit]
     shares = sparse.vstack(
         [simulator.footprints(centres[own >= 0], n) for n, own in enumerate(slot)], "csr"
     )
-    cells, (lags, _) = (
-        np.unique(shares.indices),
-        table_lags(longest_lag(spans, sampling), FIRST_LAG_COUNT),
-    )
+    cells = np.unique(shares.indices)
     seen = (
         shares[:, cells] @ simulator.step_response(sampling.points[int(well)], time, cells, lags).T
     )
@@ -62,15 +64,14 @@ def backward_response(
 
 
 def joined_table(
-    aquifer: Aquifer, spans: np.ndarray, sampling: Sampling, responses: list
+    aquifer: Aquifer, reach: Reach, sampling: Sampling, responses: list
 ) -> ResponseTable:
-    (grid, slot), time = lattice(aquifer, spans), sampling.time.astype(float)
-    pace, run = (
-        table_lags(longest_lag(spans, sampling), FIRST_LAG_COUNT)[1],
-        sampling.visits(aquifer.own.steady)[1],
-    )
-    slot = slot.reshape(-1, *grid.shape)
-    return ResponseTable(np.array(responses), slot, grid.frame, pace, run, time, np.zeros(4))
+    grid, slot = lattice(aquifer, reach.spans)
+    medium = reach.medium(aquifer)
+    _, pace = table_lags(reach.longest_lag(medium, sampling), FIRST_LAG_COUNT)
+    _, run = sampling.visits(aquifer.own.steady)
+    slot, time = slot.reshape(-1, *grid.shape), sampling.time.astype(float)
+    return ResponseTable(np.array(responses), slot, grid.frame, pace, run, time, medium)
 
 
 def disagreement(
@@ -84,7 +85,8 @@ def disagreement(
     draws = space.draw(simulator.aquifer, rng, TRIED_SOURCES)
     predicted = predict_all(table_response(table, space), space.at(draws))
     best = predicted.sum(axis=1).argmax()
-    k, releases = simulator.own.k, space.releases(draws[best])
+    simulator, k = simulator.at(simulator.own.k, space.named(draws[best]))
+    releases = space.releases(draws[best])
     forward = simulator.samples(k, releases, sampling)
     if simulator.own.has_sources:
         releases[:, MASS_RATE] = 0

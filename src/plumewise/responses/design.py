@@ -80,7 +80,7 @@ class Runner:
 
     def _units(self, simulator: Any, k: np.ndarray, releases: np.ndarray) -> np.ndarray:
         sampling, aquifer = self.network.sampling, simulator.aquifer
-        steady = aquifer.model.steady if aquifer.model else aquifer.steady
+        steady = aquifer.flow.steady
         units = [np.empty((0, self.network.samples))]
         for source in range(len(self.space.sources) * self.by_source):
             rows = np.flatnonzero(self.space.owners == source)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from plumewise.parameters.priors import Prior, quantiles
-from plumewise.responses.resolution import PROBES, Run
+from plumewise.responses.resolution import Run
+from plumewise.responses.rounds import PROBES
 from plumewise.site.aquifer import Aquifer
 from plumewise.site.conductivity import Measurements, RandomField
 from plumewise.site.space import SiteSpace

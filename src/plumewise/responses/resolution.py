@@ -15,7 +15,6 @@ from plumewise.responses.misses import Misses, knees, misses_of, no_misses
 from plumewise.site.releases import START
 from plumewise.site.samples import Sampling
 
-PROBES = 8
 GOOD_ENOUGH = 0.03  # as a relative sd, before the correction towards finer cells
 # For one run, as estimated. The forecast makes hundreds, on cells that are no coarser.
 MOST_SECONDS = 0.15

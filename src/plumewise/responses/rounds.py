@@ -1,7 +1,8 @@
-"""How the engine runs near a posterior are divided into rounds."""
+"""How the engine runs near a posterior are divided into rounds, and how many come before."""
 
 from typing import NamedTuple
 
+PROBES = 8  # the runs across the priors on which grid error is first measured
 MOST_TRAININGS = 5
 RUNS_AN_INPUT = 15  # A surrogate is retrained only on at least this many.
 TEST_SHARE, LEAST_TESTS, MOST_TESTS = 0.2, 4, 40

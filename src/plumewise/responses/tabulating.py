@@ -14,7 +14,7 @@ from plumewise.progress import Progress
 from plumewise.responses.reach import Reach
 from plumewise.responses.table import ResponseTable
 from plumewise.site.grid import Grid
-from plumewise.site.releases import PLACEMENT, START
+from plumewise.site.releases import PLACEMENT
 from plumewise.site.samples import Sampling
 
 FIRST_LAG_COUNT, LAST_LAG_COUNT = 128, 8192
@@ -25,14 +25,10 @@ STEADY_TOLERANCE = 1e-5  # of a response's peak: what it may still gain past the
 
 def build_table(model: Model, reach: Reach, sampling: Sampling) -> ResponseTable:
     aquifer = model.aquifer
-    uniform_k = model.k[aquifer.active & ~aquifer.fixed][0]
-    medium = np.array([uniform_k, aquifer.porosity, aquifer.retardation, 0.0])
-    if np.isfinite(reach.rescaled).any():
-        medium[-1] = aquifer.decay
-        model = replace(model, mesh=replace(model.mesh, aquifer=replace(aquifer, decay=0.0)))
-    k, porosity, retardation, _ = reach.rescaled / medium.clip(1e-300)[:, None]
-    fastest = np.nanprod([k[1], 1 / porosity[0], 1 / retardation[0]])
-    longest = fastest * longest_lag(reach.spans, sampling)
+    uniform_k = model.k[aquifer.active & ~aquifer.hydraulics.fixed][0]
+    medium = reach.medium(aquifer, uniform_k)
+    model = replace(model, mesh=replace(model.mesh, aquifer=reach.tabulated(aquifer)))
+    longest = reach.longest_lag(medium, sampling)
     slot, shares = source_places(model.mesh, reach.spans)
     count = FIRST_LAG_COUNT
     response = _tabulate(model, sampling, shares, table_lags(longest, count)[0])
@@ -43,10 +39,6 @@ def build_table(model: Model, reach: Reach, sampling: Sampling) -> ResponseTable
         response = _tabulate(model, sampling, shares, table_lags(longest, count)[0])
     pace, time = table_lags(longest, count)[1], sampling.time.astype(float)
     return ResponseTable(response, slot, aquifer.grid.frame, pace, sampling.well, time, medium)
-
-
-def longest_lag(spans: np.ndarray, sampling: Sampling) -> float:
-    return float(sampling.time.max() - spans[:, START, 0].min())
 
 
 def table_lags(longest: float, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -127,6 +119,6 @@ def _tolerance(model: Model, seen: np.ndarray, share: float) -> np.ndarray:
     against the concentration of a unit rate in the water that passes a typical cell.
     """
     aquifer, sizes = model.aquifer, np.abs(seen)
-    fall = np.ptp(aquifer.periods[0].levels()) or aquifer.saturated_thickness()
+    fall = np.ptp(aquifer.hydraulics.periods[0].levels()) or aquifer.saturated_thickness()
     passing = np.median(model.k) * aquifer.saturated_thickness() * fall / max(aquifer.grid.shape)
     return share * np.maximum(sizes.max(axis=0), 1e-2 * sizes.max()) + 1e-7 / passing

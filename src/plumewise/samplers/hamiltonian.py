@@ -13,7 +13,8 @@ import numpy as np
 from plumewise.progress import Progress
 
 FIRST_POWER = 1e-3
-BEST_ACCEPTANCE = 0.8
+BEST_ACCEPTANCE = 0.75
+RETUNING_GAIN = 2  # The step grows by two thirds where every trajectory is accepted.
 LONGEST_STEP, MOST_STEPS = 0.8, 60
 DURATION = (1.5, 3.0)
 # The informed directions turn as the field changes, so their average curvature is too stiff to move
@@ -42,8 +43,10 @@ class Target(Protocol):
 
 
 class Trajectory(NamedTuple):
-    acceptance: float  # its chance
-    diverged: bool = False
+    """What is known of one trajectory, by ArviZ's names."""
+
+    acceptance_rate: float
+    diverging: bool = False
     failed: bool = False  # The model could not be run at a point on its way.
 
 
@@ -108,7 +111,7 @@ def move(
         pushed = force(reached)
         momentum += step / 2 * pushed
         if not energy(reached) - before < DIVERGED:
-            return walker, Trajectory(0.0, diverged=True)
+            return walker, Trajectory(0.0, diverging=True)
     chance = float(np.exp(min(0.0, before - energy(reached))))
     accepted = rng.random() < chance and reached.evaluation.allowed
     return reached if accepted else walker, Trajectory(chance)
@@ -125,9 +128,7 @@ def warm_up(
         progress.update(sweep, sweeps)
         power = FIRST_POWER ** max(0.0, 1 - 2 * sweep / sweeps)
         for walker in walkers:
-            probes = (walker.evaluation.probe(rng) for _ in range(PROBES_A_VISIT))
-            tuning.probes += [target.glides * probe for probe in probes]
-            tuning.visited.append(walker.point)
+            observe(target, walker, tuning, rng)
         if sweep % 4 == 0 and sweep < 0.85 * sweeps:
             tuning.frame = _frame(tuning, power)
         for number, walker in enumerate(walkers):
@@ -135,6 +136,25 @@ def warm_up(
             gain = 0.4 if sweep < 0.75 * sweeps else 0.12
             tuning.step = min(tuning.step * np.exp(gain * (chance - BEST_ACCEPTANCE)), LONGEST_STEP)
     return walkers, tuning
+
+
+def observe(target: Target, walker: Walker, tuning: Tuning, rng: np.random.Generator) -> None:
+    """Note where a chain is, and how the likelihood curves there."""
+    probes = (walker.evaluation.probe(rng) for _ in range(PROBES_A_VISIT))
+    tuning.probes += [target.glides * probe for probe in probes]
+    tuning.visited.append(walker.point)
+    del tuning.probes[: -2 * MOST_PROBES], tuning.visited[: -2 * MOST_PROBES // PROBES_A_VISIT]
+
+
+def retune(tuning: Tuning, acceptance: float) -> None:
+    """Learn again from the latest trajectories, whose mean chance of acceptance is given.
+
+    A short warm-up sees little of a wide posterior, and can leave the step several times too
+    short. Chains that are retuned ever more rarely keep their limit (Chimisov et al. 2018).
+    """
+    tuning.frame = _frame(tuning, 1.0)
+    change = np.exp(RETUNING_GAIN * (acceptance - BEST_ACCEPTANCE))
+    tuning.step = min(tuning.step * change, LONGEST_STEP)
 
 
 def _frame(tuning: Tuning, power: float) -> Frame:

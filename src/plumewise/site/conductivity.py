@@ -15,7 +15,7 @@ PATTERN_SCORES = tuple(f"conductivity.shape_{number}" for number in range(1, 13)
 
 @dataclass(frozen=True)
 class Measurements:
-    places: np.ndarray  # (measurement, 2), or in a layered model as `ModelCells.in_space`
+    places: np.ndarray  # (measurement, 2), or in a layered model as `Cells.in_space`
     ln_k: np.ndarray
     error: float = 0.0  # the sd of each
 

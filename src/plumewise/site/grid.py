@@ -21,15 +21,19 @@ class Grid:
     crs: str | None = None
 
     dims: ClassVar = ("y", "x")
-    layers: ClassVar = 1
 
     @property
     def areas(self) -> np.ndarray:
         return np.full(self.size, self.dx * self.dy)
 
     @property
-    def plan(self) -> np.ndarray:
-        return self.centres()
+    def raster(self) -> "Grid":
+        """As the plan of `Cells`, a grid is its own raster."""
+        return self
+
+    @property
+    def under_raster(self) -> np.ndarray:
+        return np.arange(self.size)
 
     @property
     def shape(self) -> tuple[int, int]:

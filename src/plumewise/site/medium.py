@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 
 from plumewise.parameters.space import ANY_NUMBER, POSITIVE, Block, Effect, Parameter
-from plumewise.site.aquifer import Aquifer, Stresses, StressPlace
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.hydraulics import Hydraulics, Stresses, StressPlace
 
 POROSITY, RETARDATION, DECAY = "aquifer.porosity", "aquifer.retardation", "aquifer.decay"
 BACKGROUND, RECHARGE = "aquifer.background", "aquifer.recharge"
@@ -47,7 +48,7 @@ def with_effects_at(
     """Give the medium's parameters with the effects that they have at this site."""
     effects = {}
     injects = any(each.effect == Effect.FLOW for each in sources.values())
-    if aquifer.has_only_fixed_heads and not injects:
+    if not aquifer.model and aquifer.hydraulics.has_only_fixed_heads and not injects:
         effects[UNIFORM_K] = Effect.RESCALING
     if aquifer.holds_a_source:  # Such a source releases what lies above the background.
         effects[BACKGROUND] = Effect.RELEASE
@@ -57,23 +58,31 @@ def with_effects_at(
 def varied(aquifer: Aquifer, values: Mapping[str, float]) -> Aquifer:
     """Give the aquifer at those of these values that are its own."""
     changes: dict = {key: values[name] for name, (key, _) in TRANSPORT.items() if name in values}
-    turned: dict = {key: values[name] for name, (key, _) in TREND.items() if name in values}
-    places = aquifer.stress_places.items()
-    settings: list = [(place, values[name]) for name, place in places if name in values]
-    if aquifer.trend and turned:
-        trend = changes["trend"] = replace(aquifer.trend, **turned)
-        heads = trend.at(aquifer.grid.centres()[aquifer.trend_cells])
-        settings.append((StressPlace("fixed_head", aquifer.trend_cells), heads))
-    for place, value in settings:
-        periods = changes.get("periods", aquifer.periods)
-        changes["periods"] = tuple(_with_stress(each, place, value) for each in periods)
+    if not aquifer.model and (flow := _varied_flow(aquifer, values)) is not aquifer.flow:
+        changes["flow"] = flow
     return replace(aquifer, **changes) if changes else aquifer
+
+
+def _varied_flow(aquifer: Aquifer, values: Mapping[str, float]) -> Hydraulics:
+    flow = aquifer.hydraulics
+    turned: dict = {key: values[name] for name, (key, _) in TREND.items() if name in values}
+    places = flow.stress_places.items()
+    settings: list = [(place, values[name]) for name, place in places if name in values]
+    if flow.trend and turned:
+        trend = replace(flow.trend, **turned)
+        heads = trend.at(aquifer.grid.centres()[flow.trend_cells])
+        settings.append((StressPlace("fixed_head", flow.trend_cells), heads))
+        flow = replace(flow, trend=trend)
+    for place, value in settings:
+        periods = tuple(_with_stress(each, place, value) for each in flow.periods)
+        flow = replace(flow, periods=periods)
+    return flow
 
 
 def varied_k(aquifer: Aquifer, k: np.ndarray, values: Mapping[str, float]) -> np.ndarray:
     """Give K by cell at those of these values that are the whole aquifer's K, or a zone's."""
     k = np.full_like(k, values[UNIFORM_K]) if UNIFORM_K in values else k.copy()
-    for zone, cells in aquifer.zones.items():
+    for zone, cells in () if aquifer.model else aquifer.hydraulics.zones.items():
         if ZONE_K + zone in values:
             k[cells] = values[ZONE_K + zone]
     return k

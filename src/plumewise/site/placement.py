@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from plumewise.site.modflow.cells import AT_WATER_TABLE
+from plumewise.site.cells import AT_WATER_TABLE
 
 
 @dataclass(frozen=True)

@@ -126,7 +126,9 @@ class SiteSpace(ParameterSpace):
         in_order = (values[:, self.ranked[:, 0]] >= values[:, self.ranked[:, 1]]).all(axis=1)
         for x, y, number in zip(keys[X], keys[Y], keys[PLACEMENT, :, 0].astype(int)):
             in_order &= encloses(aquifer.placements[number].search, x, y)
-        return in_order & (aquifer.holds(keys[X], keys[Y]) & (keys[START] < keys[END])).all(axis=0)
+        return in_order & (aquifer.cells.holds(keys[X], keys[Y]) & (keys[START] < keys[END])).all(
+            axis=0
+        )
 
     def typical(self, aquifer: Aquifer) -> np.ndarray:
         """Give a possible draw near the middle of the priors, with every suspect present."""

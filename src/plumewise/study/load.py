@@ -81,7 +81,6 @@ def build_study(file: StudyFile, path: Path) -> Study:
     sampling, results = _samples(file, measured, aquifer, units)
     sources, aquifer = read_sources(file.sources, aquifer, folder, bool(units.time_zero))
     medium |= transport_parameters(file.aquifer) | stresses
-    medium |= trend_parameters(aquifer.trend, TREND_WIDENING if file.fits_heads else 1)
     space = _space(file, sources | with_effects_at(aquifer, sources, medium), results)
     if file.synthetic:
         aquifer = varied(aquifer, file.synthetic.truth)
@@ -108,7 +107,7 @@ def build_study(file: StudyFile, path: Path) -> Study:
     if aquifer.model:
         last = max([*study.forecast_times, *(sampling.time if sampling else [])])
         model = covering_times(aquifer.model, study.first_release, float(last), units)
-        study = replace(study, aquifer=replace(aquifer, model=model))
+        study = replace(study, aquifer=replace(aquifer, flow=model))
     study.plan  # noqa: B018  Making it refuses what no route can do.
     return study
 
@@ -130,15 +129,16 @@ def _aquifer(
 ) -> tuple[Aquifer, dict[str, Parameter], Heads | None]:
     if file.aquifer.modflow6:
         aquifer = read_own_model(file, folder, units)
-        check_sizes(file, aquifer.cells)
+        check_sizes(file, aquifer.cells.size, aquifer.grid)
         return aquifer, {}, None
     grid, zones = read_cells(file.aquifer, folder, file.crs, measured.places())
-    check_sizes(file, grid)
+    check_sizes(file, grid.size, grid)
     heads, section = None, file.heads
     if measured.heads and section:
         with at("observations", "heads"):
             heads = read_heads(measured.heads, section.error, units, bool(file.aquifer.pumping))
     aquifer, stresses = read_aquifer(file.aquifer, folder, grid, zones, heads)
+    stresses |= trend_parameters(aquifer.hydraulics.trend, TREND_WIDENING if file.fits_heads else 1)
     if file.sources:
         check_every_part_is_held(aquifer)
     if measured.heads and heads and (file.has_field or file.fits_heads):

@@ -205,7 +205,11 @@ def _obstacle_to_table(study: "Study") -> str | None:
     if study.aquifer.holds_a_source:
         return "a source is held at a concentration"
     changes = {Effect.FLOW: "the flow", Effect.DISPERSION: "the dispersion"}
-    changes |= {Effect.RESCALING: "your model's transport"} if model else {}
+    changes |= (
+        {Effect.RESCALING: "transport in your model's changing flow"}
+        if model and not model.steady
+        else {}
+    )
     for effect, changed in changes.items():
         if names := space.priors_with(effect):
             return f"{changed} depends on {', '.join(names)}"

@@ -53,7 +53,7 @@ def step_responses(
 
 
 def prepare(model: Model) -> tuple[Flow, Operator]:
-    flow = solve_flow(model, model.aquifer.periods[0])
+    flow = solve_flow(model, model.aquifer.hydraulics.periods[0])
     return flow, transport_operator(model.aquifer, flow)
 
 

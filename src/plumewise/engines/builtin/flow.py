@@ -15,7 +15,9 @@ from scipy.linalg.lapack import dpbtrf, dpbtrs
 from plumewise.compiled import compiled
 from plumewise.engines.model import Model
 from plumewise.errors import EngineError
-from plumewise.site.aquifer import Aquifer, Stresses
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.cells import flat_layer
+from plumewise.site.hydraulics import Stresses
 
 # A band solve costs the width squared a cell; past this width multigrid is faster.
 WIDEST_BAND = 160
@@ -62,7 +64,9 @@ def solve_flow(model: Model, stresses: Stresses) -> Flow:
 def full_aquifer_flow(model: Model, stresses: Stresses) -> Flow:
     """Steady flow at the typical thickness. It gives speeds closely enough, and cannot run dry."""
     aquifer = model.aquifer
-    full = replace(aquifer, confined=True, top=aquifer.bottom + aquifer.saturated_thickness())
+    bottom = aquifer.cells.lowest
+    top = bottom + aquifer.saturated_thickness()
+    full = replace(aquifer, cells=flat_layer(aquifer.grid, aquifer.active, top, bottom, True))
     return solve_flow(replace(model, mesh=replace(model.mesh, aquifer=full)), stresses)
 
 
@@ -71,23 +75,28 @@ def _with_exchanges(
 ) -> tuple[np.ndarray, Solver, np.ndarray]:
     """The potential, the solver of the last step, and the water that each exchange gives."""
     diagonal, to_east, to_north, right = system
-    (cells, conductance, stage, bed), full = exchanges.T, aquifer.top - aquifer.bottom
+    (cells, conductance, stage, bed), full = (
+        exchanges.T,
+        aquifer.cells.thickness,
+    )
     cells, head = cells.astype(int), stage
-    least = -np.inf if aquifer.confined else 1e-6 * full**2
+    least = -np.inf if aquifer.cells.confined else 1e-6 * full**2
 
     def by_cell(values: np.ndarray) -> np.ndarray:
         return np.bincount(cells, values, right.size).reshape(right.shape)
 
     for _ in range(MOST_NEWTON_STEPS):
-        thickness = full if aquifer.confined else np.minimum(head - aquifer.bottom, full)
+        thickness = (
+            full if aquifer.cells.confined else np.minimum(head - aquifer.cells.lowest, full)
+        )
         slope = conductance * (head >= bed) / thickness
         gained = conductance * (stage - np.maximum(head, bed))
-        if not (slope.any() or aquifer.fixed.any()):
+        if not (slope.any() or aquifer.hydraulics.fixed.any()):
             raise EngineError("the rivers cannot supply the wells: pump less, or add a boundary")
         solve = _solver(diagonal + by_cell(slope), to_east, to_north)
         potential = solve(right + by_cell(gained + slope * (_potential(aquifer, head) - datum)))
         last, head = head, _head(aquifer, np.maximum(potential.flat[cells] + datum, least))[0]
-        exact = aquifer.confined and ((head >= bed) == (last >= bed)).all()
+        exact = aquifer.cells.confined and ((head >= bed) == (last >= bed)).all()
         if exact or np.abs(head - last).max() < HEAD_TOLERANCE * full:
             return potential, solve, conductance * (stage - np.maximum(head, bed))
     raise EngineError("the flow to the rivers and general heads did not converge: pump less")
@@ -98,21 +107,21 @@ def _solver(*matrix: np.ndarray) -> Solver:
 
 
 def _potential(aquifer: Aquifer, head: np.ndarray) -> np.ndarray:
-    full, height = aquifer.top - aquifer.bottom, head - aquifer.bottom
-    if aquifer.confined:
+    full, height = aquifer.cells.thickness, head - aquifer.cells.lowest
+    if aquifer.cells.confined:
         return full * height
     return np.where(height < full, height**2 / 2, full * (height - full / 2))
 
 
 def _head(aquifer: Aquifer, potential: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    full = aquifer.top - aquifer.bottom
-    if aquifer.confined:
-        return aquifer.bottom + potential / full, np.full(potential.shape, full)
+    full = aquifer.cells.thickness
+    if aquifer.cells.confined:
+        return aquifer.cells.lowest + potential / full, np.full(potential.shape, full)
     if np.nanmin(potential) <= 0:
         x, y = aquifer.grid.centres()[np.nanargmin(potential)]
         raise EngineError(f"the aquifer runs dry near ({x:.10g}, {y:.10g}): pump less, or raise K")
     height = np.where(potential < full**2 / 2, np.sqrt(2 * potential), potential / full + full / 2)
-    return aquifer.bottom + height, np.fmin(height, full)
+    return aquifer.cells.lowest + height, np.fmin(height, full)
 
 
 @compiled

@@ -31,7 +31,7 @@ NUDGE = 1e-4  # of a cell, for the derivative by a source's place
 class FlowRun:
     def __init__(self, model: Model, head_places: np.ndarray, flow: Flow | None = None) -> None:
         self.model, self.head_places = model, head_places
-        self.flow = flow or solve_flow(model, model.aquifer.periods[0])
+        self.flow = flow or solve_flow(model, model.aquifer.hydraulics.periods[0])
         self.heads = at_places(model.mesh, np.nan_to_num(self.flow.head.ravel()), head_places)
 
     def pull_back(self, by_head: np.ndarray, by_face: np.ndarray | None = None) -> np.ndarray:
@@ -44,7 +44,7 @@ class FlowRun:
         right[:, 1:] -= east[:, :-1]
         right[1:] -= north[:-1]
         self._by_head = by_head
-        adjoint = flow.solve(right * (aquifer.active & ~aquifer.fixed).reshape(shape))
+        adjoint = flow.solve(right * (aquifer.active & ~aquifer.hydraulics.fixed).reshape(shape))
         k = self.model.k.reshape(shape)
         return _by_ln_k(by_face, flow.east, flow.north, adjoint, k).ravel()
 
@@ -121,7 +121,7 @@ class TransportRun:
 
         `flow` is that model's, where it is known.
         """
-        flow = flow or solve_flow(nudged, nudged.aquifer.periods[0])
+        flow = flow or solve_flow(nudged, nudged.aquifer.hydraulics.periods[0])
         ours, theirs = self.operator, transport_operator(nudged.aquifer, flow)
         cell = self.model.footprint(self.model.releases[self.rates.argmax()]).argmax()
         diluted = self._by_scale * (ours.storage[cell] / theirs.storage[cell] - 1)

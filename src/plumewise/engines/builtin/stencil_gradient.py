@@ -18,7 +18,9 @@ def face_gradients(
     by_flux = by_rates * operator.padded(aquifer.active / operator.storage)
     flows = np.array([operator.padded(each.ravel()) for each in (flow.east, flow.north)])
     # What arrives at a boundary leaves there, with the cell's concentration.
-    outlets = (aquifer.fixed | aquifer.exchanging) & (flow.leaving.ravel() > 0)
+    outlets = (aquifer.hydraulics.fixed | aquifer.hydraulics.exchanging) & (
+        flow.leaving.ravel() > 0
+    )
     by_arrival = -by_flux[SELF] * operator.padded(outlets)
     gradient = np.empty(flows.shape)
     _advect(by_flux, by_arrival, inside, flows[0], 1, EAST, gradient[0])

@@ -119,7 +119,7 @@ class OwnSimulator:
             wet = flow.saturation(step) * (cells.top - cells.bottom).ravel()
             mean += shares[step] * wet[:, None] * flow.by_cell(step, DISCHARGE)[:, :2]
         along, across = (self.weights.sampled(points) @ mean).T
-        return np.column_stack(turned(along, across, cells.placing[2]))
+        return np.column_stack(turned(along, across, cells.plan.placing[2]))
 
     def check_wells_are_wet(self, sampling: Sampling) -> None:
         for well in np.flatnonzero(self.weights.sampled(sampling.points).sum(axis=1) == 0):

@@ -29,7 +29,7 @@ class Survey(NamedTuple):
         wet = (
             cells.volumes * self.saturation * (self.saturation > NEARLY_DRY * self.saturation.max())
         )
-        areas = np.tile(cells.areas, cells.layers)
+        areas = np.tile(cells.plan.areas, cells.layers)
         sides = np.sort([areas**0.5, np.where(wet > 0, wet / areas, areas**0.5)], axis=0)
         # The throughflow over the discharge is the area that the water crosses.
         length = np.clip(wet * self.discharge / self.throughflow.clip(1e-300), *sides)

@@ -7,17 +7,18 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import Delaunay, KDTree, QhullError
 
-from plumewise.site.modflow.cells import LAYER, SCREEN_BOTTOM, SCREEN_TOP, ModelCells
+from plumewise.site.cells import LAYER, SCREEN_BOTTOM, SCREEN_TOP, Cells
+from plumewise.site.modflow.plan import ModelPlan, unturned
 
 
 class Weights:
-    def __init__(self, cells: ModelCells, k: np.ndarray, head: np.ndarray) -> None:
+    def __init__(self, cells: Cells[ModelPlan], k: np.ndarray, head: np.ndarray) -> None:
         self.cells, self.k = cells, k.reshape(cells.top.shape)
         self._fill(head)
         self.triangles = None
-        if len(cells.shape) == 2:
+        if not cells.plan.is_structured:
             with contextlib.suppress(QhullError):  # The cells may lie in one line.
-                self.triangles = Delaunay(cells.plan - cells.plan[0])
+                self.triangles = Delaunay(cells.plan.centres() - cells.plan.centres()[0])
 
     def under(self, head: np.ndarray) -> "Weights":
         """Give the weights under another water table, without triangulating again."""
@@ -42,7 +43,7 @@ class Weights:
         if (stranded := ~(self.wet.any(axis=0)[columns] * shares).any(axis=1)).any():
             wet = np.flatnonzero(self.wet.any(axis=0))
             columns[stranded] = wet[
-                KDTree(self.cells.plan[wet]).query(points[stranded, :2])[1], None
+                KDTree(self.cells.plan.centres()[wet]).query(points[stranded, :2])[1], None
             ]
         depth, wet = self._in_depth(points, columns), self.wet.T[columns]
         below = wet & (np.arange(self.cells.layers) >= points[:, LAYER, None, None])
@@ -72,17 +73,17 @@ class Weights:
     def _in_plan(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The plan cells around each point, and their shares."""
         cells = self.cells
-        if len(cells.shape) == 3:
-            (x, y), (xs, ys) = cells.unturned(points), cells.axes()
+        if cells.plan.is_structured:
+            (x, y), (xs, ys) = unturned(points, cells.plan.placing), cells.plan.axes()
             column, row = np.interp(x, xs, range(len(xs))), np.interp(-y, -ys, range(len(ys)))
             east, south = np.array([0, 1, 0, 1]), np.array([0, 0, 1, 1])
             i, j = column[:, None] // 1 + east, row[:, None] // 1 + south
             shares = (1 - np.abs(i - column[:, None])) * (1 - np.abs(j - row[:, None]))
             return (j.clip(max=len(ys) - 1) * len(xs) + i.clip(max=len(xs) - 1)).astype(int), shares
-        columns = KDTree(cells.plan).query(points[:, :2])[1][:, None].repeat(3, axis=1)
+        columns = KDTree(cells.plan.centres()).query(points[:, :2])[1][:, None].repeat(3, axis=1)
         shares = np.full(columns.shape, 1 / 3)
         if self.triangles is not None:
-            places = points[:, :2] - cells.plan[0]
+            places = points[:, :2] - cells.plan.centres()[0]
             inside = (found := self.triangles.find_simplex(places)) >= 0
             frames = self.triangles.transform[found[inside]]
             two = np.einsum("pij,pj->pi", frames[:, :2], places[inside] - frames[:, 2])
@@ -96,7 +97,7 @@ class Weights:
         shares = np.where(shares > 1e-9, shares, 0)
         shares /= shares.sum(axis=(1, 2), keepdims=True) + 1e-300
         point, corner, layer = np.nonzero(shares)
-        cell = layer * len(self.cells.plan) + columns[point, corner]
+        cell = layer * self.cells.plan.size + columns[point, corner]
         return sparse.csr_array(
             (shares[point, corner, layer], (point, cell)), (len(shares), self.cells.size)
         )

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from plumewise.site.modflow.cells import ModelCells
+from plumewise.site.cells import Cells
+from plumewise.site.modflow.plan import ModelPlan
 from plumewise.site.modflow.solute import Medium
 
 
@@ -16,8 +17,7 @@ class OwnModel:
     flow_name: str
     transport_name: str | None  # None where transport is built from the study
     medium: Medium | None  # of its own transport
-    cells: ModelCells
-    under_grid: np.ndarray  # the plan cell under each cell of the aquifer's grid
+    cells: Cells[ModelPlan]
     k: np.ndarray  # by cell
     length: float  # the model's units, in the study's
     time: float

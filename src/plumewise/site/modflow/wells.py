@@ -55,5 +55,5 @@ def well_points(model: OwnModel, name: str) -> np.ndarray:
         known = ", ".join(sorted(model.wells))
         mend = f"its wells are {known}" if known else "name its wells with BOUNDNAMES"
         raise StudyError(f"the model has no well {name!r} in WEL or MAW: {mend}")
-    layer, column = np.divmod(model.wells[name.upper()], len(model.cells.plan))
-    return np.c_[model.cells.plan[column], layer + 1, np.full((len(layer), 2), np.nan)]
+    layer, column = np.divmod(model.wells[name.upper()], model.cells.plan.size)
+    return np.c_[model.cells.plan.centres()[column], layer + 1, np.full((len(layer), 2), np.nan)]

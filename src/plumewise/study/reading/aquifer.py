@@ -9,7 +9,9 @@ from plumewise.errors import at
 from plumewise.parameters.priors import Prior
 from plumewise.parameters.space import Effect, Parameter
 from plumewise.site.aquifer import Aquifer
+from plumewise.site.cells import flat_layer
 from plumewise.site.grid import Grid
+from plumewise.site.hydraulics import Hydraulics
 from plumewise.site.medium import TRANSPORT, TREND, varied
 from plumewise.site.samples import Heads
 from plumewise.site.trend import Trend, fit_trend
@@ -47,18 +49,18 @@ def read_aquifer(
     if heads and section.has_trend:
         with at("observations", "heads"):
             trend = fit_trend(heads.places, heads.head)
-    aquifer = Aquifer(
-        grid=grid,
-        active=active,
-        top=1.0 if section.top is None else section.top,
-        bottom=section.bottom or 0.0,
-        confined=section.confined,
+    top = 1.0 if section.top is None else section.top
+    hydraulics = Hydraulics(
         pump_places=np.array([(well.x, well.y) for well in section.pumping]).reshape(-1, 2),
-        refine=section.grid.refine if section.grid else None,
         specific_storage=section.storage.specific_storage if section.storage else 0.0,
         specific_yield=(section.storage and section.storage.specific_yield) or 0.0,
         zones=zones if section.zones else {},
         trend=trend,
+    )
+    aquifer = Aquifer(
+        flat_layer(grid, active, top, section.bottom or 0.0, section.confined),
+        hydraulics,
+        refine=section.grid.refine if section.grid else None,
     )
     return with_stresses(varied(aquifer, middles(transport_parameters(section))), section, folder)
 

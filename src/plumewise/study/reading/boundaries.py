@@ -11,7 +11,8 @@ from plumewise import limits
 from plumewise.errors import StudyError, at
 from plumewise.files.rasters import place_in_raster
 from plumewise.parameters.space import ANY_NUMBER, POSITIVE, Effect, Parameter
-from plumewise.site.aquifer import CONDUCTANCE, STAGE, Aquifer, Stresses, StressPlace
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.hydraulics import CONDUCTANCE, STAGE, Stresses, StressPlace
 from plumewise.site.medium import RECHARGE, medium_parameter
 from plumewise.study.reading.courses import Course, check_side_is_covered, read_course
 from plumewise.study.reading.values import middle, read_parameter, read_value
@@ -86,21 +87,21 @@ def with_stresses(
             periods = [
                 replace(p, exchanges=np.vstack([p.exchanges, r])) for p, r in zip(periods, rows)
             ]
-    aquifer = replace(
-        aquifer,
+    hydraulics = replace(
+        aquifer.hydraulics,
         periods=tuple(periods),
         trend_cells=np.flatnonzero(on_trend),
         stress_places=priors.places,
     )
     for index, well in enumerate(section.pumping):
-        if not aquifer.holds(well.x, well.y):
-            message = aquifer.outside(f"well {well.name}", well.x, well.y)
+        if not aquifer.cells.holds(well.x, well.y):
+            message = aquifer.cells.outside(f"well {well.name}", well.x, well.y)
             raise StudyError(message, "aquifer", "pumping", index)
-    return aquifer, priors.parameters
+    return replace(aquifer, flow=hydraulics), priors.parameters
 
 
 def check_every_part_is_held(aquifer: Aquifer) -> None:
-    if not (held := aquifer.fixed | aquifer.exchanging).any():
+    if not (held := aquifer.hydraulics.fixed | aquifer.hydraulics.exchanging).any():
         raise StudyError(
             "the flow model has no fixed head: add one, such as {side: west, head: 10}, or "
             "{side: all, head: trend} with measured levels",
@@ -118,21 +119,21 @@ def check_every_part_is_held(aquifer: Aquifer) -> None:
 def _heads(written: Any, course: Course, aquifer: Aquifer) -> np.ndarray:
     if written != "trend":
         heads = course.levels(written)
-    elif aquifer.trend:
-        heads = aquifer.trend.at(aquifer.grid.centres()[course.cells])
+    elif aquifer.hydraulics.trend:
+        heads = aquifer.hydraulics.trend.at(aquifer.grid.centres()[course.cells])
     else:
         raise StudyError("a trend needs measured water levels: add `observations.heads`")
-    if not aquifer.confined and heads.min(initial=np.inf) <= aquifer.bottom:
+    if not aquifer.cells.confined and heads.min(initial=np.inf) <= aquifer.cells.lowest:
         raise StudyError(
-            f"the head {heads.min():g} is not above the bottom ({aquifer.bottom:g}), "
+            f"the head {heads.min():g} is not above the bottom ({aquifer.cells.lowest:g}), "
             "so the unconfined aquifer would be dry there: correct one"
         )
     return heads
 
 
 def _possible_heads(aquifer: Aquifer, bed: float = -np.inf) -> tuple[float, float]:
-    wet = aquifer.bottom + 1e-3 * (aquifer.top - aquifer.bottom)
-    return max(bed, -np.inf if aquifer.confined else wet), np.inf
+    wet = aquifer.cells.lowest + 1e-3 * aquifer.cells.thickness
+    return max(bed, -np.inf if aquifer.cells.confined else wet), np.inf
 
 
 def _exchanges(
@@ -173,8 +174,8 @@ def _exchanges(
     for each in _by_period(written, len(periods)):
         if ((stage := _heads(each, course, aquifer)) < bed).any():
             raise StudyError("the stage lies below the river's bottom: correct one")
-        if not aquifer.confined:  # MODFLOW refuses a bed below its cell.
-            bed = np.where(np.isinf(bed), bed, np.maximum(bed, aquifer.bottom))
+        if not aquifer.cells.confined:  # MODFLOW refuses a bed below its cell.
+            bed = np.where(np.isinf(bed), bed, np.maximum(bed, aquifer.cells.lowest))
         rows.append(np.c_[course.cells, conductance * course.length, stage, bed])
     return rows
 

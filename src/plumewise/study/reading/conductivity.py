@@ -111,8 +111,8 @@ def _departures(
     table, model = placed.table, aquifer.own
     if transmissive:
         raise StudyError(f"{table.name} holds transmissivities, and a layered model needs K")
-    for row in np.flatnonzero(~aquifer.holds(*placed.places.T)):
-        raise table.fault(row, aquifer.outside("the measurement", *placed.places[row]))
+    for row in np.flatnonzero(~aquifer.cells.holds(*placed.places.T)):
+        raise table.fault(row, aquifer.cells.outside("the measurement", *placed.places[row]))
     cells, which = np.unique(cells_of(table_points(placed, aquifer), aquifer), return_inverse=True)
     if len(cells) > limits.MEASUREMENTS:
         raise StudyError(f"{table.name}: more than the limit of {limits.MEASUREMENTS:,} places")
@@ -177,7 +177,7 @@ def read_known(
                 f"{k[cell]:g}: it must be above 0; cells outside the aquifer belong in zone 0"
             )
     elif isinstance(section, ZonedSection):
-        present = set(aquifer.zones) or {"1"}
+        present = set(aquifer.hydraulics.zones) or {"1"}
         written = {zone_name(zone): zone for zone in section.by_zone if zone != "0"}
         for zone in sorted(present - written.keys()):
             raise StudyError(f"zone {zone} has no K: add it to by_zone")
@@ -185,10 +185,12 @@ def read_known(
             if name not in present:
                 raise StudyError(f"no cell is in zone {zone}: check aquifer.zones, or remove it")
             kind = (
-                replace(CONDUCTIVITY, label=f"K in zone {name}") if aquifer.zones else CONDUCTIVITY
+                replace(CONDUCTIVITY, label=f"K in zone {name}")
+                if aquifer.hydraulics.zones
+                else CONDUCTIVITY
             )
             value = read_parameter(kind, section.by_zone[zone], (*KEY, "by_zone", zone))
-            values[ZONE_K + name if aquifer.zones else UNIFORM_K] = value
+            values[ZONE_K + name if aquifer.hydraulics.zones else UNIFORM_K] = value
     else:
         values[UNIFORM_K] = read_parameter(CONDUCTIVITY, section, KEY)
     k = varied_k(aquifer, k, middles(values))

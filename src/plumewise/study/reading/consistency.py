@@ -3,7 +3,6 @@
 from plumewise import limits
 from plumewise.errors import StudyError
 from plumewise.site.grid import Grid
-from plumewise.site.modflow.cells import ModelCells
 from plumewise.study.capabilities import check_capabilities
 from plumewise.study.schema.study import DrillingSection, StudyFile
 
@@ -37,21 +36,21 @@ def _check_fields_alone(file: StudyFile) -> None:
         raise StudyError(f"add a source: {why}", "sources")
 
 
-def check_sizes(file: StudyFile, grid: Grid | ModelCells) -> None:
+def check_sizes(file: StudyFile, cells: int, grid: Grid) -> None:
     synthetic = file.synthetic
     if (
         file.is_joint
-        and grid.size * ((file.aquifer.grid and file.aquifer.grid.refine) or 1) ** 2
+        and cells * ((file.aquifer.grid and file.aquifer.grid.refine) or 1) ** 2
         > limits.JOINT_CELLS
     ):
         message = f"the limit is {limits.JOINT_CELLS:,} cells in joint inference: use larger ones"
         raise StudyError(message, "aquifer", "grid")
-    if file.forecast and grid.size * len(file.forecast.times) > limits.FORECAST_VALUES:
+    if file.forecast and cells * len(file.forecast.times) > limits.FORECAST_VALUES:
         raise StudyError(
             f"cells x times is past the limit of {limits.FORECAST_VALUES:,}: ask for fewer times",
             *("forecast", "times"),
         )
-    if synthetic and file.has_field and isinstance(grid, Grid):
+    if synthetic and file.has_field:
         columns, rows = synthetic.conductivity_lattice
         if columns > grid.nx or rows > grid.ny or columns * rows > limits.MEASUREMENTS:
             raise StudyError(

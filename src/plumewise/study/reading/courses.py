@@ -35,8 +35,8 @@ def read_course(section: BoundarySection, aquifer: Aquifer, folder: Path) -> Cou
         return _crossed(gis.read_lines(section.line, folder, grid.crs), aquifer)
     if section.points:
         for x, y in section.points:
-            if not aquifer.holds(x, y):
-                raise StudyError(aquifer.outside("the boundary", x, y))
+            if not aquifer.cells.holds(x, y):
+                raise StudyError(aquifer.cells.outside("the boundary", x, y))
         points = np.array(section.points)
         cells = grid.cell_at(*points.T)
         way = np.r_[0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum()]
@@ -66,7 +66,7 @@ def _crossed(lines: list, aquifer: Aquifer) -> Course:
     inside = np.flatnonzero(aquifer.active)
     tree = KDTree(np.c_[inside % grid.nx, inside // grid.nx] + 0.5)
     apart, nearest = tree.query(np.c_[column, row])
-    near = aquifer.holds(*places.T) | (apart < 1.2)
+    near = aquifer.cells.holds(*places.T) | (apart < 1.2)
     # Where a line runs off the grid, the part beyond is no part of this aquifer.
     near &= grid.holds(*places.T) | (grid.holds(*places.T).mean() < 0.5)
     if not near.any():

@@ -5,7 +5,7 @@ import numpy as np
 from plumewise.errors import StudyError
 from plumewise.files.wells import Placed
 from plumewise.site.aquifer import Aquifer
-from plumewise.site.modflow.cells import AT_WATER_TABLE, LAYER, SCREEN_BOTTOM, SCREEN_TOP
+from plumewise.site.cells import AT_WATER_TABLE, LAYER, SCREEN_BOTTOM, SCREEN_TOP
 from plumewise.study.schema.base import DepthKeys
 
 
@@ -38,7 +38,7 @@ def table_points(placed: Placed, aquifer: Aquifer) -> np.ndarray:
 
 def depth_fault(point: np.ndarray, aquifer: Aquifer) -> str | None:
     cells, layer = aquifer.own.cells, point[LAYER]
-    column = aquifer.own.under_grid[aquifer.grid.cell_at(*point[:2])]
+    column = aquifer.cells.column_at(*point[:2])
     if layer % 1 or not 0 <= layer <= cells.layers:
         return f"there is no layer {layer:g}: the model's are 1 to {cells.layers}"
     if layer and not cells.active[int(layer) - 1, column]:
@@ -60,9 +60,9 @@ def depth_fault(point: np.ndarray, aquifer: Aquifer) -> str | None:
 def cells_of(points: np.ndarray, aquifer: Aquifer) -> np.ndarray:
     """The model's cell at each point's layer, or at the middle of its screen."""
     cells = aquifer.own.cells
-    column = aquifer.own.under_grid[aquifer.grid.cell_at(*points[:, :2].T)]
+    column = aquifer.cells.column_at(*points[:, :2].T)
     above = (cells.bottom[:-1, column] > points[:, SCREEN_TOP:].mean(axis=1)).sum(axis=0)
     return (
-        np.where(points[:, LAYER] > 0, points[:, LAYER] - 1, above).astype(int) * len(cells.plan)
+        np.where(points[:, LAYER] > 0, points[:, LAYER] - 1, above).astype(int) * cells.plan.size
         + column
     )

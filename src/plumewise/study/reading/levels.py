@@ -84,12 +84,12 @@ def read_heads(placed: Placed, error: float | None, units: Units, pumped: bool) 
 
 
 def check_heads(placed: Placed, heads: Heads, aquifer: Aquifer) -> None:
-    table, first = placed.table, aquifer.periods[0]
-    for row in np.flatnonzero(~aquifer.holds(*placed.places.T)):
-        raise table.fault(row, aquifer.outside("the head", *placed.places[row]))
+    table, first = placed.table, aquifer.hydraulics.periods[0]
+    for row in np.flatnonzero(~aquifer.cells.holds(*placed.places.T)):
+        raise table.fault(row, aquifer.cells.outside("the head", *placed.places[row]))
     # Without pumping or recharge, no field can put a head far beyond the boundaries'.
     held = first.levels()
-    unbounded = first.recharge or first.pumping.size or aquifer.stress_places
+    unbounded = first.recharge or first.pumping.size or aquifer.hydraulics.stress_places
     reach = np.inf if unbounded else 6 * heads.error + np.ptp(held)
     for well in np.flatnonzero(
         (heads.head < held.min() - reach) | (heads.head > held.max() + reach)

@@ -7,10 +7,11 @@ import shapely
 
 from plumewise import limits
 from plumewise.errors import StudyError
+from plumewise.site.cells import Cells
 from plumewise.site.grid import Grid, covering, turned
 from plumewise.site.modflow.arrays import Shape, grid_data
-from plumewise.site.modflow.cells import ModelCells
 from plumewise.site.modflow.files import Package
+from plumewise.site.modflow.plan import ModelPlan, polygon_areas, unturned
 from plumewise.site.modflow.syntax import number
 
 MOST_RASTER_CELLS = 250_000
@@ -25,7 +26,9 @@ def read_shape(grid: Package) -> Shape:
     return shape
 
 
-def read_model_cells(grid: Package, convertible: np.ndarray, length: float) -> ModelCells:
+def read_model_cells(
+    grid: Package, convertible: np.ndarray, length: float, crs: str | None
+) -> Cells[ModelPlan]:
     """Read DIS or DISV. `length` is the model's unit, in the study's."""
     shape = read_shape(grid)
     arrays, by_layer = grid_data(grid, shape), (shape[0], -1)
@@ -34,24 +37,23 @@ def read_model_cells(grid: Package, convertible: np.ndarray, length: float) -> M
             number(grid.option(name, "0")) for name in ("XORIGIN", "YORIGIN", "ANGROT")
         )
         if grid.kind == "DIS6":
-            unturned = _rectangles(arrays["DELR"], arrays["DELC"])
+            outlines = _rectangles(arrays["DELR"], arrays["DELC"])
         else:
-            unturned = _polygons(grid, shape[1])
+            outlines = _polygons(grid, shape[1])
         origin = np.array([west, south])
-        corners, plan = (
+        corners, middles = (
             length * (np.stack(turned(each[..., 0], each[..., 1], rotation), -1) + origin)
-            for each in unturned
+            for each in outlines
         )
         surfaces = length * np.vstack([arrays["TOP"], arrays["BOTM"].reshape(by_layer)])
-    return ModelCells(
-        corners=corners,
-        plan=plan,
+    placing = length * west, length * south, rotation
+    raster = _raster(corners, shape[1:], placing, crs)
+    return Cells(
+        plan=ModelPlan(corners, middles, shape[1:], placing, *raster),
         top=surfaces[:-1],
         bottom=surfaces[1:],
         active=arrays.get("IDOMAIN", np.ones(math.prod(shape))).reshape(by_layer) > 0,
         convertible=convertible.reshape(by_layer),
-        shape=shape,
-        placing=(length * west, length * south, rotation),
     )
 
 
@@ -75,27 +77,20 @@ def _polygons(grid: Package, count: int) -> tuple[np.ndarray, np.ndarray]:
     return corners, np.array([(number(row[1]), number(row[2])) for row in rows]).reshape(count, 2)
 
 
-def under_a_grid(cells: ModelCells, crs: str | None) -> tuple[Grid, np.ndarray]:
-    """A raster, and the plan cell under each of its own or -1. Equal cells are their own raster."""
-    corners, areas = cells.corners.reshape(-1, 2), cells.areas
-    x, y = (each.reshape(len(areas), -1) for each in cells.unturned(corners))
+def _raster(
+    corners: np.ndarray, shape: Shape, placing: tuple[float, float, float], crs: str | None
+) -> tuple[Grid, np.ndarray]:
+    """Give a raster, and the plan cell under each of its own or -1. Equal cells are their own."""
+    (west, south, rotation), points = placing, corners.reshape(-1, 2)
+    x, y = (each.reshape(len(corners), -1) for each in unturned(points, placing))
     dx, dy = np.ptp(x, axis=1), np.ptp(y, axis=1)
-    if len(cells.shape) == 3 and np.ptp(dx) + np.ptp(dy) < 1e-6 * dx[0]:
-        west, south, rotation = cells.placing
-        grid = Grid(
-            west,
-            south,
-            cells.shape[2],
-            cells.shape[1],
-            float(dx.mean()),
-            float(dy.mean()),
-            rotation,
-            crs,
-        )
+    if len(shape) == 2 and np.ptp(dx) + np.ptp(dy) < 1e-6 * dx[0]:
+        rows, columns = shape
+        grid = Grid(west, south, columns, rows, float(dx.mean()), float(dy.mean()), rotation, crs)
         return grid, np.arange(grid.size).reshape(grid.shape)[::-1].ravel()
-    size = float(np.sqrt(max(areas.min() / 4, np.ptp(x) * np.ptp(y) / MOST_RASTER_CELLS)))
-    grid = covering(corners, size, size, cells.placing[2], crs)
-    tree, under = shapely.STRtree(shapely.polygons(cells.corners)), np.full(grid.size, -1)
+    area = max(polygon_areas(corners).min() / 4, np.ptp(x) * np.ptp(y) / MOST_RASTER_CELLS)
+    grid = covering(points, float(area**0.5), float(area**0.5), rotation, crs)
+    tree, under = shapely.STRtree(shapely.polygons(corners)), np.full(grid.size, -1)
     raster, plan = tree.query(shapely.points(grid.centres()), "intersects")
     under[raster] = plan
     return grid, under

@@ -8,18 +8,19 @@ import numpy as np
 from plumewise.errors import ModelInputError, StudyError, at
 from plumewise.files import dates
 from plumewise.files.conversion import factor
-from plumewise.site.aquifer import Aquifer, Stresses
+from plumewise.site.aquifer import Aquifer
+from plumewise.site.cells import Cells
 from plumewise.site.medium import varied
 from plumewise.site.modflow import files, packages, solute, stresses
 from plumewise.site.modflow.arrays import Shape, grid_data
-from plumewise.site.modflow.cells import ModelCells
 from plumewise.site.modflow.model import OwnModel
+from plumewise.site.modflow.plan import ModelPlan
 from plumewise.site.modflow.syntax import InputFile, number_or_word
 from plumewise.site.modflow.timing import read_periods
 from plumewise.site.modflow.wells import named_wells
 from plumewise.site.units import Units
 from plumewise.study.reading.aquifer import transport_parameters
-from plumewise.study.reading.model_grid import read_model_cells, read_shape, under_a_grid
+from plumewise.study.reading.model_grid import read_model_cells, read_shape
 from plumewise.study.reading.values import middles
 from plumewise.study.schema.study import StudyFile
 
@@ -29,7 +30,6 @@ TRANSPORT_KEYS = {"porosity", "dispersivity", "retardation", "decay"}
 
 
 def read_own_model(file: StudyFile, folder: Path, units: Units) -> Aquifer:
-    """The aquifer's grid is a raster of the model's plan, on which sources are searched for."""
     folder = folder / str(file.aquifer.modflow6)
     with at("aquifer", "modflow6"):
         try:
@@ -37,18 +37,7 @@ def read_own_model(file: StudyFile, folder: Path, units: Units) -> Aquifer:
         except ModelInputError as error:
             error.folder = folder
             raise
-    grid, under = under_a_grid(model.cells, file.crs)
-    aquifer = Aquifer(
-        grid=grid,
-        active=(under >= 0) & model.cells.active[:, under].any(axis=0),
-        top=float(model.cells.top.max()),
-        bottom=float(model.cells.bottom.min()),
-        confined=True,
-        pump_places=np.empty((0, 2)),
-        periods=(Stresses(np.full(grid.size, np.nan), np.empty(0), 0.0),),
-        refine=1,
-        model=replace(model, under_grid=under),
-    )
+    aquifer = Aquifer(model.cells, model, refine=1)
     return varied(aquifer, middles(transport_parameters(file.aquifer)))
 
 
@@ -61,7 +50,7 @@ def _read(file: StudyFile, folder: Path, units: Units) -> OwnModel:
     length, time, assumptions = _units(file, flow, units, notes)
     shape = read_shape(grid := flow.only(*packages.GRIDS))
     k, convertible = _conductivity(flow, shape, perturbed=bool(file.aquifer.conductivity))
-    cells = read_model_cells(grid, convertible, length)
+    cells = read_model_cells(grid, convertible, length, file.crs)
 
     has_sources = bool(transport and solute.has_own_solute(flow, transport, shape))
     if has_sources:
@@ -94,7 +83,6 @@ def _read(file: StudyFile, folder: Path, units: Units) -> OwnModel:
         transport_name=transport.name if transport else None,
         medium=solute.read_medium(transport, shape, length, time) if transport else None,
         cells=cells,
-        under_grid=np.empty(0, int),
         k=np.where(cells.active.ravel(), k * length / time, 1.0),
         length=length,
         time=time,
@@ -159,7 +147,7 @@ def _stores_water(flow: files.ModelFiles, shape: Shape) -> bool:
     return bool(elsewhere or np.any(_storage(flow, shape)))
 
 
-def _drains(flow: files.ModelFiles, cells: ModelCells, medium: solute.Medium) -> bool:
+def _drains(flow: files.ModelFiles, cells: Cells[ModelPlan], medium: solute.Medium) -> bool:
     """Tell whether a moving water table would fill or empty other pores than transport uses."""
     differs = ~np.isclose(_storage(flow, cells.shape)[1], medium.porosity, rtol=0.01)
     return bool((differs & (cells.convertible & cells.active).ravel()).any())

@@ -8,7 +8,7 @@ import shapely
 from plumewise.errors import StudyError, at
 from plumewise.files import gis
 from plumewise.site.aquifer import Aquifer
-from plumewise.site.modflow.cells import AT_WATER_TABLE
+from plumewise.site.cells import AT_WATER_TABLE
 from plumewise.site.modflow.wells import well_points
 from plumewise.site.receptor import Receptor
 from plumewise.site.space import SiteSpace
@@ -73,9 +73,9 @@ def _points(
     places, crossings = np.array([section.point], float), None
     if section.line:
         places, crossings = _along_line(section, aquifer, space, folder)
-    inside = np.flatnonzero(aquifer.holds(*places.T))
+    inside = np.flatnonzero(aquifer.cells.holds(*places.T))
     if not inside.size:
-        raise StudyError(aquifer.outside(f"receptor {name}", *places[0]))
+        raise StudyError(aquifer.cells.outside(f"receptor {name}", *places[0]))
     points, which = _in_depth(places[inside], written_depth(section, aquifer), aquifer)
     return points, None if crossings is None else crossings[inside[which]]
 
@@ -87,7 +87,7 @@ def _along_line(
     grid = aquifer.grid
     lines = gis.read_lines(section.line, folder, grid.crs)
     places, _, lengths, directions = gis.along(lines, grid, _spacing(lines, aquifer, space))
-    share = lengths[aquifer.holds(*places.T)].sum() / sum(line.length for line in lines)
+    share = lengths[aquifer.cells.holds(*places.T)].sum() / sum(line.length for line in lines)
     if share < LEAST_INSIDE and not section.clip:
         raise StudyError(
             f"{1 - share:.0%} of this line lies outside the aquifer, where no plume is "

@@ -57,9 +57,9 @@ def read_samples(
     concentration, below, above = concentrations(table, units)
     if "" in names:
         raise table.fault(names.index(""), "the well has no name: fill it in")
-    if (outside := ~aquifer.holds(*places.T)).any():
+    if (outside := ~aquifer.cells.holds(*places.T)).any():
         row = outside.argmax()
-        fault = aquifer.outside(f"well {names[row]}", *places[row])
+        fault = aquifer.cells.outside(f"well {names[row]}", *places[row])
         raise table.fault(row, f"{fault}, or {table.how_to_leave_out(outside)}")
     check_one_place_a_well(placed, 0.01 * min(aquifer.grid.dx, aquifer.grid.dy))
     points = table_points(placed, aquifer)
@@ -91,8 +91,10 @@ def _by_level(names: list[str], points: np.ndarray) -> list[str]:
 
 def planned_sampling(section: SyntheticSection, aquifer: Aquifer) -> Sampling:
     for name, (x, y) in section.wells.items():
-        if not aquifer.holds(x, y):
-            raise StudyError(aquifer.outside(f"well {name}", x, y), "synthetic", "wells", name)
+        if not aquifer.cells.holds(x, y):
+            raise StudyError(
+                aquifer.cells.outside(f"well {name}", x, y), "synthetic", "wells", name
+            )
     well = np.repeat(np.arange(len(section.wells)), len(section.times))
     time = np.tile(sorted(section.times), len(section.wells))
     return Sampling(tuple(section.wells), np.array(list(section.wells.values())), well, time)

@@ -62,8 +62,8 @@ def _check_depth(placement: Placement, values: dict, aquifer: Aquifer) -> None:
 
 def _numbers(section: SourceSection, aquifer: Aquifer, index: int, place: dict) -> dict:
     x, y, values = section.x, section.y, {}
-    if isinstance(x, float) and isinstance(y, float) and not aquifer.holds(x, y):
-        raise StudyError(aquifer.outside(f"source {section.name}", x, y))
+    if isinstance(x, float) and isinstance(y, float) and not aquifer.cells.holds(x, y):
+        raise StudyError(aquifer.cells.outside(f"source {section.name}", x, y))
     for key in KEYS[:PLACEMENT]:
         if (written := getattr(section, key)) is None:
             values[key] = place.get(key, np.inf if key == "end" else 0.0)
@@ -86,8 +86,8 @@ def _place(section: SourceSection, aquifer: Aquifer, folder: Path) -> tuple[Plac
     placement = Placement(held=section.held, depth=written_depth(section, aquifer))
     if section.area:
         points = _filled(gis.read_polygon(section.area, folder, grid.crs), aquifer)
-        if (inside := aquifer.holds(*points.T)).mean() < 0.9:
-            raise StudyError(aquifer.outside("part of its area", *points[~inside][0]))
+        if (inside := aquifer.cells.holds(*points.T)).mean() < 0.9:
+            raise StudyError(aquifer.cells.outside("part of its area", *points[~inside][0]))
         points = points[inside]
         anchor = points[np.hypot(*(points - points.mean(axis=0)).T).argmin()]
         return replace(placement, offsets=points - anchor), dict(zip("xy", map(float, anchor)))
