@@ -73,7 +73,12 @@ def test_the_gradient_covers_the_aquifers_priors_and_an_unknown_error(seed):
     }
     changes = {"aquifer.pumping": [{"name": "P", "x": 120, "y": 40}], "aquifer.rivers": [river]}
     changes |= {f"aquifer.{key}": {"uniform": ends} for key, ends in priors.items()}
-    s = study(SMALL, changes, {"sources.0.radius": 10, "sources.0.history": {"steps": 3}})
+    changes |= {"sources.0.radius": 10, "sources.0.history": {"steps": 3}}
+    if seed % 2:
+        fading = {"loguniform": [50, 500]}
+        changes |= {"sources.0.half_life": fading, "sources.0.end": {"uniform": [180, 260]}}
+        changes |= {"sources.0.residual": {"fraction": {"uniform": [0, 1]}, "half_life": fading}}
+    s = study(SMALL, changes)
     trend = Trend(np.array([100, 60]), 0.5, 0.005, 90.0, (0.001, 5.0), 0.1)
     flow = s.aquifer.hydraulics
     aquifer = replace(

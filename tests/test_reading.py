@@ -117,7 +117,7 @@ def test_a_bad_table_names_its_line(text, message, tmp_path):
             {"sources": [SOURCE | {"name": f"s{n}", "probability": 0.1} for n in range(21)]},
             "the limit is 20 suspects",
         ),
-        ({"sources.0.history": {}}, "a history needs an end"),
+        ({"sources.0.residual": {"fraction": 0.1}}, "a residual follows the source"),
         ({"forecast.receptors": {"far": [900, 0]}}, "receptor far at (900, 0) is outside"),
         ({"aquifer.conductivity": FIELD | {"mean": 15}}, "For K = 15, write 2.71"),
         ({"drilling": {}}, "needs samples and a forecast"),

@@ -14,11 +14,6 @@ class Unbalanced(EngineError):
     """A run that ended normally, and lost or made mass."""
 
 
-def released_by(spans: np.ndarray, rates: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """Add up the mass by each time, of releases given by their start and end, and their rate."""
-    return (times[:, None].clip(*spans.T) - spans[:, 0]) @ rates
-
-
 @dataclass(frozen=True)
 class Budget:
     """What a program says of its run: masses since the start, at each time that it saved."""

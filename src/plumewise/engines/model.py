@@ -9,7 +9,16 @@ from plumewise.engines.mesh import Mesh
 from plumewise.site.aquifer import Aquifer
 from plumewise.site.hydraulics import Stresses
 from plumewise.site.placement import Placement
-from plumewise.site.releases import CONCENTRATION, END, PLACEMENT, START, WATER_RATE, mass_rates
+from plumewise.site.releases import (
+    CONCENTRATION,
+    END,
+    PLACEMENT,
+    START,
+    WATER_RATE,
+    fadings,
+    mass_rates,
+    strengths_at,
+)
 
 
 @dataclass(frozen=True)
@@ -36,17 +45,18 @@ class Model:
 
     def load(self, time: float) -> np.ndarray:
         """Mass entering each cell per time, just after `time`."""
-        return self.spread(mass_rates(self.releases) * self._running(time))
+        return self.spread(mass_rates(self.releases) * strengths_at(self.releases, time))
 
-    def held(self, time: float) -> np.ndarray:
-        """What sources hold each cell at, above the background; NaN where they do not."""
-        held = np.full(self.mesh.parent.size, np.nan)
+    def held_and_fading(self, time: float) -> tuple[np.ndarray, np.ndarray]:
+        """Give what each cell is held at above the background, or NaN, and how fast that fades."""
+        held, fading = np.full((2, self.mesh.parent.size), np.nan)
         for release in self.releases[self._running(time)] if self.aquifer.holds_a_source else ():
             if (placement := self.placement(release)).held:
-                cells = self.mesh.covered(release[:2], placement)
                 excess = max(release[CONCENTRATION] - self.aquifer.background, 0)
-                held[cells] = np.fmax(held[cells], excess)
-        return held
+                excess *= strengths_at(release, time)
+                cells = self.mesh.covered(release[:2], placement) & ~(held > excess)
+                held[cells], fading[cells] = excess, fadings(release)
+        return held, fading
 
     def placement(self, release: np.ndarray) -> Placement:
         return self.aquifer.placements[int(release[PLACEMENT])]

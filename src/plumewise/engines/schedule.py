@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from plumewise.engines.builtin.flow import full_aquifer_flow
-from plumewise.engines.mass_balance import released_by
 from plumewise.engines.model import Model
 from plumewise.engines.steps import LEAST_TRANSIENT_STEPS, Mixing, Periods, graded_periods
 from plumewise.site.hydraulics import Stresses
-from plumewise.site.releases import CONCENTRATION, END, START, mass_rates
+from plumewise.site.releases import CONCENTRATION, END, START, fading_times, released_by
 
 
 @dataclass(frozen=True)
@@ -47,10 +46,10 @@ class Schedule:
 
     def released(self, model: Model, saved: np.ndarray) -> np.ndarray:
         """Give the mass that has been released by the end of each saved period."""
-        spans, rates = model.releases[:, [START, END]], mass_rates(model.releases)
+        masses = released_by(model.releases, self.periods.edges[saved + 1, None]).sum(axis=1)
         # A cell that is held at a concentration takes no load.
         refused = (self.rates * (self.held >= 0)).sum(axis=1) * self.periods.lengths
-        return released_by(spans, rates, self.periods.edges[saved + 1]) - refused.cumsum()[saved]
+        return masses - refused.cumsum()[saved]
 
 
 def plan(model: Model, mapped: np.ndarray, end: float, time_step: float | None) -> Schedule:
@@ -64,17 +63,17 @@ def plan(model: Model, mapped: np.ndarray, end: float, time_step: float | None) 
         fixed = np.r_[first - lead, fixed]  # The first period finds the steady state.
 
     footprints = [model.mesh.footprint(row[:2], model.placement(row)) for row in model.releases]
-    held = [model.held(time) >= 0 for time in changes]
+    held = [model.held_and_fading(time)[0] >= 0 for time in changes]
     cells = np.flatnonzero(np.any(footprints, axis=0) | np.any(held, axis=0))
     mixing = _mixing(model)
     spans = model.releases[:, [START, END]]
     pace = mixing.pace(cells, float(np.ptp(fixed)), np.diff(spans).min(), time_step)
-    periods = graded_periods(np.r_[fixed, mapped.clip(fixed[0])], np.r_[first, changes], pace)
+    edges = np.r_[fixed, mapped, fading_times(model.releases)].clip(fixed[0], fixed[-1])
+    periods = graded_periods(edges, np.r_[first, changes], pace)
     flow = np.searchsorted(starts, periods.middles) - 1
     steps = np.where(flow > 0, periods.steps.clip(LEAST_TRANSIENT_STEPS), periods.steps)
 
-    running = periods.running(spans)
-    rates = (running * mass_rates(model.releases)) @ np.array(footprints)[:, cells]
+    rates = periods.mean_rates(model.releases) @ np.array(footprints)[:, cells]
     levels = [row[CONCENTRATION] for row in model.releases if model.placement(row).held]
     peaks = [mixing.peak(cells, rates, periods.lengths)] * bool(rates.any())
     return Schedule(
@@ -83,7 +82,7 @@ def plan(model: Model, mapped: np.ndarray, end: float, time_step: float | None) 
         steady=flow == 0,
         cells=cells,
         rates=rates,
-        held=np.array([model.held(time)[cells] for time in periods.middles]),
+        held=np.array([model.held_and_fading(time)[0][cells] for time in periods.middles]),
         scale=float(max([0, *peaks, *levels])) or 1.0,
     )
 

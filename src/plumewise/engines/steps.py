@@ -14,6 +14,8 @@ from functools import cached_property
 
 import numpy as np
 
+from plumewise.site.releases import START, released_by, strengths_at
+
 # In dispersivities. The step then adds 5% to the dispersivity, which lowers a peak by 2.5%.
 TRAVEL_PER_STEP = 0.1
 GROWTH = 0.05  # Twenty steps to a peak lower it by about as much again.
@@ -55,9 +57,15 @@ class Periods:
         """Find the period that ends nearest to each time, or -1 at or before the start."""
         return np.searchsorted(self.middles, times) - 1
 
-    def running(self, spans: np.ndarray) -> np.ndarray:
-        """Give the share of each period that each start and end covers, as (period, span)."""
-        return np.diff(self.edges[:, None].clip(*spans.T), axis=0) / self.lengths[:, None]
+    def mean_rates(self, releases: np.ndarray) -> np.ndarray:
+        """Give each release's mass rate, as (period, release)."""
+        begun = releases.reshape(1, *releases.shape).repeat(len(self.steps), axis=0)
+        # Counting from each period's own start keeps a faded rate clear of round-off.
+        begun[..., START] = np.maximum(releases[:, START], self.edges[:-1, None])
+        masses = released_by(begun, self.edges[1:, None]) * strengths_at(
+            releases, begun[..., START]
+        )
+        return masses / self.lengths[:, None]
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,7 @@ def run_batch(
                 more["misfit"] = residuals.misfits(run.draw, values, places, peaks, rng)
                 # The water that passes the source is as uncertain as any other.
                 at_source = max(highest * np.exp(values[WELL_ERROR]), residuals.highest)
-                more["ceiling"] = np.maximum(ceilings(run, own, at_source), peaks)
+                more["ceiling"] = np.maximum(ceilings(run, space, own, at_source), peaks)
         if batch.first + row == 0:
             extras["grid_error"] = simulator.grid_error(run.k, run.releases, times, maps)
         return maps._replace(concentration=maps.concentration + simulator.aquifer.background), more

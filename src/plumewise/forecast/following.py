@@ -68,13 +68,13 @@ class SharedFlow:
 
     def at_points(self, run: Realization, releases: np.ndarray, moments: np.ndarray) -> np.ndarray:
         found = np.zeros((len(moments), len(self._points)))
-        for release, changes, amounts in steps_by_footprint(releases):
+        for release, steps in steps_by_footprint(releases):
             key = release[FOOTPRINT].tobytes()
             curves = self._recent.pop(key, None) or self._curves(self._model.footprint(release))
             self._recent[key] = curves
             if len(self._recent) > 2 * len(releases):
                 del self._recent[next(iter(self._recent))]
-            found += curves.superposed(changes, amounts, moments)
+            found += curves.superposed(steps, moments)
         return found.clip(0)
 
     def _curves(self, footprint: np.ndarray) -> StepCurves:
@@ -96,7 +96,7 @@ class SharedFlow:
         """The cells that any of the sources loads, and (point, lag, cell)."""
         loaded = np.zeros(len(self._model.k), bool)
         for run in self._runs:
-            for release, _, _ in steps_by_footprint(run.releases):
+            for release, _ in steps_by_footprint(run.releases):
                 loaded |= self._model.footprint(release) > 0
         cells = np.flatnonzero(loaded)
         return cells, np.array([*step_responses(self._model, self._points, cells, self._lags)])

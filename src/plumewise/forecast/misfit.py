@@ -15,8 +15,9 @@ from plumewise.forecast.realizations import Realization
 from plumewise.inference.errors.inferred import PART, smooth_correlation
 from plumewise.site.misfit import FLOOR, SAMPLE_ERROR, WELL_ERROR
 from plumewise.site.receptor import Watch
-from plumewise.site.releases import CONCENTRATION, MASS_RATE, steps_by_footprint
+from plumewise.site.releases import CONCENTRATION, MASS_RATE, mass_rates
 from plumewise.site.samples import Sampling
+from plumewise.site.space import SiteSpace
 
 SAME_PLACE = 1e-3  # of the spread of the wells
 # The variance of the mean of D over one e-folding time, as a share of its own: 2 / e.
@@ -67,7 +68,7 @@ def residuals_of(posterior: xr.DataTree | None, sampling: Sampling | None) -> Re
     return Residuals(sampling, posterior["residuals"].residual.values, highest)
 
 
-def ceilings(run: Realization, watch: Watch, at_source: float) -> np.ndarray:
+def ceilings(run: Realization, space: SiteSpace, watch: Watch, at_source: float) -> np.ndarray:
     """Give the most that the sources could put into each receptor, above the background.
 
     `at_source` stands for a source that has a mass rate, whose own concentration is not stated.
@@ -76,7 +77,7 @@ def ceilings(run: Realization, watch: Watch, at_source: float) -> np.ndarray:
     by_mass = at_source * bool(releases[:, MASS_RATE].any())
     found = np.full(len(watch.receptors), max(releases[:, CONCENTRATION].max(), by_mass))
     # A well in steady flow pumps no more than the highest rates, whenever each of them came.
-    most = sum(amounts.cumsum().max() for _, _, amounts in steps_by_footprint(releases))
+    most = sum(mass_rates(releases)[space.owners == n].max() for n in range(len(space.sources)))
     for number, receptor in enumerate(() if aquifer.model else watch.receptors.values()):
         same = (aquifer.hydraulics.pump_places == receptor.places[0]).all(axis=1)
         pumped = aquifer.hydraulics.periods[0].pumping[same].sum() * (receptor.shares is not None)

@@ -19,7 +19,9 @@ DEEPEST = 1e-8  # of the peak: the shape of a curve is kept down to here
 
 def moments_for(releases: np.ndarray, given: np.ndarray) -> np.ndarray:
     """The `given` times, and enough between them for any front or pulse of these releases."""
-    changes = np.concatenate([given[:1], *(times for _, times, _ in steps_by_footprint(releases))])
+    changes = np.concatenate(
+        [given[:1], *(steps.times for _, steps in steps_by_footprint(releases))]
+    )
     edges = np.union1d(changes[changes < given[-1]], given[-1:])
     earliest = EARLIEST * (edges[-1] - edges[0])
     moments, shortest = [given], np.inf

@@ -5,7 +5,7 @@ import pandas as pd
 
 from plumewise.forecast.intervals import QUANTILES, statistics
 from plumewise.inference.posterior import thinned
-from plumewise.site.releases import END, MASS_RATE, START, STEP_COUNT, mass_rates
+from plumewise.site.releases import END, MASS_RATE, START, STEP_COUNT, released_by
 from plumewise.site.space import SiteSpace
 
 MOST_DRAWS = 10_000
@@ -14,8 +14,7 @@ MOST_DRAWS = 10_000
 def released_mass(space: SiteSpace, draws: np.ndarray, time: float) -> pd.DataFrame:
     """Give the mass by `time`. An absent suspect counts as 0, and no source means all together."""
     releases = space.releases(thinned(draws, MOST_DRAWS))
-    durations = (np.minimum(releases[..., END], time) - releases[..., START]).clip(0)
-    masses = mass_rates(releases) * durations
+    masses = released_by(releases, time)
     totals = {
         name: masses[:, space.owners == n].sum(axis=1) for n, name in enumerate(space.sources)
     }
@@ -26,7 +25,7 @@ def released_mass(space: SiteSpace, draws: np.ndarray, time: float) -> pd.DataFr
 
 
 def rate_histories(space: SiteSpace, draws: np.ndarray) -> pd.DataFrame:
-    """Give the rate in each step. Where a history's times are uncertain, its steps' are medians."""
+    """Give the rate as each step begins. Times that are uncertain are given by their medians."""
     releases = space.releases(thinned(draws, MOST_DRAWS)).swapaxes(0, 1)
     rows = [
         (

@@ -11,7 +11,7 @@ from plumewise.inference.observations import observed_density
 from plumewise.parameters.space import Effect
 from plumewise.site.conductivity import FIELD_KEYS
 from plumewise.site.misfit import ERROR_SIZES
-from plumewise.site.releases import END, START, mass_rates
+from plumewise.site.releases import END, START, STEP_COUNT, mass_rates
 from plumewise.site.sources import PRESENT, SMOOTHNESS, shape_key
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ def redraw_history(
     """
     site, scores = target.site, scores.copy()
     names, order = site.of_source(site.sources[source]), list(target.space.priors)
-    first, steps = np.flatnonzero(site.owners == source)[0], np.sum(site.owners == source)
+    first, steps = np.flatnonzero(site.owners == source)[0], site.layout[source, STEP_COUNT]
     shapes = [order.index(names[shape_key(step)]) for step in range(steps)]
     smoothness = order.index(names[SMOOTHNESS])
     release = target.releases(target.site_values(scores))[first]

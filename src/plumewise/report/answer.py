@@ -10,7 +10,7 @@ from plumewise.parameters.space import Block
 from plumewise.report.findings import Findings
 from plumewise.report.numbers import listed, percent, rounded, told, told_date
 from plumewise.report.receptor_answer import receptor_basis, receptor_paragraphs
-from plumewise.site.sources import SMOOTHNESS
+from plumewise.site.sources import FRACTION, RESIDUAL_HALF_LIFE, SMOOTHNESS
 
 SOURCE_PHRASES = {
     "x": "lies at x = {}",
@@ -18,8 +18,12 @@ SOURCE_PHRASES = {
     "start": "began at time {}",
     "end": "ended at time {}",
     "mass_rate": "released {}",
+    "mass": "released {}",
     "water_rate": "injected {} of water",
     "concentration": "had a concentration of {}",
+    "half_life": "faded with a half-life of {}",
+    FRACTION: "went on after its end at a share of {}",
+    RESIDUAL_HALF_LIFE: "then faded with a half-life of {}",
 }
 
 
@@ -57,7 +61,7 @@ def _sources(findings: Findings, scenario: str) -> list[str]:
             sentences.append(f"The chance that {name} released anything is {chance}.")
             subject = "If so, it"
         names = findings.study.space.of_source(name)
-        phrases = {names[key]: phrase for key, phrase in SOURCE_PHRASES.items()}
+        phrases = {names[key]: phrase for key, phrase in SOURCE_PHRASES.items() if key in names}
         if parts := _phrases(findings, scenario, phrases):
             joined = (
                 listed(parts).replace(", lies at y", " and y").replace("and lies at y", "and y")

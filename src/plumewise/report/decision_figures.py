@@ -11,7 +11,7 @@ from plumewise.report.findings import Findings
 from plumewise.report.numbers import percent
 from plumewise.report.plotting import BLUE, INK, RED, Picture
 from plumewise.report.tables import Table, as_table
-from plumewise.site.releases import END, MASS_RATE, START
+from plumewise.site.releases import END, MASS_RATE, START, STEP_COUNT, strengths_at
 from plumewise.site.sources import UNITS
 
 CURVES = 2000
@@ -21,22 +21,23 @@ def history_pictures(findings: Findings) -> Iterator[Picture]:
     study = findings.study
     for scenario, posterior in findings.answered(findings.posteriors).items():
         space, heading = study.scenarios[scenario].space, findings.heading(scenario)
-        numbers = np.flatnonzero(space.layout[:, 0] > 1)
+        numbers = np.flatnonzero(space.layout[:, STEP_COUNT] > 1)
         if not (numbers.size and study.sampling):
             continue
         draws = draws_of(posterior, space.priors)
         releases = space.releases(thinned(draws, CURVES))
         figure, axes = plotting.panels(len(numbers), 1, 3)
         for ax, number in zip(axes, numbers):
-            own = releases[:, space.owners == number].T
-            times = np.linspace(own[START].min(), own[END].max(), 400)[:-1, None, None]
-            rates = (((own[START] <= times) & (times < own[END])) * own[MASS_RATE]).sum(axis=1)
+            own = releases[:, space.owners == number]
+            last = min(own[..., END].max(), max(study.key_times[-1], study.sampling.time.max()))
+            times = np.linspace(own[..., START].min(), last, 400)[:-1]
+            rates = [(strengths_at(own, time) * own[..., MASS_RATE]).sum(axis=1) for time in times]
             low, lower, middle, upper, high = np.quantile(
                 rates, [0.05, 0.25, 0.5, 0.75, 0.95], axis=1
             )
-            ax.fill_between(times.ravel(), low, high, color=BLUE, alpha=0.2, lw=0, label="90%")
-            ax.fill_between(times.ravel(), lower, upper, color=BLUE, alpha=0.4, lw=0, label="50%")
-            ax.plot(times.ravel(), middle, color=INK, lw=1, label="median")
+            ax.fill_between(times, low, high, color=BLUE, alpha=0.2, lw=0, label="90%")
+            ax.fill_between(times, lower, upper, color=BLUE, alpha=0.4, lw=0, label="50%")
+            ax.plot(times, middle, color=INK, lw=1, label="median")
             ax.set(title=space.sources[number], ylim=0)
             plotting.time_axis(ax, study.units)
             ax.set_ylabel(f"rate ({study.units.spelt(UNITS['mass_rate'])})")

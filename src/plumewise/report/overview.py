@@ -8,7 +8,7 @@ from plumewise.parameters.priors import Prior, span
 from plumewise.parameters.space import Block
 from plumewise.site.hydraulics import BED
 from plumewise.site.medium import TRANSPORT
-from plumewise.site.releases import KEYS, PLACEMENT
+from plumewise.site.releases import KEYS
 from plumewise.site.sources import SMOOTHNESS, UNITS
 from plumewise.site.units import MOMENT
 from plumewise.study.plan import TABLE, Route, run_counts
@@ -167,11 +167,12 @@ def _transport(study: Study) -> Rows:
 def _sources(study: Study) -> Rows:
     units = study.units
     for section in study.file.sources:
-        values = {key: study.space.values[f"{section.name}.{key}"] for key in KEYS[:PLACEMENT]}
+        names = study.space.of_source(section.name)
+        values = {key: study.space.values[name] for key, name in names.items() if key in UNITS}
         known = [
             f"{key} {units.when(value)}"
             if key in ("start", "end")
-            else f"{key} {value:.10g} {units.spelt(UNITS[key])}"
+            else f"{key} {value:.10g} {units.spelt(UNITS[key])}".strip()
             for key, value in values.items()
             if isinstance(value, float) and np.isfinite(value) and (value or key in KEYS[:3])
         ]
@@ -179,6 +180,7 @@ def _sources(study: Study) -> Rows:
         known += [f"layer {section.layer}"] if section.layer else []
         known += [f"screen {section.screen}"] if section.screen else []
         known += [f"radius {section.radius:g}"] if section.radius else []
+        known += ["a spill of one day"] * section.is_spill
         known += ["held at its concentration"] * section.held
         known += [f"probability {section.probability:g}"] if section.probability else []
         known += [f"a history of {section.history.steps} steps"] if section.history else []

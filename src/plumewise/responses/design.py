@@ -9,7 +9,7 @@ from plumewise.batch import Batch
 from plumewise.responses.response import Network
 from plumewise.seeds import generator
 from plumewise.site.aquifer import Aquifer
-from plumewise.site.releases import CONCENTRATION, MASS_RATE, START, alone
+from plumewise.site.releases import CONCENTRATION, MASS_RATE, START, STEP_COUNT, alone
 from plumewise.site.space import SiteSpace
 
 
@@ -79,22 +79,25 @@ class Runner:
         return self.simulator.samples(k, releases, self.network.sampling)
 
     def _units(self, simulator: Any, k: np.ndarray, releases: np.ndarray) -> np.ndarray:
-        sampling, aquifer = self.network.sampling, simulator.aquifer
-        steady = aquifer.flow.steady
-        units = [np.empty((0, self.network.samples))]
-        for source in range(len(self.space.sources) * self.by_source):
-            rows = np.flatnonzero(self.space.owners == source)
-            for row in rows[:1] if steady else rows:
-                single = alone(releases, np.arange(len(releases)) == row)
-                single[row, MASS_RATE] = follows_rate(self.space, source)
-                # In steady flow, each step of a history is the first one, delayed.
-                delays = releases[rows, START] - releases[row, START] if steady else np.zeros(1)
-                times = (sampling.time - delays[:, None]).clip(releases[row, START])
-                shifted = replace(
-                    sampling, well=np.tile(sampling.well, len(delays)), time=times.ravel()
-                )
-                single = single[(self.space.owners != source) | (np.arange(len(single)) == row)]
-                reached = times.max() > single[:, START].min()
-                seen = simulator.samples(k, single, shifted) if reached else 0 * times
-                units.append(seen.reshape(times.shape))
-        return np.vstack(units)
+        """A source that follows no rate is run whole, and is given to its first release."""
+        space, sampling = self.space, self.network.sampling
+        units = np.zeros((len(releases) * self.by_source, self.network.samples))
+        for source in range(len(space.sources) * self.by_source):
+            own = space.owners == source
+            rows = np.flatnonzero(own)
+            if not follows_rate(space, source):
+                units[rows[0]] = simulator.samples(k, alone(releases, own), sampling)
+                continue
+            # In steady flow, each step of a history is the first one, delayed.
+            alike = space.layout[source, STEP_COUNT] if simulator.aquifer.flow.steady else 1
+            for group in [rows[:alike], *rows[alike:, None]]:
+                single = releases[group[:1]]
+                single[:, MASS_RATE], start = 1, single[0, START]
+                if sampling.time.max() <= start:
+                    continue
+                times = (sampling.time + start - releases[group, START, None]).clip(start)
+                well = np.tile(sampling.well, len(group))
+                shifted = replace(sampling, well=well, time=times.ravel())
+                with_water = np.vstack([alone(releases, own)[~own], single])
+                units[group] = simulator.samples(k, with_water, shifted).reshape(times.shape)
+        return units

@@ -14,7 +14,7 @@ import numpy as np
 
 from plumewise.compiled import allocation_free, method
 from plumewise.responses.response import expand_releases, remember
-from plumewise.site.releases import MASS_RATE, STEP_COUNT, WIDTH
+from plumewise.site.releases import MASS_RATE, ROW_COUNT, WIDTH
 from plumewise.site.space import SiteSpace
 
 # The columns of `Surrogate.parts`. Each part's entries end where the next one's begin.
@@ -123,7 +123,7 @@ def assemble(parts: list[Part], space: SiteSpace, observations: int) -> Surrogat
         rows[number, OBSERVATION:] = part.observation, -1, 1
         if part.source is not None:
             rows[number, RELEASE] = np.searchsorted(space.owners, part.source)
-            rows[number, RELEASES] = space.layout[part.source, STEP_COUNT]
+            rows[number, RELEASES] = space.layout[part.source, ROW_COUNT]
     layers = [each for part in parts for each in part.layers]
     shapes = np.array([(len(each.bias), ACTIVATIONS.index(each.activation)) for each in layers])
     places = np.concatenate([part.places for part in parts])

@@ -7,6 +7,8 @@ Porosity n, retardation R, decay k, and a uniform K that only fixed heads drive 
 table. With f = K / K0 and the speed s = f n0 R0 / (n R), the table G0 of no decay gives
 
     G(t) = (1 / f) * integral from 0 to s t of exp(-k u / s) dG0(u).
+
+A rate that fades as exp(-a t) has the response E in place of G, where dE/dt = dG/dt - a E.
 """
 
 from typing import NamedTuple
@@ -20,10 +22,13 @@ from plumewise.site.medium import RESCALING
 from plumewise.site.releases import (
     CONCENTRATION,
     END,
+    HALF_LIFE,
+    LN_2,
     MASS_RATE,
     PLACEMENT,
+    RESIDUAL_AT,
+    ROW_COUNT,
     START,
-    STEP_COUNT,
     WATER_RATE,
     WIDTH,
     X,
@@ -50,10 +55,11 @@ class TableResponse(NamedTuple):
     layout: np.ndarray
     rescaling: np.ndarray  # the places of `RESCALING` among the values, or -1
     releases: np.ndarray
-    last: np.ndarray  # (source, 6): what its unit responses were last found for
+    last: np.ndarray  # (release, 7): what its unit responses were last found for
     unit: np.ndarray  # (release, sample)
     survival: np.ndarray  # by node, under the decay that follows them
-    curves: np.ndarray  # (backward run, node): one source's G with decay
+    fading: np.ndarray  # (2, node): the shares of E and of a rise in G that reach the next node
+    curves: np.ndarray  # (backward run, node): one source's G with decay, or its E
     predicted: np.ndarray
 
     @method
@@ -68,20 +74,11 @@ class TableResponse(NamedTuple):
             self.predicted[sample] = 0.0
         end = 0
         for source in range(len(self.layout)):
-            first, end = end, end + self.layout[source, STEP_COUNT]
-            water = releases[first, WATER_RATE] * releases[first, CONCENTRATION]
-            if releases[first, MASS_RATE] + water == 0:
-                continue
-            last = self.last[source]
-            changed = remember(last, 0, releases[first, X]) | remember(last, 1, releases[first, Y])
-            changed |= remember(last, 2, releases[first, START])
-            changed |= remember(last, 3, releases[end - 1, END])
-            if changed | remember(last, 4, speed) | remember(last, 5, decay):
-                _fill_unit_responses(self, first, end, speed, decay)
-            for release in range(first, end):
-                rate = (releases[release, MASS_RATE] + water) / flow
-                for sample in range(len(self.predicted)):
-                    self.predicted[sample] += rate * self.unit[release, sample]
+            first, end = end, end + self.layout[source, ROW_COUNT]
+            residual = end - (self.layout[source, RESIDUAL_AT] >= 0)
+            _add_releases(self, first, residual, flow, speed, decay)
+            if residual < end:
+                _add_releases(self, residual, end, flow, speed, decay)
 
 
 def table_response(table: ResponseTable, space: SiteSpace) -> TableResponse:
@@ -91,39 +88,67 @@ def table_response(table: ResponseTable, space: SiteSpace) -> TableResponse:
         space.layout,
         np.array([space.place(name) for name in RESCALING]),
         np.empty((len(space.owners), WIDTH)),
-        np.full((len(space.sources), 6), np.nan),
+        np.full((len(space.owners), 7), np.nan),
         np.empty((len(space.owners), len(table.time))),
         np.full(nodes + 1, np.nan),
+        np.empty((2, nodes)),
         np.empty((runs, nodes)),
         np.empty(len(table.time)),
     )
 
 
 @allocation_free
+def _add_releases(
+    own: TableResponse, first: int, end: int, flow: float, speed: float, decay: float
+) -> None:
+    """Add releases that share a place and a half-life, and that adjoin in time."""
+    releases, last = own.releases, own.last[first]
+    water = releases[first, WATER_RATE] * releases[first, CONCENTRATION]
+    if releases[first, MASS_RATE] + water == 0:
+        return
+    changed = remember(last, 0, releases[first, X]) | remember(last, 1, releases[first, Y])
+    changed |= remember(last, 2, releases[first, START]) | remember(last, 3, releases[end - 1, END])
+    changed |= remember(last, 4, releases[first, HALF_LIFE])
+    if changed | remember(last, 5, speed) | remember(last, 6, decay):
+        _fill_unit_responses(own, first, end, speed, decay)
+    for release in range(first, end):
+        rate = (releases[release, MASS_RATE] + water) / flow
+        for sample in range(len(own.predicted)):
+            own.predicted[sample] += rate * own.unit[release, sample]
+
+
+@allocation_free
 def _fill_unit_responses(
     own: TableResponse, first: int, end: int, speed: float, decay: float
 ) -> None:
-    """Find the samples for a unit rate in each of one source's releases, which adjoin in time."""
+    """Find the samples for a unit rate in each of these releases."""
     table, releases = own.table, own.releases
     corners = _corners(table, releases[first])
-    if decay:
+    fading = LN_2 / releases[first, HALF_LIFE]
+    on_curves = decay > 0 or fading > 0
+    if on_curves:
         _fill_curves(own, corners, decay)
+    if fading:
+        _fade_curves(own, fading / speed)
     pace, last = table.pace[0] * np.sqrt(speed), table.response.shape[2] - 3.000001
     for edge in range(first, end + 1):
         switch = releases[edge, START] if edge < end else releases[end - 1, END]
+        left = 1.0
+        if edge > first and fading:
+            left = np.exp(-fading * (switch - releases[edge - 1, START]))
         for sample in range(len(table.time)):
             lag, step = table.time[sample] - switch, 0.0
             if lag > 0:
                 place = min(np.sqrt(lag) * pace, last)
                 run, node = np.uint64(table.well[sample]), np.uint64(place)
                 for weight in _cubic_weights(place - node):
-                    held = own.curves[run, node] if decay else _at(table, run, corners, node)
+                    held = own.curves[run, node] if on_curves else _at(table, run, corners, node)
                     step += weight * held
                     node += np.uint64(1)
             if edge < end:
                 own.unit[edge, sample] = step
             if edge > first:
-                own.unit[edge - 1, sample] -= step
+                own.unit[edge - 1, sample] -= left * step
 
 
 @allocation_free
@@ -144,6 +169,22 @@ def _fill_curves(own: TableResponse, corners: Corners, decay: float) -> None:
             decayed += 2 * rate * (13 * (before + here) - earlier - after) / 24
             earlier, before, here = before, here, after
             curve[node] += decayed
+        curve[0] = curve[2]
+
+
+@allocation_free
+def _fade_curves(own: TableResponse, fading: float) -> None:
+    """Turn each G into E, taking G as straight between its nodes."""
+    kept, gained, nodes = own.fading[0], own.fading[1], own.curves.shape[1]
+    for node in range(2, nodes):
+        lost = fading * (2 * node - 3) / own.table.pace[0] ** 2
+        kept[node], gained[node] = np.exp(-lost), -np.expm1(-lost) / lost
+    for run in range(len(own.curves)):
+        curve = own.curves[run]
+        before = curve[1]
+        for node in range(2, nodes):
+            rise, before = curve[node] - before, curve[node]
+            curve[node] = kept[node] * curve[node - 1] + gained[node] * rise
         curve[0] = curve[2]
 
 

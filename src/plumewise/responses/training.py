@@ -76,7 +76,8 @@ def fit_surrogate(
     if space.has_history_or_suspect:
         parts = []
         for number, source in enumerate(space.sources):
-            outputs = runs.units[:, space.owners == number].reshape(len(values), -1)
+            units = runs.units[:, space.owners == number]
+            outputs = units.reshape(len(values), -1) if follows_rate(space, number) else units[:, 0]
             own = part(_inputs_of_source(space, source), outputs, knees(outputs))
             parts.append(own._replace(source=number if follows_rate(space, number) else None))
     else:

@@ -8,7 +8,7 @@ from plumewise.site.space import SiteSpace
 SAMPLE_ERROR, WELL_ERROR, FLOOR = ERROR_SIZES = "error.sample", "error.well", "error.floor"
 # The normal scores of how the whole plume is shifted, delayed and diluted on its way to the wells.
 BEND_SCORES = "error.along", "error.across", "error.delay", "error.dilution"
-RATES = {"mass_rate", "concentration"}  # the keys of a source that a dilution passes for
+RATES = {"mass_rate", "mass", "concentration"}  # the keys of a source that a dilution passes for
 
 
 def misfit_parameters(results: LabResults, space: SiteSpace, bends: bool) -> dict[str, Parameter]:

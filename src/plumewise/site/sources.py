@@ -1,14 +1,17 @@
-"""The parameters of one source: its place, its times, its rate, and any history or presence."""
+"""The parameters of one source: its place, its times, and how its rate runs through them."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from plumewise.parameters.priors import STANDARD_NORMAL, Prior, span
-from plumewise.parameters.space import ANY_NUMBER, NOT_NEGATIVE, Block, Effect, Parameter
+from plumewise.parameters.space import ANY_NUMBER, NOT_NEGATIVE, POSITIVE, Block, Effect, Parameter
 from plumewise.site.grid import Grid
-from plumewise.site.releases import KEYS
+from plumewise.site.releases import KEYS, LATER_STEPS
 from plumewise.site.units import MOMENT
 
-SMOOTHNESS, PRESENT = "smoothness", "present"
+SMOOTHNESS, PRESENT, OPEN_FROM, MASS, DURATION = "smoothness", "present", "open", "mass", "duration"
+FRACTION, RESIDUAL_HALF_LIFE = "residual.fraction", "residual.half_life"
 UNITS = {
     "x": "{length}",
     "y": "{length}",
@@ -17,8 +20,17 @@ UNITS = {
     "mass_rate": "{mass}/{time}",
     "water_rate": "{length}³/{time}",
     "concentration": "{concentration}",
+    "half_life": "{time}",
+    MASS: "{mass}",
+    FRACTION: "",
+    RESIDUAL_HALF_LIFE: "{time}",
     SMOOTHNESS: "{time}",
 }
+
+
+class History(NamedTuple):
+    steps: int
+    open_from: float | None  # Where the source has no end, its equal steps end here.
 
 
 def parameter_name(source: str, key: str) -> str:
@@ -32,7 +44,8 @@ def shape_key(step: int) -> str:
 
 def possible_range(key: str, grid: Grid) -> tuple[float, float]:
     east, north = map(tuple, grid.bounds())
-    return {"x": east, "y": north, "start": ANY_NUMBER, "end": ANY_NUMBER}.get(key, NOT_NEGATIVE)
+    ranges = {"x": east, "y": north, "start": ANY_NUMBER, "end": ANY_NUMBER, FRACTION: (0.0, 1.0)}
+    return POSITIVE if key.endswith("half_life") else ranges.get(key, NOT_NEGATIVE)
 
 
 def source_parameters(
@@ -40,20 +53,31 @@ def source_parameters(
     given: dict[str, float | Prior],
     grid: Grid,
     held: bool,
-    history_steps: int = 0,
+    history: History | None = None,
     probability: float | None = None,
 ) -> dict[str, Parameter]:
-    """Declare a source's parameters. `given` holds a value for each of a release's `KEYS`."""
-    values = {key: given[key] for key in KEYS}
-    if history_steps:
-        window = span(given["end"])[1] - span(given["start"])[0]
-        values[SMOOTHNESS] = Prior(window / history_steps / 2, 10 * window, log=True)
-        values |= dict.fromkeys(map(shape_key, range(history_steps)), STANDARD_NORMAL)
+    """Declare a source's parameters, in the order that `expand` takes.
+
+    `given` holds a value for each of a release's `KEYS`, and those of any spill or residual.
+    """
+    keys = *KEYS, MASS, DURATION, FRACTION, RESIDUAL_HALF_LIFE
+    values = {key: given[key] for key in keys if key in given}
+    if history:
+        until = span(given["end"])[1] if history.open_from is None else history.open_from
+        window = until - span(given["start"])[0]
+        values[SMOOTHNESS] = Prior(window / history.steps / 2, 10 * window, log=True)
+        values |= dict.fromkeys(map(shape_key, range(history.steps)), STANDARD_NORMAL)
+        if history.open_from is not None:
+            values[OPEN_FROM] = history.open_from
+            values |= {f"later_{step + 1}": STANDARD_NORMAL for step in range(LATER_STEPS)}
     if probability:  # The suspect is present where this lies above 0.
         values[PRESENT] = Prior(probability - 1, probability)
-    effects = dict.fromkeys(("x", "y", "start", "end", "placement"), Effect.RELEASE)
+    timing = "x", "y", "start", "end", "half_life", RESIDUAL_HALF_LIFE, "placement"
+    effects = dict.fromkeys(timing, Effect.RELEASE)
     if np.any(span(given["water_rate"])):
         effects |= dict.fromkeys(("x", "y", "water_rate"), Effect.FLOW)
+    if np.any(span(given["concentration"])):  # A surrogate learns such a source whole.
+        effects[FRACTION] = Effect.RELEASE
     if held:  # Only what lies above the background is released.
         effects["concentration"] = Effect.RELEASE
     return {

@@ -15,8 +15,12 @@ from plumewise.site.releases import (
     END,
     FIRST_KEY,
     KEYS,
+    LATER_STEPS,
     PLACEMENT,
     PRESENCE_AT,
+    RESIDUAL_AT,
+    ROW_COUNT,
+    SMOOTHNESS_AT,
     START,
     STEP_COUNT,
     WIDTH,
@@ -24,7 +28,15 @@ from plumewise.site.releases import (
     Y,
     expand,
 )
-from plumewise.site.sources import PRESENT, SMOOTHNESS, parameter_name, shape_key
+from plumewise.site.sources import (
+    FRACTION,
+    MASS,
+    OPEN_FROM,
+    PRESENT,
+    SMOOTHNESS,
+    parameter_name,
+    shape_key,
+)
 
 MOST_ALIKE = 5
 
@@ -48,14 +60,16 @@ class SiteSpace(ParameterSpace):
         for source in self.sources:
             keys = self.of_source(source)
             steps = next(step for step in itertools.count() if shape_key(step) not in keys)
-            wanted = KEYS[0], SMOOTHNESS, shape_key(0), PRESENT
-            rows.append([steps or 1, *(self.place(parameter_name(source, k)) for k in wanted)])
-        return np.array(rows, int).reshape(-1, 5)
+            count = (steps or 1) + LATER_STEPS * (OPEN_FROM in keys) + (FRACTION in keys)
+            wanted = KEYS[0], SMOOTHNESS, shape_key(0), PRESENT, OPEN_FROM, MASS, FRACTION
+            places = [self.place(parameter_name(source, key)) for key in wanted]
+            rows.append([count, steps or 1, *places])
+        return np.array(rows, int).reshape(-1, RESIDUAL_AT + 1)
 
     @property
     def owners(self) -> np.ndarray:
         """The number of each release's source."""
-        return np.repeat(np.arange(len(self.sources)), self.layout[:, STEP_COUNT])
+        return np.repeat(np.arange(len(self.sources)), self.layout[:, ROW_COUNT])
 
     @property
     def suspects(self) -> dict[str, str]:
@@ -106,7 +120,8 @@ class SiteSpace(ParameterSpace):
         """Give the releases of a draw, or of an array of draws, as (..., release, key)."""
         values = self.at(np.atleast_2d(draws))
         releases = np.ascontiguousarray(values[:, self._key_places[self.owners]])
-        for given, made in zip(values, releases) if self.has_history_or_suspect else ():
+        is_plain = (self.layout[:, SMOOTHNESS_AT:] < 0).all()
+        for given, made in () if is_plain else zip(values, releases):
             expand(self.layout, given, made)
         return releases.reshape(*draws.shape[:-1], -1, WIDTH)
 

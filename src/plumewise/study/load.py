@@ -79,7 +79,8 @@ def build_study(file: StudyFile, path: Path) -> Study:
     with at("aquifer", "conductivity"):
         k, medium, field, measurements = _conductivity(file, folder, measured, aquifer, units)
     sampling, results = _samples(file, measured, aquifer, units)
-    sources, aquifer = read_sources(file.sources, aquifer, folder, bool(units.time_zero))
+    last_time = max(sampling.time if sampling else file.forecast.times if file.forecast else [0])
+    sources, aquifer = read_sources(file.sources, aquifer, folder, units, float(last_time))
     medium |= transport_parameters(file.aquifer) | stresses
     space = _space(file, sources | with_effects_at(aquifer, sources, medium), results)
     if file.synthetic:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from plumewise.errors import StudyError
 from plumewise.parameters.space import Block, Effect
 from plumewise.responses.rounds import Rounds, training_rounds
+from plumewise.site.releases import STEP_COUNT
 from plumewise.study import capabilities
 
 if TYPE_CHECKING:
@@ -84,7 +85,7 @@ def run_counts(study: "Study", plan: Plan) -> dict[str, int]:
     """Count the transport runs of the user's own model, by purpose."""
     each, space, model = len(study.scenarios), study.space, study.aquifer.own
     baseline = bool(plan.backward_runs and model.has_sources)
-    alone = len(space.sources if model.steady else space.owners)
+    alone = len(space.owners) - int((space.layout[:, STEP_COUNT] - 1).sum()) * model.steady
     a_point = 1 + alone * bool(plan.surrogate and space.has_history_or_suspect)
     counts = {
         "backward": plan.backward_runs,

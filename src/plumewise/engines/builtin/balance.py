@@ -5,7 +5,7 @@ import numpy as np
 from plumewise.engines.builtin.engine import Builtin, prepare
 from plumewise.engines.builtin.propagator import Propagator
 from plumewise.engines.model import Model
-from plumewise.site.releases import END, START, mass_rates
+from plumewise.site.releases import END, START, mass_rates, released_by, strengths_at
 
 
 def mass_error(model: Model, time: float) -> float:
@@ -17,7 +17,7 @@ def mass_error(model: Model, time: float) -> float:
     flow, operator = prepare(model)
     ages = np.maximum(time - model.releases[:, [START, END]], 0)
     rates = mass_rates(model.releases)
-    released = rates @ (ages[:, 0] - ages[:, 1])
+    released = released_by(model.releases, time).sum()
     if released == 0:
         return 0.0
     stored = Builtin().solve(model, np.array([time])).concentration[0] @ operator.storage
@@ -32,6 +32,6 @@ def mass_error(model: Model, time: float) -> float:
     backward = Propagator(operator.transposed())
     seen = backward.step_response(loss, lags, operator.place[cells]).watched
     losing = seen / operator.storage[cells] @ shares[:, cells].T
-    running = (ages[:, 1] < lags[:, None]) & (lags[:, None] < ages[:, 0])
+    running = strengths_at(model.releases, time - lags[:, None])
     lost = (halves * weights).ravel() @ (losing * running) @ rates
     return float((stored + lost) / released - 1)

@@ -8,18 +8,17 @@ import numpy as np
 
 from plumewise.engines.builtin.flow import Flow, solve_flow
 from plumewise.engines.builtin.propagator import NOWHERE, Propagator
-from plumewise.engines.builtin.stencil import Operator, transport_operator
+from plumewise.engines.builtin.stencil import SELF, Operator, transport_operator
 from plumewise.engines.builtin.step_curves import StepCurves, curve_lags
 from plumewise.engines.model import Model, Solution
-from plumewise.site.releases import END, START, steps_by_footprint
+from plumewise.site.releases import END, START, Steps, steps_by_footprint
 
 
 class Forcing(NamedTuple):
-    """A pattern of loading, which rises by each amount at each time."""
+    """A pattern of loading, whose rate is a sum of steps."""
 
     load: np.ndarray  # by place in the operator's flat array
-    times: np.ndarray
-    amounts: np.ndarray
+    steps: Steps
 
 
 class Builtin:
@@ -70,13 +69,13 @@ def _follow(
         found[within] = state[entries]
         for forcing in forcings:
             if watched is None:
-                maps = _maps(propagator, forcing, np.append(times[within], end))
+                maps = _maps(propagator, model, forcing, np.append(times[within], end))
                 found[within] += maps[:-1]
                 state += maps[-1]
                 continue
             found[within] += _curves(propagator, model, forcing, times[within], watched)
             if end < times[-1]:
-                state += _maps(propagator, forcing, np.array([end]))[0]
+                state += _maps(propagator, model, forcing, np.array([end]))[0]
     return found
 
 
@@ -91,31 +90,44 @@ def _phase(
     model: Model, flow: Flow, operator: Operator, state: np.ndarray, begin: float
 ) -> tuple[Propagator, list[Forcing]]:
     """What moves the state on from `begin`. Held cells are set in `state`."""
-    levels = model.held(begin)
+    levels, fadings = model.held_and_fading(begin)
     held = levels >= 0
     if held.any():
         operator = transport_operator(model.aquifer, flow, held)
+        operator.rates[SELF, operator.place[held]] = -fadings[held]
         state[operator.place[held]] = levels[held]
     propagator = Propagator(operator)
     forcings = [
         Forcing(
             operator.padded(~held * model.footprint(release) / operator.storage),
-            np.maximum(times, begin),
-            amounts,
+            _since(steps, begin),
         )
-        for release, times, amounts in steps_by_footprint(model.releases)
+        for release, steps in steps_by_footprint(model.releases)
     ]
     if state.any():
         # exp(t A) u is u plus the step response to the load A u.
         load = propagator.rate_of_change(state, 0 * state)
-        forcings.append(Forcing(load, np.array([begin]), np.ones(1)))
+        forcings.append(Forcing(load, Steps(np.array([begin]), np.ones(1), np.zeros(1))))
     return propagator, forcings
 
 
-def _maps(propagator: Propagator, forcing: Forcing, times: np.ndarray) -> np.ndarray:
-    lags, which = np.unique((times[:, None] - forcing.times).clip(0), return_inverse=True)
-    mix = np.zeros((len(times), len(lags)))
-    np.add.at(mix, (np.arange(len(times))[:, None], which), forcing.amounts)
+def _since(steps: Steps, begin: float) -> Steps:
+    """Give the steps that make the same rate from `begin` on, and none before."""
+    times = np.maximum(steps.times, begin)
+    return Steps(
+        times, steps.amounts * np.exp(steps.fadings * (steps.times - times)), steps.fadings
+    )
+
+
+def _maps(propagator: Propagator, model: Model, forcing: Forcing, times: np.ndarray) -> np.ndarray:
+    steps = forcing.steps
+    lags, which = np.unique((times[:, None] - steps.times).clip(0), return_inverse=True)
+    if steps.fadings.any() and lags.any():  # A fading rate needs the response at every lag.
+        lags = curve_lags(model.aquifer, propagator.operator, lags[-1])
+        mix = StepCurves(lags, np.eye(len(lags))).superposed(steps, times)
+    else:
+        mix = np.zeros((len(times), len(lags)))
+        np.add.at(mix, (np.arange(len(times))[:, None], which), steps.amounts)
     return propagator.step_response(forcing.load, lags, NOWHERE, mix).mixed
 
 
@@ -123,13 +135,12 @@ def _curves(
     propagator: Propagator, model: Model, forcing: Forcing, times: np.ndarray, watched: np.ndarray
 ) -> np.ndarray:
     """Many times are interpolated, which costs less than giving each its own weights."""
-    lags, which = np.unique((times[:, None] - forcing.times).clip(0), return_inverse=True)
+    load, steps = forcing
+    lags, which = np.unique((times[:, None] - steps.times).clip(0), return_inverse=True)
     if not lags.any():
         return np.zeros((len(times), len(watched)))
     nodes = curve_lags(model.aquifer, propagator.operator, lags[-1])
-    if len(lags) < len(nodes):
-        return (
-            forcing.amounts @ propagator.step_response(forcing.load, lags, watched).watched[which]
-        )
-    curves = StepCurves(nodes, propagator.step_response(forcing.load, nodes, watched).watched)
-    return curves.superposed(forcing.times, forcing.amounts, times)
+    if len(lags) < len(nodes) and not steps.fadings.any():
+        return steps.amounts @ propagator.step_response(load, lags, watched).watched[which]
+    curves = StepCurves(nodes, propagator.step_response(load, nodes, watched).watched)
+    return curves.superposed(steps, times)

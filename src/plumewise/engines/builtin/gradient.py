@@ -5,27 +5,33 @@ That costs about twice the run itself. How the water table's height changes the 
 a moved source changes the flow, are left out; a sampler corrects for both.
 """
 
+import functools
+
 import numpy as np
 
 from plumewise.compiled import compiled
 from plumewise.engines.builtin.engine import prepare
-from plumewise.engines.builtin.expansions import expansions
+from plumewise.engines.builtin.expansions import Expansion, expansions
 from plumewise.engines.builtin.flow import Flow, solve_flow
 from plumewise.engines.builtin.stencil import transport_operator
 from plumewise.engines.builtin.stencil_gradient import face_gradients
+from plumewise.engines.builtin.step_curves import StepCurves, curve_lags
 from plumewise.engines.model import Model, at_places
 from plumewise.site.releases import (
     CONCENTRATION,
     END,
     FOOTPRINT,
+    HALF_LIFE,
     MASS_RATE,
     START,
     WATER_RATE,
+    fadings,
     mass_rates,
 )
 from plumewise.site.samples import Sampling
 
-NUDGE = 1e-4  # of a cell, for the derivative by a source's place
+NUDGE = 1e-4  # of a cell or of a half-life, for the derivative by it
+TIMING = [START, END, HALF_LIFE]
 
 
 class FlowRun:
@@ -71,17 +77,15 @@ class TransportRun:
         footprints = (model.footprint(releases[rows[0]]) for rows in self.groups)
         loads = [operator.padded(each / operator.storage) for each in footprints]
         self.expansions = expansions(operator, loads, max(lags.max(), 1e-9))
-        self.weights, steps = [], []
+        self.weights, units, fades = [], [], fadings(releases).any()
+        nodes = curve_lags(model.aquifer, operator, max(lags.max(), 1e-9)) if fades else lags
         for rows, expansion in zip(self.groups, self.expansions):
-            distinct, which = np.unique(lags[:, rows], return_inverse=True)
-            weights = expansion.weights_and_slopes(distinct) * (distinct[:, None] > 0)
+            weights = _release_weights(expansion, releases[rows], lags[:, rows], nodes)
             seen = (expansion.basis[:, self.watched] * self.shares).sum(axis=2)
-            steps.append((weights @ seen)[:, which[self.visit], sampling.well[:, None, None]])
-            self.weights.append(weights[0, which])  # (time, release, start or end, term)
-        self.steps = np.concatenate(
-            steps, axis=2
-        )  # (value or slope, sample, release, start or end)
-        self.units = self.steps[0, ..., 0] - self.steps[0, ..., 1]  # (sample, release)
+            units.append((weights @ seen)[:, self.visit, :, sampling.well])
+            self.weights.append(weights[0])
+        # (sample, release) for a unit rate, and then its derivatives by `TIMING`
+        self.units, *self.slopes = np.concatenate(units, axis=2).swapaxes(0, 1)
         self.samples = self.units @ self.rates
 
     def pull_back(
@@ -95,8 +99,7 @@ class TransportRun:
         by_visit = np.zeros((self.visit.max() + 1, len(self.watched)))
         np.add.at(by_visit, (self.visit, self.sampling.well), by_sample)
         by_rate, by_release = by_sample @ self.units, np.zeros(releases.shape)
-        slope = np.tensordot(by_sample, self.steps[1], 1)
-        by_release[:, [START, END]] = slope * self.rates[:, None] * (-1, 1)
+        by_release[:, TIMING] = (by_sample @ self.slopes * self.rates).T
         by_release[:, MASS_RATE] = by_rate
         by_release[:, WATER_RATE] = by_rate * releases[:, CONCENTRATION]
         by_release[:, CONCENTRATION] = by_rate * releases[:, WATER_RATE]
@@ -105,7 +108,7 @@ class TransportRun:
         for rows, expansion, weights in zip(self.groups, self.expansions, self.weights):
             if not self.rates[rows].any():
                 continue
-            by_term = (self.rates[rows] @ (weights[:, :, 0] - weights[:, :, 1])).T @ by_visit
+            by_term = (self.rates[rows] @ weights).T @ by_visit
             by_entry = (by_term[:, :, None] * self.shares).reshape(len(by_term), -1)
             by_load = expansion.pull_back(by_entry, self.watched.ravel(), by_rates)
             by_cell, first = by_load[operator.place] / operator.storage, releases[rows[0]]
@@ -127,6 +130,41 @@ class TransportRun:
         diluted = self._by_scale * (ours.storage[cell] / theirs.storage[cell] - 1)
         carried = np.vdot(self._by_rates, theirs.rates - ours.rates)
         return carried + diluted + self.water.change(nudged, flow)
+
+
+def _release_weights(
+    expansion: Expansion, releases: np.ndarray, lags: np.ndarray, nodes: np.ndarray
+) -> np.ndarray:
+    """Give the terms' weights under a unit rate in each release, and their slopes by `TIMING`.
+
+    `lags` is (time, release, start or end). The result is (4, time, release, term).
+    """
+    if not fadings(releases).any():
+        distinct, which = np.unique(lags, return_inverse=True)
+        values, slopes = (expansion.weights_and_slopes(distinct) * (distinct[:, None] > 0))[
+            :, which
+        ]
+        whole = values[:, :, 0] - values[:, :, 1]
+        return np.array([whole, -slopes[:, :, 0], slopes[:, :, 1], 0 * whole])
+    curves = StepCurves(nodes, expansion.weights_and_slopes(nodes)[0] * (nodes[:, None] > 0))
+    faded, found = functools.cache(curves.faded), []
+    for release, own in zip(releases, lags.swapaxes(0, 1)):
+        # A release that has no end has no lag since it, so any duration will do.
+        fading, duration = (
+            float(fadings(release)),
+            np.nan_to_num(release[END] - release[START], posinf=0),
+        )
+        left, longer = np.exp(-fading * duration), fading / (1 + NUDGE)
+        (begun, ended), slopes = (
+            faded(fading)(own.T),
+            faded(fading)(own.T, 1) * (own.T[..., None] > 0),
+        )
+        whole, slower = begun - left * ended, faded(longer)(own.T)
+        change = slower[0] - np.exp(-longer * duration) * slower[1] - whole
+        by_start = -slopes[0] - fading * left * ended
+        by_end = left * (slopes[1] + fading * ended)
+        found.append([whole, by_start, by_end, change / (NUDGE * release[HALF_LIFE])])
+    return np.moveaxis(np.array(found), 0, 2)
 
 
 @compiled

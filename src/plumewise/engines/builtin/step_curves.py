@@ -2,9 +2,11 @@
 
 import numpy as np
 from scipy.interpolate import CubicSpline
+from scipy.special import hyp1f1
 
 from plumewise.engines.builtin.stencil import Operator
 from plumewise.site.aquifer import Aquifer
+from plumewise.site.releases import Steps
 
 LAGS_A_FRONT = 4  # within one sd of the sharpest front; a spline is then good to about 1e-5
 WIDEST_SPACING = 0.04
@@ -32,10 +34,25 @@ class StepCurves:
         """`responses` is (lag, point), for a unit rate that is switched on at lag 0."""
         self._spline = CubicSpline(lags, responses)
 
-    def superposed(self, changes: np.ndarray, amounts: np.ndarray, times: np.ndarray) -> np.ndarray:
-        """Give (time, point) for a rate that rises by each amount at each of `changes`."""
+    def superposed(self, steps: Steps, times: np.ndarray) -> np.ndarray:
+        """Give the concentration as (time, point)."""
         found = np.zeros((len(times), self._spline.c.shape[-1]))
-        for change, amount in zip(changes, amounts):
+        curves = {fading: self.faded(fading) for fading in set(steps.fadings)}
+        for change, amount, fading in zip(*steps):
             later = times > change
-            found[later] += amount * self._spline(times[later] - change)
+            found[later] += amount * curves[fading](times[later] - change)
         return found
+
+    def faded(self, fading: float) -> CubicSpline:
+        """Give the response E to a rate of exp(-fading t), from dE/dt = dG/dt - fading E."""
+        if not fading:
+            return self._spline
+        lags, widths = self._spline.x, np.diff(self._spline.x)
+        # Over a width h, the term u^n of G adds h^n M(1, n + 1, -fading h), in Kummer's function.
+        powers = np.arange(3, 0, -1)[:, None]
+        weights = widths**powers * hyp1f1(1, powers + 1, -fading * widths)
+        gains = np.einsum("pl,plc->lc", weights, self._spline.c[:3])
+        responses = np.zeros((len(lags), gains.shape[1]))
+        for lag, kept in enumerate(np.exp(-fading * widths)):
+            responses[lag + 1] = kept * responses[lag] + gains[lag]
+        return CubicSpline(lags, responses)

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from plumewise.engines.external import TimedOut
-from plumewise.engines.mass_balance import Unbalanced, released_by
+from plumewise.engines.mass_balance import Unbalanced
 from plumewise.engines.modflow import inputs
 from plumewise.engines.modflow.linking import Link
 from plumewise.engines.modflow.results import SavedFlow
@@ -26,14 +26,29 @@ from plumewise.site.aquifer import Aquifer
 from plumewise.site.modflow.model import OwnModel
 from plumewise.site.modflow.solute import Medium
 from plumewise.site.modflow.timing import step_ends
+from plumewise.site.releases import (
+    END,
+    HALF_LIFE,
+    MASS_RATE,
+    START,
+    WIDTH,
+    fading_times,
+    released_by,
+)
 
 LEAST_OWN_STEPS = 20  # With fewer, a model's own steps say nothing of when a plume arrives.
 
 
 class Loads(NamedTuple):
     shares: sparse.csr_array  # (release, cell)
-    spans: np.ndarray  # (release, start and end)
-    rates: np.ndarray
+    releases: np.ndarray
+
+    @property
+    def spans(self) -> np.ndarray:
+        return self.releases[:, [START, END]]
+
+    def released(self, times: np.ndarray) -> np.ndarray:
+        return released_by(self.releases, times[:, None]).sum(axis=1)
 
     @property
     def cells(self) -> np.ndarray:
@@ -41,7 +56,7 @@ class Loads(NamedTuple):
 
     def by_period(self, periods: Periods) -> np.ndarray:
         """Give the mean rate by period and loaded cell."""
-        return (periods.running(self.spans) * self.rates) @ self.shares[:, self.cells].toarray()
+        return periods.mean_rates(self.releases) @ self.shares[:, self.cells].toarray()
 
 
 @dataclass(frozen=True)
@@ -88,6 +103,7 @@ class Runs:
         begin = own.start if own.has_sources or own.coupled else loads.spans.min()
         begin = min(begin, end - 1e-6 * np.ptp(own.span))
         fixed = np.r_[mapped, self._own_edges(loads.spans.min()), self._flow_edges]
+        fixed = np.r_[fixed, fading_times(loads.releases)]
         return self._fitted(self._graded(begin, end, fixed, loads.spans, loads.cells))
 
     def forward(
@@ -99,7 +115,7 @@ class Runs:
         run = self._run(periods, loads, watched, saved, linear=own.proportional)
         run = replace(run, has_own_solute=own.has_sources)
         self._write_forward(folder, run)
-        released = released_by(loads.spans, loads.rates, run.saved_times)
+        released = loads.released(run.saved_times)
 
         def checked(plume: Plume) -> None:
             plume.budget.check(released)
@@ -131,12 +147,14 @@ class Runs:
         lags = periods.step_edges + end
         width = np.inf if self.own.steady else lags[1]
         rate = 1.0 if self.own.steady else 1 / width
-        loads = Loads(shares, np.array([[-end, width - end]]), np.array([rate]))
+        pulse = np.zeros((1, WIDTH))
+        pulse[0, [START, END, MASS_RATE, HALF_LIFE]] = -end, width - end, rate, np.inf
+        loads = Loads(shares, pulse)
         run = self._run(periods, loads, cells, np.array([len(periods.steps) - 1]), linear=True)
         shutil.copytree(self.prepared / "backward", folder)
         inputs.write_solver(folder)
         self.link.write(folder, periods.reversed(), backward=True)
-        released = released_by(loads.spans, loads.rates, run.saved_times)
+        released = loads.released(run.saved_times)
         seen = self._solve(folder, run, lambda plume: as_adjoint(plume.budget).check(released)).seen
         if not self.own.steady:
             seen = (seen * np.diff(lags)[:, None]).cumsum(axis=0)

@@ -27,7 +27,7 @@ from plumewise.site.grid import turned
 from plumewise.site.medium import varied
 from plumewise.site.modflow.model import OwnModel
 from plumewise.site.receptor import Watch
-from plumewise.site.releases import END, PLACEMENT, START, mass_rates
+from plumewise.site.releases import PLACEMENT
 from plumewise.site.samples import Sampling
 
 NO_TIMES, NO_POINTS = np.empty(0), np.empty((0, 5))
@@ -176,7 +176,7 @@ class OwnSimulator:
 
     def _loads(self, releases: np.ndarray, weights: Weights) -> Loads:
         shares = [self.footprints(row[None, :2], int(row[PLACEMENT]), weights) for row in releases]
-        return Loads(sparse.vstack(shares, "csr"), releases[:, [START, END]], mass_rates(releases))
+        return Loads(sparse.vstack(shares, "csr"), releases)
 
     @contextmanager
     def _scratch(self, k: np.ndarray) -> Iterator[tuple[Path, Runs]]:

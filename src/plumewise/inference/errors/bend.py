@@ -24,6 +24,7 @@ from plumewise.site.medium import DECAY, POROSITY, RETARDATION
 from plumewise.site.misfit import BEND_SCORES, RATES, WELL_ERROR
 from plumewise.site.releases import END, FIRST_KEY, START, X, Y
 from plumewise.site.samples import LabResults, Sampling
+from plumewise.site.sources import DURATION, parameter_name
 from plumewise.site.space import SiteSpace
 
 # `python -m validation.bend` measures these on random fields.
@@ -33,6 +34,7 @@ ALONG, ACROSS, DELAY, SPEED, DILUTION = 0.52, 0.3, 0.17, 0.92, 0.79
 class Bend(NamedTuple):
     places: np.ndarray  # of the misfit's size and the four scores; none where nothing is bent
     sources: np.ndarray  # the place of each source's first key
+    durations: np.ndarray  # by source: a spill's, which has no end of its own, or else infinite
     middle: np.ndarray  # x, y and time of the detections
     scaled: np.ndarray  # (parameter, 2): its place, and the power of the delay that it takes
     rates: np.ndarray  # the places of the sources' rates
@@ -50,12 +52,14 @@ class Bend(NamedTuple):
         misfit = values[self.places[0]]
         along, across = ALONG * values[self.places[1]], ACROSS * values[self.places[2]]
         delay = np.exp(misfit * DELAY * values[self.places[3]])
-        for own in self.sources:
+        for source in range(len(self.sources)):
+            own = self.sources[source]
             east, north = self.middle[0] - values[own + X], self.middle[1] - values[own + Y]
             apparent[own + X] += misfit * (along * east - across * north)
             apparent[own + Y] += misfit * (along * north + across * east)
             if self.shifts_times:
-                centre = (values[own + START] + min(values[own + END], self.middle[2])) / 2
+                end = min(values[own + END], values[own + START] + self.durations[source])
+                centre = (values[own + START] + min(end, self.middle[2])) / 2
                 later = (delay - 1) * max(self.middle[2] - centre, 0.0)
                 apparent[own + START] += later
                 apparent[own + END] += later
@@ -80,6 +84,7 @@ def bend_of(
     return Bend(
         places=space.places(WELL_ERROR, *BEND_SCORES) if bends else np.empty(0, int),
         sources=space.layout[:, FIRST_KEY].copy(),
+        durations=np.array([space.values[parameter_name(n, DURATION)] for n in space.sources]),
         middle=middle,
         scaled=np.array([(space.place(n), power) for n, power in powers.items()], int).reshape(
             -1, 2

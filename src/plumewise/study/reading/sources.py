@@ -1,6 +1,7 @@
 """The `sources` section."""
 
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,16 @@ from plumewise.parameters.space import Parameter
 from plumewise.site.aquifer import Aquifer
 from plumewise.site.placement import Placement
 from plumewise.site.releases import KEYS, PLACEMENT
-from plumewise.site.sources import possible_range, source_parameters
+from plumewise.site.sources import (
+    DURATION,
+    FRACTION,
+    MASS,
+    RESIDUAL_HALF_LIFE,
+    History,
+    possible_range,
+    source_parameters,
+)
+from plumewise.site.units import Units
 from plumewise.study.reading.depths import depth_fault, written_depth
 from plumewise.study.reading.values import read_value
 from plumewise.study.schema.sources import SourceSection
@@ -24,30 +34,41 @@ SEARCH_DETAIL = 1e-3  # of its size: each edge costs time in every step of a cha
 
 
 def read_sources(
-    sections: list[SourceSection], aquifer: Aquifer, folder: Path, dated: bool
+    sections: list[SourceSection], aquifer: Aquifer, folder: Path, units: Units, last_time: float
 ) -> tuple[dict[str, Parameter], Aquifer]:
-    """Give the sources' parameters, and the aquifer with their placements."""
+    """Give the sources' parameters, and the aquifer with their placements.
+
+    `last_time` is that of the last sample, or else the forecast's end.
+    """
     parameters: dict[str, Parameter] = {}
     placements: dict[str, Placement] = {}
     for index, section in enumerate(sections):
         with at("sources", index):
             if section.name in (earlier.name for earlier in sections[:index]):
                 raise StudyError(f"two sources are named {section.name!r}: rename one")
-            if dated and "start" not in section.model_fields_set:
+            if units.time_zero and "start" not in section.model_fields_set:
                 raise StudyError("the study has dates, so give its `start`, as a date or a prior")
             placement, place = _place(section, aquifer, folder)
             own = place | _numbers(section, aquifer, index, place)
+            own[DURATION] = 1 / units.days if section.is_spill else np.inf
+            history = _history(section, own, last_time)
             if aquifer.model:
                 _check_depth(placement, own, aquifer)
         # Sources that are placed alike share a number, and so count as alike.
         kind = repr((section.within, section.area, section.radius, placement.held, placement.depth))
         placements.setdefault(kind, placement)
         own["placement"] = float(list(placements).index(kind))
-        steps = section.history.steps if section.history else 0
         parameters |= source_parameters(
-            section.name, own, aquifer.grid, section.held, steps, section.probability
+            section.name, own, aquifer.grid, section.held, history, section.probability
         )
     return parameters, replace(aquifer, placements=tuple(placements.values()))
+
+
+def _history(section: SourceSection, values: dict, last_time: float) -> History | None:
+    if section.history and section.end is None and span(values["start"])[1] >= last_time:
+        raise StudyError("a history with no `end` must start before the last sample: give an end")
+    open_from = last_time if section.end is None else None
+    return History(section.history.steps, open_from) if section.history else None
 
 
 def _check_depth(placement: Placement, values: dict, aquifer: Aquifer) -> None:
@@ -64,14 +85,16 @@ def _numbers(section: SourceSection, aquifer: Aquifer, index: int, place: dict) 
     x, y, values = section.x, section.y, {}
     if isinstance(x, float) and isinstance(y, float) and not aquifer.cells.holds(x, y):
         raise StudyError(aquifer.cells.outside(f"source {section.name}", x, y))
-    for key in KEYS[:PLACEMENT]:
-        if (written := getattr(section, key)) is None:
-            values[key] = place.get(key, np.inf if key == "end" else 0.0)
+    paths = [[key] for key in KEYS[:PLACEMENT]] + [[MASS]] * (section.mass is not None)
+    paths += [key.split(".") for key in (FRACTION, RESIDUAL_HALF_LIFE) if section.residual]
+    for path in paths:
+        key = ".".join(path)
+        if (written := attrgetter(key)(section)) is None:
+            values[key] = place.get(key, np.inf if path[-1] in ("end", "half_life") else 0.0)
             continue
         try:
-            values[key] = read_value(
-                written, possible_range(key, aquifer.grid), ("sources", index, key)
-            )
+            possible = possible_range(key, aquifer.grid)
+            values[key] = read_value(written, possible, ("sources", index, *path))
         except StudyError as error:
             prefix = "the source would be outside the aquifer; " if key in "xy" else ""
             raise StudyError(f"{prefix}{error}", *error.key) from None
