@@ -84,6 +84,10 @@ def with_samples(s, sampling, results):
     return replace(s, sampling=sampling, results=results, space=space)
 
 
+def with_active(aquifer, active):
+    return replace(aquifer, cells=replace(aquifer.cells, active=active[None]))
+
+
 def table_of(s, k=None, refine=None):
     model = Simulator(s.aquifer).model(s.k if k is None else k, s.reference_releases(), refine)
     return build_table(model, table_reach(s.space), s.sampling)
@@ -103,7 +107,7 @@ def ensemble(s, first=0, end=None):
     batch = Batch(1, "base", first, end or s.plan.realizations)
     runs = realizations(batch, Simulator(s.aquifer), s.k, s.space, None)
     cells = receptor_cells(runs[:PROBES], s.space, watch(s)) if s.receptors else None
-    return run_batch(batch, runs, s.space, s.key_times, watch(s), cells), cells
+    return run_batch(batch, runs, s.space, s.key_times, watch(s), cells, present=s.present), cells
 
 
 def receptors_of(s, folder):

@@ -20,7 +20,7 @@ from plumewise.engines.simulator import Simulator
 from plumewise.errors import EngineError
 from plumewise.study.load import load_study
 from tests.analytic import wilson_miller
-from tests.studies import CASES, study
+from tests.studies import CASES, study, with_active
 
 OBLIQUE = {
     "aquifer.grid": {"nx": 30, "ny": 30, "dx": 5, "dy": 5},
@@ -200,7 +200,7 @@ def test_no_solute_enters_cells_outside_the_aquifer():
     s = study()
     x, y = s.aquifer.grid.centres().T
     active = np.hypot(x - 80, y - 62) > 12
-    result = maps(replace(s, aquifer=replace(s.aquifer, active=active)))
+    result = maps(replace(s, aquifer=with_active(s.aquifer, active)))
     assert result.concentration[:, ~active].max() < 1e-100
     assert np.isnan(result.head[~active]).all()
     assert result.concentration[0].sum() * 25 * 3 == pytest.approx(1000 * 100, rel=0.02)

@@ -232,7 +232,7 @@ def test_a_pump_that_catches_two_sources_shares_them_by_their_mass(tmp_path):
     receptors = {"supply": {"pump": "supply"}, "fence": {"line": [[85, 1], [85, 49]]}}
     path = typed_study(tmp_path, files, {"sources": sources, "forecast.receptors": receptors})
     s, simulator = simulator_of(path)
-    run = Realization(np.empty(0), 0, simulator, s.k, s.reference_releases(), False)
+    run = Realization(np.empty(0), simulator, s.k, s.reference_releases(), False)
     found = run_batch(Batch(1, "base", 0, 1), [run], s.space, s.key_times, division.watch(s))
     assert found.history[0, 0, -1] == pytest.approx(400 / 400, rel=0.02)
     shares = found.arrived[0] / found.arrived[0].sum("source")

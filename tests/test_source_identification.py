@@ -18,7 +18,7 @@ from plumewise.responses.table import table_response
 from plumewise.samplers.settings import SamplerSettings
 from plumewise.site.samples import LabResults
 from plumewise.study.load import load_study
-from tests.studies import CASES, inversion_of, study, table_of, table_problem
+from tests.studies import CASES, inversion_of, study, table_of, table_problem, with_active
 from tests.test_builtin_engine import rough_k
 
 ANYWHERE = {"x": {"uniform": [0, 100]}, "y": {"uniform": [0, 125]}}
@@ -43,7 +43,7 @@ TWO_SOURCES = {
 def awkward_site(refine):
     s = study(TWO_SOURCES, {"aquifer.grid.refine": refine})
     x, y = s.aquifer.grid.centres().T
-    s = replace(s, aquifer=replace(s.aquifer, active=np.hypot(x - 60, y - 90) > 15))
+    s = replace(s, aquifer=with_active(s.aquifer, np.hypot(x - 60, y - 90) > 15))
     return s, rough_k(s, 1, 0), table_of(s, rough_k(s, 1, 0))
 
 

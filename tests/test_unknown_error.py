@@ -9,17 +9,12 @@ from scipy.integrate import quad
 from scipy.stats import multivariate_normal
 from scipy.stats import t as student
 
-from plumewise.batch import Batch
 from plumewise.densities import log_density
-from plumewise.engines.simulator import Simulator
-from plumewise.forecast.misfit import Residuals, ceilings
-from plumewise.forecast.realizations import realizations
 from plumewise.inference.errors.density import sample_errors, slopes
-from plumewise.jobs.division import watch
 from plumewise.responses.misses import CarriedError, no_error
 from plumewise.site.samples import LabResults, Sampling
 from tests.analytic import wilson_miller
-from tests.studies import plumewise, study, write
+from tests.studies import plumewise, write
 from validation.sites import Kind
 from validation.unknown_error import trial
 
@@ -30,8 +25,8 @@ def density(observed, non_detect, simulated, unknown, over_range=False):
         ("A",), np.zeros((1, 2)), np.zeros(count, int), np.arange(count, dtype=float)
     )
     results = LabResults(np.array(observed), np.array(non_detect), 0.0, 0.0, over_range=over_range)
-    errors = sample_errors(sampling, results, no_error(count))
-    errors.sizes[:] = unknown
+    errors = sample_errors(sampling, results, no_error(count), 1.0)
+    errors.sizes[:] = np.insert(unknown, 2, 1 / 3)
     # The constant of Student's density is left out for each detection.
     return (
         np.exp(log_density(errors, np.array(simulated))) * (3 / 8) ** (results.censoring == 0).sum()
@@ -62,7 +57,7 @@ def test_a_stated_error_with_carried_patterns_is_a_multivariate_normal():
     sampling = Sampling(("A",), np.zeros((1, 2)), np.zeros(9, int), np.arange(9.0))
     seen, made, patterns = rng.uniform(5, 9, 9), rng.uniform(5, 9, 9), rng.normal(size=(3, 9))
     carried = CarriedError(patterns, np.full(9, 0.1))
-    errors = sample_errors(sampling, LabResults(seen, seen < 0, 0.1, 0.3), carried)
+    errors = sample_errors(sampling, LabResults(seen, seen < 0, 0.1, 0.3), carried, np.inf)
     covariance = patterns.T @ patterns + np.diag((0.1 * made) ** 2 + 0.3**2 + 0.1)
     exact = multivariate_normal(made, covariance).logpdf(seen) + 9 * np.log(2 * np.pi) / 2
     assert log_density(errors, made) == pytest.approx(exact)
@@ -79,30 +74,6 @@ def test_more_wells_narrow_the_answer_in_a_uniform_aquifer():
     few, many = (pd.concat(trial(seed, Kind(0, 40, n)) for seed in range(2)) for n in (9, 34))
     assert many.held.mean() >= 0.8
     assert many.width.mean() < 0.7 * few.width.mean() < 0.1
-
-
-def test_a_receptor_takes_the_misfit_of_the_wells_near_it():
-    places = np.array([[0.0, 0], [10, 0], [0, 10], [200, 0], [210, 0], [200, 10]])
-    sampling = Sampling(tuple("ABCDEF"), places, np.arange(6), np.zeros(6))
-    residuals, rng = (
-        Residuals(sampling, np.array([[1.0, 1, 1, -1, -1, -1]]), 0),
-        np.random.default_rng(0),
-    )
-    sizes = {"error.well": 1.0, "error.sample": 0.1, "error.floor": 1e-9}
-    receptors = np.array([[0.0, 0], [5, 5], [205, 5], [100, 5000]])
-    drawn = np.array([residuals.misfits(0, sizes, receptors, np.ones(4), rng) for _ in range(2000)])
-    at_well, between, east, far = drawn.mean(axis=0)
-    assert at_well > between > 0.4 > -0.4 > east
-    assert (far, drawn[:, 3].std()) == pytest.approx((0, 1), abs=0.07)
-
-
-def test_no_misfit_takes_a_receptor_past_what_the_sources_could_give():
-    pond = {"name": "pond", "x": 50, "y": 60, "water_rate": 5, "concentration": 200}
-    pump = {"aquifer.pumping": [{"name": "P", "x": 150, "y": 60, "rate": 90}]}
-    receptors = {"near": [60, 60], "supply": {"pump": "P"}}
-    s = study(pump, {"sources.0": pond, "forecast.receptors": receptors})
-    (run,) = realizations(Batch(1, "", 0, 1), Simulator(s.aquifer), s.k, s.space, None)
-    assert ceilings(run, watch(s), 1e6) == pytest.approx([200, 5 * 200 / 90])
 
 
 def test_priors_on_the_aquifer_give_the_analytical_posterior(tmp_path):
@@ -150,8 +121,8 @@ def test_the_slopes_are_those_of_the_whole_density(seed, stated):
     )
     seen, made = rng.lognormal(1, 1, (2, 12))
     results = LabResults(seen, (rng.random(12) < 0.3) & (not stated), stated, stated)
-    errors = sample_errors(sampling, results, CarriedError(rng.normal(size=(2, 12)), 0 * seen))
-    errors.sizes[:] = [0.2, 0.5, 0.3][: len(errors.sizes)]
+    errors = sample_errors(sampling, results, CarriedError(rng.normal(size=(2, 12)), 0 * seen), 3)
+    errors.sizes[:] = [0.2, 0.5, 0.4, 0.3][: len(errors.sizes)]
     steps = 1e-6 * np.eye(12)
     exact = [(log_density(errors, made + h) - log_density(errors, made - h)) / 2e-6 for h in steps]
     assert slopes(errors, made, steps.diagonal().copy()) == pytest.approx(exact, rel=2e-3, abs=2e-3)

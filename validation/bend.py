@@ -49,7 +49,7 @@ def trial(seed: int) -> pd.DataFrame:
         "Dilution": (np.log(free["tank.mass_rate"] / site.truth["tank.mass_rate"]), free),
     }
     return pd.DataFrame(
-        (name, miss.mean(), miss.std(), np.sqrt((draws["error.well"] ** 2).mean()))
+        (name, miss.mean(), miss.std(), np.sqrt((np.tanh(draws["error.well"]) ** 2).mean()))
         for name, (miss, draws) in parts.items()
     ).set_axis(["part", "miss", "sd", "misfit"], axis=1)
 

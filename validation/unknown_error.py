@@ -10,10 +10,8 @@ from multiprocessing import Pool
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
-from plumewise.forecast.misfit import residuals_of
-from plumewise.inference.fit import add_fit
+from plumewise.forecast.misfit import record_of
 from plumewise.inference.infer import Problem, rough_draws
 from plumewise.inference.inversion import apparent_draws
 from plumewise.inference.posterior import draws_of
@@ -76,18 +74,18 @@ def at_receptors(
     site: TrueSite, problem: Problem, draws: np.ndarray, rng: np.random.Generator
 ) -> list[dict]:
     """Forecast at places that were never sampled, after the last sample."""
-    s, likelihood, posterior = site.study, problem.likelihood, xr.DataTree()
-    draws = apparent_draws(problem, draws)
-    values, numbers = s.space.at(draws), np.arange(len(draws))
-    predicted = predict_all(likelihood.response, values)
-    add_fit(posterior, likelihood.observations, s.sampling, numbers, values, predicted, rng)
-    places = rng.uniform((125, 65), (320, 155), (RECEPTORS, 2))
+    s, places = site.study, rng.uniform((125, 65), (320, 155), (RECEPTORS, 2))
     later = Sampling(("",) * RECEPTORS, places, np.arange(RECEPTORS), np.full(RECEPTORS, LATER))
-    made = predict_all(table_response(table_of(replace(s, sampling=later)), s.space), values)
-    residuals = residuals_of(posterior, s.sampling)
-    made *= np.exp(
-        [residuals.misfits(n, s.space.named(draws[n]), places, made[n], rng) for n in numbers]
-    )
+    record = record_of(draws, s.space, s.aquifer.cells, s.sampling, s.results)
+    draws, kriging = apparent_draws(problem, draws), record.kriging_at_points(places)
+    values, moments, made = s.space.at(draws), np.unique(s.sampling.time), []
+    at_wells = predict_all(problem.likelihood.response, values)
+    plumes = predict_all(table_response(table_of(replace(s, sampling=later)), s.space), values)
+    for draw, own, plume in zip(draws, at_wells, plumes):
+        misfit = record.misfit(
+            s.space.named(draw), 0, moments, own.reshape(-1, len(moments)).T, rng
+        )
+        made.append(misfit.conditioned(plume[None].clip(0), later.time[:1], kriging)[0])
     true = site.simulator.samples(site.k, site.releases, later)
     low, high = np.quantile(made, [0.05, 0.95], axis=0)
     return [

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from plumewise.errors import BAD_INPUT, PlumewiseError
 from plumewise.jobs import division, ownership, route
 from plumewise.jobs.fingerprints import fingerprint, study_version
+from plumewise.jobs.leftovers import OPTIONAL_TABLES
 from plumewise.jobs.resources import request
 from plumewise.jobs.studies import load_studies, print_answers
 from plumewise.responses.reach import table_reach
@@ -131,6 +132,15 @@ def scenario_and_control(path):
     return lambda w: expand(path, study=w.study, scenario=[w.scenario, w.control])
 
 
+def refit_inputs(study, wildcards):
+    """What a fit is carried on from: its first pair of chains, or its draws and their response."""
+    if study.plan.route == Route.JOINT:
+        chains = rules.joint_chains.output[0].format(**wildcards, pair=0)
+        return {"chains": chains, "field": [], "resolution": RESOLUTION(wildcards)}
+    inputs = {name: paths(wildcards) for name, paths in STAND_IN.items()}
+    return inputs | {"posterior": POSTERIOR.format(**wildcards)}
+
+
 def table_parts(study):
     """The stored results that each of the study's tables is made from, beside its posteriors."""
     name, plan, scenarios = study.name, study.plan, list(study.scenarios)
@@ -142,12 +152,20 @@ def table_parts(study):
     parts = {"summary": []}
     if plan.realizations > 1:
         parts["metrics"] = each(rules.reduce_forecast.output)
-    if study.receptors:
-        parts["receptors"] = [
+    if plan.realizations:
+        parts["plume"] = [
             rules.run_ensemble.output[0].format(study=name, scenario=scenario, batch=batch)
             for scenario in scenarios
             for batch in division.ensemble_batches(study, scenario)
         ]
+    if study.receptors:
+        parts["receptors"] = parts["plume"]
+    if study.results:
+        parts["trends"] = []
+    if plan.hindcast:
+        parts["hindcast"] = each(rules.hindcast.output)
+    if plan.leak_runs:
+        parts["leaks"] = each(rules.try_leaks.output)
     if study.mass_time is not None:
         parts["mass"] = []
     if any(source.history for source in study.file.sources):

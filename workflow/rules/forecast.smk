@@ -59,7 +59,9 @@ rule run_ensemble:
             **SPACE,
             **BATCH,
             **SAMPLING,
+            results=lambda s, w: s.results,
             times=lambda s, w: s.forecast_times,
+            present=lambda s, w: s.present,
             watch=lambda s, w: division.watch(s),
         ),
     script:

@@ -16,7 +16,7 @@ rule table:
     log:
         "results/{study}/logs/table-{table}.log",
     wildcard_constraints:
-        table="summary|metrics|receptors|mass|history|drilling|relative_entropy|surrogates|surrogate_shift",
+        table="|".join(name for name in ("summary", *OPTIONAL_TABLES) if name != "sensitivity"),
     group:
         "finish"
     conda:
@@ -32,8 +32,9 @@ rule table:
             has_samples=lambda s, w: bool(s.sampling),
             parameters=for_table("summary", lambda s: s.parameters),
             truth=for_table("summary", lambda s: s.truth or {}),
-            threshold=for_table("metrics", lambda s: s.file.forecast.threshold),
-            receptors=for_table("receptors", lambda s: s.receptors),
+            threshold=for_table("metrics plume", lambda s: s.file.forecast.threshold),
+            receptors=for_table("receptors plume", lambda s: s.receptors),
+            samples=for_table("trends", lambda s: (s.sampling, s.results)),
             sharing=for_table("receptors", lambda s: s.sharing_sources),
             time=for_table("mass", lambda s: s.mass_time),
         ),

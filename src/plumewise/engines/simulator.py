@@ -15,6 +15,7 @@ from plumewise.engines.model import Engine, Model, at_places
 from plumewise.engines.settings import EngineSettings
 from plumewise.site.aquifer import Aquifer
 from plumewise.site.grid import turned
+from plumewise.site.hydraulics import BED
 from plumewise.site.medium import varied, varied_k
 from plumewise.site.receptor import Watch
 from plumewise.site.releases import END
@@ -140,6 +141,24 @@ class Simulator:
         north = (north + np.roll(north, 1, axis=0)) / 2
         along, across = at_places(model.mesh, np.array([east.ravel(), north.ravel()]), points)
         return np.column_stack(turned(along, across, grid.rotation))
+
+    def holding(self, head: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """Give each cell's mass at unit concentration, under the last head at all `times`."""
+        aquifer, cells = self.aquifer, self.aquifer.cells
+        wet = np.nan_to_num((head - cells.lowest) / cells.thickness).clip(0, 1)
+        wet = np.where(cells.convertible.ravel(), wet, 1)
+        return aquifer.porosity * aquifer.retardation * cells.volumes * wet
+
+    def outflow_to_rivers(self, k: np.ndarray, releases: np.ndarray) -> np.ndarray:
+        """Give the water that each cell loses to rivers, as a mean over the periods."""
+        model, outflows = self.model(k, releases, 1), []
+        for stresses in self.aquifer.hydraulics.periods:
+            head = solve_flow(model, stresses).head.ravel()
+            rivers = stresses.exchanges[np.isfinite(stresses.exchanges[:, BED])]
+            cells, conductance, stage, _ = rivers.T
+            lost = conductance * (head[cells.astype(int)] - stage).clip(0)
+            outflows.append(np.bincount(cells.astype(int), lost, head.size))
+        return np.mean(outflows, axis=0)
 
     def samples(
         self, k: np.ndarray, releases: np.ndarray, sampling: Sampling, factor: int | None = None

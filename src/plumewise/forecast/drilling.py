@@ -82,13 +82,10 @@ def drilling_map(
 ) -> xr.Dataset:
     """`receptor` is its number and its threshold."""
     grid, times, drawn = aquifer.grid, read(batches[:1], "time"), read(batches, "drawn")
-    if error.error_inferred:
-        own, shared, floor = np.median(space.at(drawn)[:, space.places(*ERROR_SIZES)], axis=0)
-        error = replace(
-            error,
-            relative_error=np.hypot(own, shared),
-            absolute_error=np.hypot(own, shared) * floor,
-        )
+    if has_misfit := error.error_inferred:
+        own, shared, _, floor = np.median(space.at(drawn)[:, space.places(*ERROR_SIZES)], axis=0)
+        relative = np.hypot(own, shared)
+        error = replace(error, relative_error=relative, absolute_error=relative * floor)
     when = 0 if time is None else int(np.searchsorted(times, time))
     if receptor:
         estimate = about_event(peaks(batches, receptor[0]) > receptor[1])
@@ -98,10 +95,11 @@ def drilling_map(
             each.source and (each.key == PRESENT or not each.is_score) for each in parameters
         ]
         estimate = about_parameters(drawn[:, np.array(meaningful, bool)])
-    gain = np.empty(grid.size)
+    # An inferred misfit counts as the sample's error here, so it must not be in the maps too.
+    gain, name = np.empty(grid.size), "modelled" if has_misfit else "concentration"
     for first in range(0, grid.size, CELLS_AT_ONCE):
         cells = slice(first, first + CELLS_AT_ONCE)
-        concentration = read(batches, "concentration", cells)[:, when].astype(float)
+        concentration = read(batches, name, cells)[:, when].astype(float)
         gain[cells] = information_gain(concentration, estimate, error, generator(seed, "drilling"))
     gain = np.where(aquifer.active, gain, np.nan).reshape(grid.shape)
     return xr.Dataset({"gain": (("y", "x"), gain)}, grid.coordinates(), {"time": times[when]})

@@ -5,7 +5,7 @@ import xarray as xr
 
 from plumewise.batch import Batch
 from plumewise.fields.batches import stacked
-from plumewise.inference.posterior import forecast_draws
+from plumewise.inference.posterior import draws_of
 from plumewise.site.conductivity import PATTERN_SCORES
 
 
@@ -18,7 +18,7 @@ def posterior_fields(batch: Batch, posterior: xr.DataTree) -> xr.Dataset:
 def updated_fields(batch: Batch, posterior: xr.DataTree, members: xr.Dataset) -> xr.Dataset:
     """Take fields that were run, and move each by regression from its own scores to a draw's."""
     ln_k, scores = members.ln_k.values, members.scores.values.astype(np.float32)
-    draws = forecast_draws(posterior, PATTERN_SCORES)
+    draws = draws_of(posterior, PATTERN_SCORES)
     slopes = scores.T @ (ln_k - ln_k.mean(axis=0)) / (len(scores) - 1)
     own = batch.realizations % len(scores)
     return stacked(

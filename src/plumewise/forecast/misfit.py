@@ -1,86 +1,146 @@
-"""An inferred error at a receptor, given how each draw missed the wells.
+"""Conditioning a realization on the samples, so that its forecast starts from where the wells are.
 
-It is the likelihood's own model (inference/errors/inferred.py). A receptor shares the smooth part S
-with the wells around it, and a sampled well at its very place shares its own part O too. These are
-kriged from each well's mean residual. What the wells do not show is drawn.
+The misfit is the likelihood's own (inference/errors/inferred.py). Each well gets a draw of it
+through time, given how this realization misses the well's samples. Other places are kriged from the
+wells, with the likelihood's smooth part and a part that reaches half-way to the next well. What the
+wells do not show is drawn, by one score for all places.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-import xarray as xr
 from scipy.spatial.distance import cdist
 
-from plumewise.forecast.realizations import Realization
-from plumewise.inference.errors.inferred import PART, smooth_correlation
-from plumewise.site.misfit import FLOOR, SAMPLE_ERROR, WELL_ERROR
-from plumewise.site.receptor import Watch
-from plumewise.site.releases import CONCENTRATION, MASS_RATE, mass_rates
-from plumewise.site.samples import Sampling
+from plumewise.inference.errors.density import Errors, sample_errors
+from plumewise.inference.errors.inferred import (
+    FLOOR,
+    FREEDOM,
+    SAMPLE,
+    WELL,
+    drift_time,
+    lasting_variance,
+    smooth_correlation,
+)
+from plumewise.inference.errors.prediction import WellMisfits, shifted, well_misfits
+from plumewise.responses.misses import no_error
+from plumewise.site.cells import Cells
+from plumewise.site.misfit import ERROR_SIZES
+from plumewise.site.samples import LabResults, Sampling
 from plumewise.site.space import SiteSpace
 
-SAME_PLACE = 1e-3  # of the spread of the wells
-# The variance of the mean of D over one e-folding time, as a share of its own: 2 / e.
-MEAN_DRIFT = 0.74
+LAYERS_APART = 3  # reaches: a well says little of the next layer's own misfit
 # Below the floor, the likelihood's misfit adds to the plume in place of scaling it. That would put
-# solute where none can have come, so in a forecast the fringe's factor grows only to this power.
+# solute where none can have come, so away from the wells it is held to this power of its factor.
 MOST_AT_FRINGE = 2
+# Solute that a well has and the model lacks comes and goes with the plume, where the plume at all
+# wells is below this share of what it was when the record began or ended.
+FADING_BELOW = 0.1
+PLACES_AT_ONCE = 20_000
 
 
-class Residuals(NamedTuple):
+class Kriging(NamedTuple):
+    weights: np.ndarray  # (place, well)
+    unknown: np.ndarray  # by place: the share of the misfit's sd that the wells do not show
+    closeness: np.ndarray  # by place: 1 at a well, and 0 far from all
+
+
+class Misfit(NamedTuple):
+    """One realization's draw of the misfit."""
+
+    wells: WellMisfits
+    well_scores: np.ndarray
+    score: float  # of what the wells do not show
+    background: float
+    moments: np.ndarray
+    plume: np.ndarray  # by moment: the sum over the wells
+
+    def conditioned(self, plume: np.ndarray, times: np.ndarray, kriging: Kriging) -> np.ndarray:
+        """Turn the model's plume, as (time, place), into concentrations with the background."""
+        sizes, floor = self.wells.sizes, self.wells.sizes[FLOOR]
+        centre, scale = self.wells.at(np.arange(len(self.well_scores)), times[:, None])
+        misfit = (centre + scale * self.well_scores).astype("f4") @ kriging.weights.T
+        misfit = misfit + kriging.unknown * np.hypot(sizes[SAMPLE], sizes[WELL]) * self.score
+        at_well = shifted(plume + self.background, misfit, floor)
+        most = np.exp(MOST_AT_FRINGE * np.abs(misfit).clip(max=50))
+        far = self.background + np.clip(at_well - self.background, plume / most, plume * most)
+        apart = np.arcsinh(at_well / floor) - np.arcsinh(far / floor)
+        near = shifted(far, kriging.closeness * apart, floor)
+        return far + self._presence(times)[:, None] * (near - far)
+
+    def _presence(self, times: np.ndarray) -> np.ndarray:
+        sampled = self.wells.sampling.time
+        nearest = times.clip(sampled.min(), sampled.max())
+        now, then = (np.interp(each, self.moments, self.plume) for each in (times, nearest))
+        return np.where(times == nearest, 1, np.minimum(now / (FADING_BELOW * then + 1e-300), 1))
+
+
+class Record(NamedTuple):
+    """The samples that a forecast is conditioned on."""
+
     sampling: Sampling
-    residuals: np.ndarray  # (forecast draw, sample)
-    highest: float  # of the samples
+    errors: Errors
+    cells: Cells
+    smooth_share: float  # of the misfit's variance
 
-    def misfits(
+    def misfit(
         self,
-        draw: int,
         values: dict[str, float],
-        places: np.ndarray,
-        peaks: np.ndarray,
+        background: float,
+        moments: np.ndarray,
+        at_wells: np.ndarray,
         rng: np.random.Generator,
-    ) -> np.ndarray:
-        """Draw the misfit at these places, as the logarithm of a factor.
+    ) -> Misfit:
+        """Draw the misfit of a realization whose plume is `at_wells`, as (moment, well)."""
+        by_well = np.split(self.sampling.time, self.errors.firsts[1:-1])
+        plume = np.concatenate([np.interp(t, moments, own) for t, own in zip(by_well, at_wells.T)])
+        sizes = np.array([values[name] for name in ERROR_SIZES])
+        wells = well_misfits(self.errors, self.sampling, sizes, plume + background)
+        scores = rng.standard_t(FREEDOM, len(by_well) + 1)
+        return Misfit(wells, scores[1:], scores[0], background, moments, at_wells.sum(axis=1))
 
-        `peaks` are the highest concentrations that the model gives there.
-        """
-        wells, residuals = self.sampling.places, self.residuals[draw]
-        # A non-detect that the model expects has no residual, and says nothing of the misfit.
-        counts = np.bincount(self.sampling.well, residuals != 0)
-        seen, part = counts > 0, PART * values[WELL_ERROR] ** 2
-        means = np.bincount(self.sampling.well, residuals)[seen] / counts[seen]
-        own = part * (1 + MEAN_DRIFT) + values[SAMPLE_ERROR] ** 2 / counts[seen]
-        among = part * smooth_correlation(wells[seen], wells[seen], wells) + np.diag(own)
-        same = cdist(places, wells[seen]) <= SAME_PLACE * np.sqrt(wells.var(axis=0).sum())
-        same = same / same.sum(axis=1, keepdims=True).clip(1)
-        between = part * (smooth_correlation(places, wells[seen], wells) + same)
-        weights = np.linalg.solve(among, between.T).T
-        variance = 3 * part - (weights * between).sum(axis=1)
-        scaled = weights @ means + np.sqrt(variance) * rng.standard_normal(len(places))
-        # This is the slope of ln c by asinh(c / floor).
-        return scaled * np.hypot(1, values[FLOOR] / (peaks + 1e-100)).clip(max=MOST_AT_FRINGE)
+    def kriging_at_points(self, points: np.ndarray) -> Kriging:
+        return self._kriging(points[:, :2], self.cells.layer_at(points))
+
+    def kriging_at_cells(self) -> Kriging:
+        """A cell that holds a well stands at the well, so that the map shows what was sampled."""
+        plan, wells = self.cells.plan, self.sampling.places
+        places = plan.centres().copy()
+        places[self.cells.column_at(*wells.T)] = wells
+        layers = np.arange(self.cells.layers)
+        return self._kriging(np.tile(places, (len(layers), 1)), layers.repeat(plan.size))
+
+    def _kriging(self, places: np.ndarray, layers: np.ndarray) -> Kriging:
+        wells, reach = self.sampling.places, self._reach()
+        in_space = np.c_[wells / reach, LAYERS_APART * self.cells.layer_at(self.sampling.points)]
+
+        def correlations(places: np.ndarray, layers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            near = np.exp(-cdist(np.c_[places / reach, LAYERS_APART * layers], in_space))
+            smooth = smooth_correlation(places, wells, wells)
+            return near + self.smooth_share * (smooth - near), near.max(axis=1)
+
+        among, _ = correlations(wells, self.cells.layer_at(self.sampling.points))
+        inverse, parts = np.linalg.pinv(among, hermitian=True), []
+        for first in range(0, len(places), PLACES_AT_ONCE):
+            own = slice(first, first + PLACES_AT_ONCE)
+            between, closeness = correlations(places[own], layers[own])
+            weights = between @ inverse
+            unknown = np.sqrt((1 - (weights * between).sum(axis=1)).clip(0))
+            parts.append((weights.astype("f4"), unknown, closeness))
+        return Kriging(*map(np.concatenate, zip(*parts)))
+
+    def _reach(self) -> float:
+        """Give half the usual way from a well to the next, and at least a cell."""
+        apart = cdist(self.sampling.places, self.sampling.places)
+        nearest = np.where(apart > 0, apart, apart.max()).min(axis=1)
+        return max(float(np.median(nearest)) / 2, self.cells.plan.raster.dx)
 
 
-def residuals_of(posterior: xr.DataTree | None, sampling: Sampling | None) -> Residuals | None:
-    if posterior is None or sampling is None or "residuals" not in posterior:
-        return None
-    highest = float(posterior["fit"].observed.max())
-    return Residuals(sampling, posterior["residuals"].residual.values, highest)
-
-
-def ceilings(run: Realization, space: SiteSpace, watch: Watch, at_source: float) -> np.ndarray:
-    """Give the most that the sources could put into each receptor, above the background.
-
-    `at_source` stands for a source that has a mass rate, whose own concentration is not stated.
-    """
-    releases, aquifer = run.releases, run.simulator.aquifer
-    by_mass = at_source * bool(releases[:, MASS_RATE].any())
-    found = np.full(len(watch.receptors), max(releases[:, CONCENTRATION].max(), by_mass))
-    # A well in steady flow pumps no more than the highest rates, whenever each of them came.
-    most = sum(mass_rates(releases)[space.owners == n].max() for n in range(len(space.sources)))
-    for number, receptor in enumerate(() if aquifer.model else watch.receptors.values()):
-        same = (aquifer.hydraulics.pump_places == receptor.places[0]).all(axis=1)
-        pumped = aquifer.hydraulics.periods[0].pumping[same].sum() * (receptor.shares is not None)
-        if pumped > 0 and aquifer.flow.steady and not aquifer.holds_a_source:
-            found[number] = min(found[number], most / pumped)
-    return found
+def record_of(
+    draws: np.ndarray, space: SiteSpace, cells: Cells, sampling: Sampling, results: LabResults
+) -> Record:
+    """`draws` are the posterior's, of a study that infers its error."""
+    sizes = np.median(space.at(draws)[:, space.places(*ERROR_SIZES)], axis=0)
+    lasting = drift_time(sampling.time, space.first_release)
+    errors = sample_errors(sampling, results, no_error(len(sampling.time)), lasting)
+    share = lasting_variance(sizes) / (sizes[SAMPLE] ** 2 + sizes[WELL] ** 2)
+    return Record(sampling, errors, cells, share)

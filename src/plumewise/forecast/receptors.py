@@ -21,8 +21,11 @@ from plumewise.forecast.stored import read
 from plumewise.site.receptor import Receptor
 
 COLUMNS = ["receptor", "time", "quantity", "source", "mean", *QUANTILES]
+FROM_TODAY = "now", "exceedance_now", "peak_from_now", "exceedance_from_now", "peak_time"
 SCORES_FOR_ONE_RUN = 199
 CURVE_TIMES = 101  # evenly spaced; as many again lie where the curves bend
+# A curve is still rising at the forecast's end if it gains 1% in the last quarter of what is left.
+NEARLY_PEAK, LAST_STRETCH = 0.99, 0.25
 NOTHING_ARRIVES = 1e-6  # of the most at any receptor: below this lies the solver's own noise
 
 
@@ -48,13 +51,14 @@ def receptor_table(
     """Rows with no time are over the whole forecast."""
     times, rows = read(batches[:1], "time"), list[tuple]()
     arrived = read(batches, "arrived") if sources else np.empty((0, 0, len(receptors)))
-    began = read(batches, "began")
+    began, present = read(batches, "began"), read(batches[:1], "present")
     nothing = NOTHING_ARRIVES * arrived.max(initial=1e-100)
     for number, (name, receptor) in enumerate(receptors.items()):
         curves, delays = _with_grid_error(batches, number, cells)
         own = [
             *_concentration_rows(curves, times, receptor.threshold),
             *_arrival_rows(curves, began, delays, receptor.threshold),
+            *(_rows_from(present[0], curves, receptor.threshold) if len(present) else ()),
             *_share_rows(arrived[..., number], sources, nothing),
             *_breakthrough_rows(curves, times),
         ]
@@ -64,14 +68,7 @@ def receptor_table(
 
 def peaks(batches: list[Path], number: int) -> np.ndarray:
     """One receptor's highest concentration in each realization."""
-    highest = read(batches, "history", receptor=number).max(axis=1, keepdims=True)
-    return _as_measured(batches, number, highest)[:, 0]
-
-
-def _as_measured(batches: list[Path], number: int, history: np.ndarray) -> np.ndarray:
-    """Add the background and any inferred misfit to one receptor's (realization, node)."""
-    misfit, ceiling = (read(batches, name)[:, [number]] for name in ("misfit", "ceiling"))
-    return np.minimum(history * np.exp(misfit), ceiling) + read(batches, "background")[:, None]
+    return read(batches, "history", receptor=number).max(axis=1)
 
 
 def _with_grid_error(
@@ -92,9 +89,12 @@ def _with_grid_error(
         level_error = np.hypot(measured, cells.least_error[number])
     sd = np.hypot(ITS_SD * change, level_error)
     logs = STILL_TO_COME * change + sd * scores[:, None]
-    concentration = _as_measured(batches, number, history * np.exp(logs))
+    unsampled, ceiling = (read(batches, name)[:, [number]] for name in ("unsampled", "ceiling"))
+    background = read(batches, "background")[:, None]
+    concentration = background + (history - background) * np.exp(unsampled * logs)
+    concentration = concentration.clip(0, ceiling)
     # A run that reads high also arrives early.
-    delays = np.exp(-time_error * scores)
+    delays = np.exp(-time_error * unsampled[:, 0] * scores)
     return Curves(np.broadcast_to(moments, concentration.shape), concentration), delays
 
 
@@ -118,6 +118,29 @@ def _arrival_rows(
         arrivals = np.where(np.isfinite(arrivals), arrivals.clip(max=curves.moments[:, -1]), np.inf)
         ranks = np.quantile(arrivals, list(QUANTILES.values()), method="inverted_cdf")
         yield np.nan, "arrival", None, np.nan, *ranks
+
+
+def _rows_from(today: float, curves: Curves, threshold: float | None) -> Iterator[tuple]:
+    """Give the state today, and what comes from then on."""
+    now, end = curves.at(np.array([today]))[:, 0], curves.moments.max()
+    later = np.where(curves.moments >= today, curves.concentration, 0)
+    peak = np.maximum(now, later.max(axis=1))
+    yield today, "now", None, *statistics(now)
+    yield today, "peak_from_now", None, *statistics(peak)
+    if threshold:
+        yield today, "exceedance_now", None, (now > threshold).mean()
+        yield today, "exceedance_from_now", None, (peak > threshold).mean()
+    if today < end:
+        # A curve that levels off has no highest moment, so the first that comes close counts.
+        close = (later >= NEARLY_PEAK * peak[:, None]).argmax(axis=1)
+        near = curves.moments[np.arange(len(later)), close]
+        highest = curves.moments[np.arange(len(later)), later.argmax(axis=1)]
+        falls = later[:, -1] < NEARLY_PEAK * peak
+        times = np.where(falls, highest, near).clip(today)
+        before_end = curves.at(np.array([end - LAST_STRETCH * (end - today)]))[:, 0]
+        times[~falls & (before_end < NEARLY_PEAK * peak)] = np.inf
+        ranks = np.quantile(times, list(QUANTILES.values()), method="inverted_cdf")
+        yield today, "peak_time", None, np.nan, *ranks
 
 
 def _share_rows(arrived: np.ndarray, sources: tuple[str, ...], nothing: float) -> Iterator[tuple]:

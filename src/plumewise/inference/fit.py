@@ -14,23 +14,15 @@ def add_fit(
     posterior: xr.DataTree,
     observations: Observations,
     sampling: Sampling,
-    draws: np.ndarray,
     values: np.ndarray,
     predicted: np.ndarray,
     rng: np.random.Generator,
 ) -> None:
-    """Add the groups `fit`, `head_fit` and `residuals`, as far as the study has their data.
-
-    `draws` numbers the draws that `values` and `predicted` have a row for.
-    """
+    """Add the groups `fit` and `head_fit`. `values` and `predicted` have a row for each draw."""
     count, sizes = len(sampling.time), values[:, observations.size_places]
     if count:
         simulated = observations.with_background(values, predicted)
         posterior["fit"] = _sample_fit(simulated, sizes, observations.samples, sampling, rng)
-    if sizes.size:  # A forecast goes on from how each draw missed the samples.
-        residuals = _residuals(simulated, sizes[:, [FLOOR]], observations.samples).astype("f4")
-        dims = "pooled_draw", "sample"
-        posterior["residuals"] = xr.Dataset({"residual": (dims, residuals)}, {dims[0]: draws})
     if len(observations.heads.observed):
         heads = predicted[:, count:]
         _, attrs = _against_stated_error(heads, sizes[:, :0], observations.heads, rng)

@@ -13,8 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from plumewise.inference.errors.density import spreads
-from plumewise.inference.infer import rough_draws
+from plumewise.inference.infer import moved_draws, rough_draws
 from plumewise.inference.inversion import Inversion, StandIn, apparent_draws
+from plumewise.inference.observations import observed_density
 from plumewise.progress import logger
 from plumewise.responses.corrected import Corrected
 from plumewise.responses.correcting import fit_correction
@@ -26,12 +27,14 @@ from plumewise.responses.surrogate import Surrogate
 from plumewise.site.space import SiteSpace
 
 SMALL_ERROR = 0.35  # of the observations' own, which it then widens by 6%
+SMALL_SHIFT = 1.0  # as the sd of the error in the log-likelihood
 WIDE_POWER = 0.25  # of the likelihood: twice as wide as the posterior
 MARGIN = 0.15  # of the wide draws' range, on each side
 MOST_TRAINING_RUNS = 800
 # The relative error that is allowed for before any run: with one K, and with a field of it.
 FIRST_ERRORS = 0.05, 0.7
 GRID_RUNS = 4
+WARM_DRAWS, WARM_SWEEPS = 300, 60  # Where tempering afresh is costly, a round moves the last draws.
 
 
 class Improved(NamedTuple):
@@ -49,6 +52,7 @@ class Improver:
     # From draws and knees: the shift towards infinitely fine cells, and what that leaves.
     measure_grid: Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, Misses]] | None = None
     carries_error: bool = True  # of the response; the grid's is always carried
+    _last: np.ndarray | None = None  # the draws of the last round
 
     def improved(
         self, first: StandIn, rounds: Rounds, design: Runs | None = None, grid: Misses | None = None
@@ -67,7 +71,7 @@ class Improver:
             logger.debug("Round %d: the response's error is %.2f of the samples'.", number, size)
             if not (design and self.train and number + 1 < rounds.number):
                 continue
-            if size < SMALL_ERROR:
+            if size < SMALL_ERROR and self._shifts_little(current, tested[-1]):
                 break
             wide, half = self._draws(current, rough_grid, WIDE_POWER), rounds.training // 2
             design = joined(self.run(np.vstack([wide[:half], near[rounds.tests :][:half]])), design)
@@ -82,8 +86,14 @@ class Improver:
 
     def _draws(self, current: StandIn, grid: CarriedError, power: float = 1.0) -> np.ndarray:
         problem = self.inversion.problem(current._replace(error=current.error.plus(grid)))
-        draws = rough_draws(problem, power, self.rng)
-        return self.rng.permutation(apparent_draws(problem, draws))
+        if self._last is None or not problem.costly:
+            draws = rough_draws(problem, power, self.rng)
+        else:
+            draws = moved_draws(problem, self._last, power, WARM_SWEEPS, self.rng)
+        draws = self.rng.permutation(draws)
+        if power == 1:
+            self._last = draws[:WARM_DRAWS]
+        return apparent_draws(problem, draws)
 
     def _first_error(self, plain: Corrected, rounds: Rounds) -> CarriedError:
         """Allow for what no run has shown yet. Until one has, a field leaves the heads open."""
@@ -105,9 +115,32 @@ class Improver:
         """Give the response's error as a root mean square of the samples' own sd."""
         observations = self.inversion.observations(no_error(self.inversion.network.size))
         values = self.inversion.space.at(runs.points)
-        simulated = observations.with_background(values, runs.samples)
-        sd = spreads(observations.samples, simulated, values[:, observations.size_places])
-        return float(np.sqrt(np.mean(current.error.total_variance[: sd.shape[1]] / sd**2)))
+        sizes = values[:, observations.size_places]
+        engine, own = (
+            observations.with_background(values, each)
+            for each in (runs.samples, predict_all(current.response, values))
+        )
+        # Where errors are relative, this keeps a miss by a factor alike in both directions.
+        variance = np.prod(
+            [spreads(observations.samples, each, sizes) for each in (engine, own)], 0
+        )
+        on_new_runs = (len(values) + 1) / (len(values) - 1)
+        return float(np.sqrt(on_new_runs * np.mean((engine - own) ** 2 / variance)))
+
+    def _shifts_little(self, current: StandIn, runs: Runs) -> bool:
+        """Tell whether the engine would rank these draws as the response does.
+
+        Many samples can add up small misses, where those are alike, to a false peak.
+        """
+        observations = self.inversion.observations(current.error)
+        values = self.inversion.space.at(runs.points)
+        engine, own = (
+            np.array([observed_density(observations, *row) for row in zip(values, each)])
+            for each in (runs.observations, predict_all(current.response, values))
+        )
+        shift = (own - engine).std()
+        logger.debug("Its log-likelihoods are off with an sd of %.1f.", shift)
+        return bool(shift < SMALL_SHIFT)
 
     def _narrowed(self, runs: Runs, draws: np.ndarray) -> tuple[SiteSpace, Runs]:
         """Narrow the priors of a surrogate's inputs to the draws, and keep the runs within."""

@@ -13,10 +13,11 @@ from plumewise.samplers.checkpoint import Checkpoint
 from plumewise.samplers.sampling import Chains, run_chains
 from plumewise.samplers.settings import SamplerSettings
 from plumewise.samplers.target import Target, make_target, to_points, to_values
-from plumewise.samplers.tempering import tempered
+from plumewise.samplers.tempering import move, tempered
 
 LEAST_MEMBERS, MOST_MEMBERS, MEMBERS_PER_PARAMETER = 200, 500, 25
 ROUGH_POPULATIONS = 3
+MOST_SWEEPS, COSTLY_SWEEPS = 30, 12
 SHORT_STEPS, SHORT_KEPT = 10_000, 8_000
 
 
@@ -29,8 +30,13 @@ class Problem:
     temper: bool  # Needed where the posterior may be narrow or have several modes.
     # Gives draws that have equivalent forms the same one, from the draws and their log-densities.
     relabel: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
-    costly: bool = False  # Then the first round is short, and is doubled only if it must be.
+    costly: bool = False  # Then populations are small, and the first round is short.
     switched: np.ndarray | None = None  # as a target's
+
+    @property
+    def sweeps(self) -> int:
+        """The moves of each member at each stage of tempering, which need not be exact."""
+        return min(4 + 2 * len(self.space.priors), COSTLY_SWEEPS if self.costly else MOST_SWEEPS)
 
     @property
     def target(self) -> Target:
@@ -56,7 +62,9 @@ def infer(
 
     def populations() -> np.ndarray:
         points = _prior_populations(problem, settings.chains, rng)
-        return aligned(tempered(target, points, rng)) if problem.temper else points
+        return (
+            aligned(tempered(target, points, rng, 1, problem.sweeps)) if problem.temper else points
+        )
 
     chains = run_chains(target, populations, settings, rng, checkpoint, aligned)
     density = log_densities(target, chains.kept.reshape(-1, len(priors)).copy())
@@ -77,14 +85,29 @@ def with_short_round(settings: SamplerSettings) -> SamplerSettings:
 def rough_draws(problem: Problem, power: float, rng: np.random.Generator) -> np.ndarray:
     """Draw quickly, with no check of convergence, under the likelihood raised to `power`."""
     points = tempered(
-        problem.target, _prior_populations(problem, ROUGH_POPULATIONS, rng), rng, power
+        problem.target,
+        _prior_populations(problem, ROUGH_POPULATIONS, rng),
+        rng,
+        power,
+        problem.sweeps,
     )
     return to_values(problem.space.priors, np.concatenate(points))
 
 
+def moved_draws(
+    problem: Problem, draws: np.ndarray, power: float, sweeps: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Carry the draws of a posterior that is nearly this one over to it, by Metropolis moves."""
+    points = to_points(problem.space.priors, draws)
+    points = points[np.isfinite(log_densities(problem.target, points))]
+    move(problem.target, points, power, sweeps, rng)
+    return to_values(problem.space.priors, points)
+
+
 def _prior_populations(problem: Problem, count: int, rng: np.random.Generator) -> np.ndarray:
     priors = problem.space.priors
-    members = int(np.clip(MEMBERS_PER_PARAMETER * len(priors), LEAST_MEMBERS, MOST_MEMBERS))
+    most = LEAST_MEMBERS if problem.costly else MOST_MEMBERS
+    members = int(np.clip(MEMBERS_PER_PARAMETER * len(priors), LEAST_MEMBERS, most))
     return to_points(priors, problem.draw_prior(rng, count * members)).reshape(count, members, -1)
 
 

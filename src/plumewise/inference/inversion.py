@@ -17,7 +17,7 @@ from plumewise.inference.relabel import relabeller
 from plumewise.parameters.space import ParameterSpace
 from plumewise.responses.corrected import Corrected, corrected, no_correction
 from plumewise.responses.misses import CarriedError, Misses, no_error
-from plumewise.responses.response import Network, predict_all
+from plumewise.responses.response import MANY_SAMPLES, Network, predict_all
 from plumewise.responses.surrogate import Surrogate
 from plumewise.responses.table import ResponseTable, table_response
 from plumewise.site.aquifer import Aquifer
@@ -25,8 +25,7 @@ from plumewise.site.samples import Heads, LabResults, Sampling
 from plumewise.site.sources import PRESENT
 from plumewise.site.space import SiteSpace
 
-MANY_SAMPLES = 1000
-# The draws whose samples are kept, and so the most that a forecast under an inferred error uses.
+# The draws that show how the samples are fitted.
 MOST_FIT_DRAWS, LEAST_FIT_DRAWS, MOST_FIT_VALUES = 2000, 200, 2_000_000
 
 
@@ -124,7 +123,7 @@ def with_fit(
     chosen = np.unique(np.linspace(0, len(draws) - 1, count).astype(int))
     values = space.at(draws[chosen])
     predicted = predict_all(likelihood.response, values)
-    add_fit(posterior, likelihood.observations, sampling, chosen, values, predicted, rng)
+    add_fit(posterior, likelihood.observations, sampling, values, predicted, rng)
     return posterior
 
 

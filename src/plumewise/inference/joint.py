@@ -137,8 +137,7 @@ def joint_posterior(
         ln_k = flat["ln_k"].astype("f4")
         posterior["fields"] = xr.Dataset({"ln_k": (("pooled_draw", "cell"), ln_k)})
     values, sampling = target.space.at(flat["values"])[:, target.first :], target.inversion.sampling
-    draws = np.arange(len(values))
-    add_fit(posterior, target.observations, sampling, draws, values, flat["predicted"], rng)
+    add_fit(posterior, target.observations, sampling, values, flat["predicted"], rng)
     return posterior
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from plumewise.compiled import compiled, method
 from plumewise.inference.errors.density import Errors, head_errors, sample_errors
+from plumewise.inference.errors.inferred import drift_time
 from plumewise.responses.misses import CarriedError
 from plumewise.site.medium import BACKGROUND
 from plumewise.site.misfit import ERROR_SIZES
@@ -59,8 +60,9 @@ def observations_of(
     carried: CarriedError,
 ) -> Observations:
     count = len(sampling.time)
+    lasting = drift_time(sampling.time, space.first_release) if results.error_inferred else np.inf
     return Observations(
-        sample_errors(sampling, results, carried.of(slice(count))),
+        sample_errors(sampling, results, carried.of(slice(count)), lasting),
         head_errors(heads, carried.of(slice(count, None))),
         space.places(*ERROR_SIZES),
         space.place(BACKGROUND),

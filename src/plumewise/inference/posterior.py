@@ -19,12 +19,6 @@ def draws_of(posterior: xr.DataTree, priors: Iterable[str], as_fitted: bool = Fa
     return np.column_stack(columns) if columns else np.empty((count, 0))
 
 
-def forecast_draws(posterior: xr.DataTree, priors: Iterable[str]) -> np.ndarray:
-    """Give the draws that a forecast chooses from. Under an inferred error each has residuals."""
-    draws = draws_of(posterior, priors, as_fitted=True)
-    return draws[posterior["residuals"].pooled_draw.values] if "residuals" in posterior else draws
-
-
 def thinned(draws: np.ndarray, most: int) -> np.ndarray:
     return draws[:: -(-len(draws) // most)]
 

@@ -12,6 +12,8 @@ from plumewise.inference.posterior import has_converged, open_posterior
 from plumewise.site.conductivity import Measurements
 from plumewise.site.samples import LabResults, Noise
 
+NAMES = "scenario", "control", "priors", "receptor", "source", "place", "well"
+
 
 def load(path: Any) -> xr.Dataset | None:
     return xr.load_dataset(str(path), engine="netcdf4") if path else None
@@ -24,7 +26,7 @@ def open_lazily(path: str) -> xr.Dataset:
 def load_table(path: Any) -> pd.DataFrame | None:
     if not path:
         return None
-    names = dict.fromkeys(["scenario", "control", "priors", "receptor", "source"], str)
+    names = dict.fromkeys(NAMES, str)
     table = pd.read_csv(str(path), dtype=names, keep_default_na=False, na_values=[""])
     return table.replace("^'", "", regex=True)  # which kept a name from passing for a formula
 

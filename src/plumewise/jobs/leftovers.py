@@ -5,14 +5,18 @@ from pathlib import Path
 
 OPTIONAL_TABLES = (
     "drilling",
+    "hindcast",
     "history",
+    "leaks",
     "mass",
     "metrics",
+    "plume",
     "receptors",
     "relative_entropy",
     "sensitivity",
     "surrogates",
     "surrogate_shift",
+    "trends",
 )
 OF_A_SCENARIO = (
     "drilling.nc",

@@ -10,6 +10,7 @@ import numpy as np
 
 from plumewise.engines.steps import LEAST_TRANSIENT_STEPS, MOST_STEPS, RESTART_STEPS
 from plumewise.jobs import division
+from plumewise.study.plan import Route
 from plumewise.study.study import Study
 
 IMPORTS_MB, START_MINUTES = 800, 5  # The start may have to compile.
@@ -53,7 +54,7 @@ def _runs(study: Study, count: int, engine: str | None) -> Need:
     seconds = cells**1.5 * (1e-7 if engine == "builtin" else 3e-5)
     if engine != "builtin":
         seconds += 3 * SECONDS_A_CELL_STEP * cells * most_steps(study)
-    maps = 24 * count * study.aquifer.cells.size * (len(study.key_times) + 1)
+    maps = 32 * count * study.aquifer.cells.size * (len(study.key_times) + 3)
     return cells * BYTES_A_SOLVED_CELL + maps, count * seconds
 
 
@@ -115,6 +116,7 @@ NEEDS: dict[str, Callable[[Study], Need]] = {
     "table": _table,
     "training": _training,
     "chains": _chains,
+    "refit": lambda study: (_joint if study.plan.route == Route.JOINT else _chains)(study),
     "repeated chains": lambda study: _chains(study, _repeats(study)),
     "reduction": _reduction,
 }

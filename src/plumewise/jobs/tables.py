@@ -8,12 +8,16 @@ import pandas as pd
 from plumewise.experiments.metrics import forecast_metrics
 from plumewise.forecast import released
 from plumewise.forecast.intervals import QUANTILES
+from plumewise.forecast.plume import plume_table
 from plumewise.forecast.receptor_cells import ReceptorCells
 from plumewise.forecast.receptors import receptor_table
 from plumewise.inference.posterior import draws_of, open_posterior
 from plumewise.inference.summary import summarise, with_dates
+from plumewise.inference.trends import trend_table
 from plumewise.jobs.artifacts import by_scenario, is_answer, load, load_table, unpack
 from plumewise.jobs.context import Job
+
+TIMES = "arrival", "peak_time"  # the receptors' quantities that are times
 
 
 def study_table(job: Job) -> pd.DataFrame:
@@ -51,11 +55,31 @@ def _for_scenarios(make: Callable[[Job, str], pd.DataFrame]) -> Callable[[Job], 
     return lambda job: pd.concat(tables(job))
 
 
+def _batches(job: Job, scenario: str) -> list:
+    return [path for path in job.input.parts if path.split("/")[-3] == scenario]
+
+
+def _plume(job: Job, scenario: str) -> pd.DataFrame:
+    given, batches = job.given, _batches(job, scenario)
+    table = plume_table(batches, given.aquifer, given.units, given.receptors, given.threshold)
+    return with_dates(table, given.units, {"time": True})
+
+
+def _part(job: Job, scenario: str) -> Any:
+    table = load_table(by_scenario(job.input.parts)[scenario])
+    assert table is not None
+    return with_dates(table, job.given.units, {"time": True} if "time" in table else {})
+
+
+def _trends(job: Job) -> pd.DataFrame:
+    unit = job.given.units.spelt("{concentration}/{time}")
+    return trend_table(*job.given.samples).assign(unit=unit)
+
+
 def _receptors(job: Job, scenario: str) -> pd.DataFrame:
     given, cells = job.given, unpack(ReceptorCells, by_scenario(job.input.cells).get(scenario))
-    batches = [path for path in job.input.parts if path.split("/")[-3] == scenario]
-    table = receptor_table(batches, given.receptors, given.sharing, cells)
-    dated = {"time": True} | dict.fromkeys(QUANTILES, table.quantity == "arrival")
+    table = receptor_table(_batches(job, scenario), given.receptors, given.sharing, cells)
+    dated = {"time": True} | dict.fromkeys(QUANTILES, table.quantity.isin(TIMES))
     return with_dates(table, given.units, dated)
 
 
@@ -81,6 +105,10 @@ MAKERS: dict[str, Callable[[Job], pd.DataFrame]] = {
     "summary": _summary,
     "metrics": _metrics,
     "receptors": _for_scenarios(_receptors),
+    "plume": _for_scenarios(_plume),
+    "hindcast": _for_scenarios(_part),
+    "leaks": _for_scenarios(_part),
+    "trends": _trends,
     "mass": _for_scenarios(_mass),
     "history": _for_scenarios(_history),
 }

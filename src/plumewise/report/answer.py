@@ -9,7 +9,9 @@ from plumewise.inference.posterior import has_converged
 from plumewise.parameters.space import Block
 from plumewise.report.findings import Findings
 from plumewise.report.numbers import listed, percent, rounded, told, told_date
+from plumewise.report.plume_answer import on, plume_today
 from plumewise.report.receptor_answer import receptor_basis, receptor_paragraphs
+from plumewise.report.record_checks import hindcast_sentences, trend_sentences
 from plumewise.site.sources import FRACTION, RESIDUAL_HALF_LIFE, SMOOTHNESS
 
 SOURCE_PHRASES = {
@@ -40,10 +42,12 @@ def answer(findings: Findings, scenario: str) -> list[str]:
         ]
     sources = _sources(findings, scenario) if study.sampling else []
     paragraphs = [sources + _mass(findings, scenario), _aquifer(findings, scenario)]
+    paragraphs.append(hindcast_sentences(findings, scenario) + trend_sentences(findings))
     if scenario in findings.forecasts:
+        paragraphs.append(plume_today(findings, scenario))
         paragraphs.append(_forecast(findings, findings.forecasts[scenario]))
     elif scenario in findings.fields:
-        paragraphs[-1].append(f"{study.field_count:,} conditional fields were drawn.")
+        paragraphs[1].append(f"{study.field_count:,} conditional fields were drawn.")
     paragraphs += receptor_paragraphs(findings, scenario)
     return [" ".join(each) for each in [*paragraphs, _drilling(findings, scenario)] if each]
 
@@ -125,7 +129,7 @@ def _forecast(findings: Findings, forecast: xr.Dataset) -> list[str]:
         low, middle, high = np.quantile(values, [0.05, 0.5, 0.95])
         return told(SimpleNamespace(q05=low, q50=middle, q95=high), unit)
 
-    when = f"{'On' if units.time_zero else 'At time'} {units.when(float(last.time))}"
+    when = on(float(last.time), units)
     if not last.peak.max() > 0:
         return [f"{when} no plume is left."]
     x, y = grid.plan.centres()[np.nanargmax(last.concentration_mean.values) % grid.plan.size]
@@ -174,7 +178,7 @@ def basis(findings: Findings) -> str:
         known = "all that has no prior"
     text += f" The ranges take {known} and the list of sources as known."
     if study.results and study.results.error_inferred:
-        text += " Sources and receptors allow for the model's misfit; maps and areas do not."
+        text += " They allow for the model's misfit, and the forecast starts from the samples."
     elif study.aquifer.model:
         text += " They leave out the error of the model's own grid."
     elif findings.resolution is not None and study.truth is None:

@@ -8,6 +8,7 @@ from plumewise.engines.simulator import MOST_UNDERSHOOT
 from plumewise.parameters.space import Block
 from plumewise.report.findings import Findings
 from plumewise.report.receptor_answer import receptor_cautions
+from plumewise.report.record_checks import record_cautions
 from plumewise.site.aquifer import Aquifer
 from plumewise.site.medium import TREND
 from plumewise.site.sources import SMOOTHNESS
@@ -88,7 +89,7 @@ def cautions(findings: Findings, scenario: str) -> list[str]:
                 uninformed.append(name)
             if _has_several_modes(prior.to_scale(draws), findings.statistics(scenario).ess[name]):
                 split.append(name)
-        found += _trajectory_cautions(findings, scenario)
+        found += record_cautions(findings, scenario) + _trajectory_cautions(findings, scenario)
         pressed += _pressed_against_polygons(findings, scenario)
         if pressed:
             found.append(

@@ -124,5 +124,10 @@ class Findings:
     def statistics(self, scenario: str) -> pd.DataFrame:
         return self.summary[self.summary.scenario == scenario].set_index("parameter")
 
+    def rows(self, table: str, scenario: str) -> pd.DataFrame:
+        """Give a scenario's part of a table, which is empty if the study has no such table."""
+        whole = self.tables.get(table)
+        return pd.DataFrame() if whole is None else whole[whole.scenario == scenario]
+
     def heading(self, scenario: str) -> str:
         return "" if list(self.study.scenarios) == ["base"] else scenario

@@ -22,9 +22,11 @@ from plumewise.report import (
     plume_figures,
     posterior_figures,
     receptor_figures,
+    record_checks,
     site,
     source_figures,
     tables,
+    whole_plume_figures,
 )
 from plumewise.report.answer import answer, basis
 from plumewise.report.cautions import cautions, misfit
@@ -43,10 +45,12 @@ SECTIONS: dict[str, list] = {
     "Where the plume goes": [
         plume_figures.plume_pictures,
         layer_figures.plume_pictures,
-        tables.area_tables,
+        whole_plume_figures.whole_plume_parts,
         tables.metric_tables,
     ],
     "Receptors": [receptor_figures.breakthrough_pictures, receptor_figures.receptor_tables],
+    "Test of the forecast": [record_checks.hindcast_tables],
+    "Trend at each well": [record_checks.trend_tables],
     "Where to drill next": [decision_figures.drilling_parts],
     "Conductivity": [
         field_figures.field_pictures,

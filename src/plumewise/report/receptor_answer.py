@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from plumewise.forecast.receptors import FROM_TODAY
 from plumewise.report.findings import Findings
 from plumewise.report.numbers import NO_RANGE, arrival, listed, percent, told
+from plumewise.report.plume_answer import on
 from plumewise.site.units import Units
 
 FAR_BELOW = 0.01  # of the threshold: a receptor whose whole range is below this gets no figures
@@ -52,10 +54,10 @@ def receptor_basis(findings: Findings) -> str:
 
 
 def _overall_rows(findings: Findings, scenario: str) -> dict[str, pd.DataFrame]:
-    """Each receptor's rows over the whole forecast, by quantity."""
-    if (table := findings.tables.get("receptors")) is None:
+    """Give each receptor's rows over the whole forecast and from today on, by quantity."""
+    if (table := findings.rows("receptors", scenario)).empty:
         return {}
-    overall = table[(table.scenario == scenario) & table.time.isna()]
+    overall = table[table.time.isna() | table.quantity.isin(FROM_TODAY)]
     return {
         name: own.set_index("quantity") for name, own in overall.groupby("receptor", sort=False)
     }
@@ -68,11 +70,12 @@ def _is_far_below(findings: Findings, name: str, rows: pd.DataFrame) -> bool:
     return bool(rows.q95["concentration"] < FAR_BELOW * threshold)
 
 
-def _severity(findings: Findings, name: str, rows: pd.DataFrame) -> tuple[float, float]:
-    """Sorts by the chance of passing the threshold, and then by how far it is passed."""
+def _severity(findings: Findings, name: str, rows: pd.DataFrame) -> tuple[float, ...]:
+    """Sort by the chance of passing the threshold, from today on and ever, and then by how far."""
     threshold = findings.study.receptors[name].threshold
-    chance = rows["mean"]["exceedance"] if threshold else -1
-    return -chance, -rows.q50["concentration"] / (threshold or 1)
+    chances = (-rows["mean"].get(key, -1) for key in ("exceedance_from_now", "exceedance"))
+    highest = rows.q50.get("peak_from_now", rows.q50["concentration"])
+    return *chances, -highest / (threshold or 1)
 
 
 def _sentences(findings: Findings, name: str, rows: pd.DataFrame) -> list[str]:
@@ -86,11 +89,43 @@ def _sentences(findings: Findings, name: str, rows: pd.DataFrame) -> list[str]:
         else:
             sentences.append(f"The chance that it passes {limit} is {percent(chance)}.")
         sentences += _first_arrival(rows.loc["arrival"], study.first_release, units)
+    if "now" in rows.index:
+        sentences += _from_today(rows, threshold, study.forecast_times[-1], units)
     if len(shares := rows[rows.index == "share"].sort_values("mean", ascending=False)):
         period = " to ".join(map(units.when, (study.first_release, study.forecast_times[-1])))
         parts = [f"{_share(row)} from {row.source}" for row in shares.itertuples()]
         sentences.append(f"From {period}, the mass that reaches it is {listed(parts)}.")
     return sentences
+
+
+def _from_today(rows: pd.DataFrame, threshold: float | None, end: float, units: Units) -> list[str]:
+    today, chances = rows.time["now"], rows["mean"]
+    now, peak = (told(rows.loc[n], units.concentration, NO_RANGE) for n in ("now", "peak_from_now"))
+    above = (
+        f", and above the threshold with a chance of {percent(chances['exceedance_now'])}"
+        if threshold
+        else ""
+    )
+    sentences = [f"{on(today, units)} it is {now}{above}."]
+    if "peak_time" not in rows.index:
+        return sentences
+    if threshold:
+        sentences.append(
+            f"The chance that it is above at any time from then to {units.when(end)} is "
+            f"{percent(chances['exceedance_from_now'])}."
+        )
+    early, middle, late = rows.loc["peak_time", ["q05", "q50", "q95"]]
+    if late <= today:
+        return [*sentences, "It rises no further."]
+    if np.isinf(early):
+        return [*sentences, f"It is still rising at the forecast's end, at {peak}."]
+    early, middle, late = (peak_time(time, today, units) for time in (early, middle, late))
+    ends = f" ({early} to {late})" if early != late else ""
+    return [*sentences, f"The highest still to come is {peak}; its time is {middle}{ends}."]
+
+
+def peak_time(time: float, today: float, units: Units) -> str:
+    return "now" if time <= today else "past the end" if np.isinf(time) else arrival(time, units)
 
 
 def _first_arrival(row: pd.Series, began: float, units: Units) -> list[str]:

@@ -4,13 +4,17 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from plumewise.forecast.receptors import FROM_TODAY
 from plumewise.report import plotting
 from plumewise.report.findings import Findings
 from plumewise.report.numbers import NO_RANGE, arrival, percent, told
-from plumewise.report.plotting import RED, Picture
+from plumewise.report.plotting import MUTED, RED, Picture
+from plumewise.report.receptor_answer import peak_time
 from plumewise.report.tables import Table, as_table
+from plumewise.site.units import Units
 
 SHARE_COLUMNS = {"mean share": "mean", "5%": "q05", "95%": "q95"}
+PEAK_COLUMNS = {"peak: 5%": "q05", "50%": "q50", "95%": "q95"}
 RECEPTORS_A_FIGURE = 12
 
 
@@ -34,6 +38,8 @@ def breakthrough_pictures(findings: Findings) -> Iterator[Picture]:
                 if ax.get_ylim()[1] > 30 * threshold:  # It would lie on the axis.
                     ax.set_yscale("symlog", linthresh=threshold / 10, linscale=0.3)
                     ax.yaxis.set_major_formatter("{x:g}")
+            for today in study.present[:1]:
+                ax.axvline(today, color=MUTED, lw=0.9, label="today")
             ax.set(title=name[:40], ylabel=study.units.concentration, ylim=0)
             plotting.time_axis(ax, study.units)
         plotting.legend_below(figure)
@@ -59,6 +65,10 @@ def receptor_tables(findings: Findings) -> Iterator[Table]:
     yield as_table(
         pd.DataFrame(rows), f"Up to {end}. Concentrations are in {study.units.concentration}."
     )
+    if len(present := table[table.quantity.isin(FROM_TODAY)]):
+        today = study.units.when(study.present[0])
+        caption = f"On {today}, and from then to {end}."
+        yield as_table(pd.DataFrame(_rows_from_today(present, study.units)), caption)
     if len(shares := table[table.quantity == "share"]):
         shown = shares[["scenario", "receptor", "source"]].assign(
             **{title: shares[key].map(percent) for title, key in SHARE_COLUMNS.items()}
@@ -66,3 +76,20 @@ def receptor_tables(findings: Findings) -> Iterator[Table]:
         yield as_table(
             shown, f"Each source's share of the mass that reaches the receptor up to {end}."
         )
+
+
+def _rows_from_today(table: pd.DataFrame, units: Units) -> Iterator[dict]:
+    for (scenario, name), own in table.groupby(["scenario", "receptor"], sort=False):
+        found, row = own.set_index("quantity"), {"scenario": scenario, "receptor": name}
+        for title, level, chance in (
+            ("now", "now", "exceedance_now"),
+            ("from now on", "peak_from_now", "exceedance_from_now"),
+        ):
+            row[title if level == "now" else f"highest {title}"] = told(
+                found.loc[level], "", NO_RANGE
+            )
+            if chance in found.index:
+                row[f"chance above {title}"] = percent(found["mean"][chance])
+        for title, key in PEAK_COLUMNS.items() if "peak_time" in found.index else ():
+            row[title] = peak_time(found[key]["peak_time"], found.time["now"], units)
+        yield row

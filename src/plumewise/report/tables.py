@@ -72,17 +72,6 @@ def mass_tables(findings: Findings) -> Iterator[Table]:
         yield as_table(shown, f"The amount released by {units.when(mass.time.iloc[0])}, in {unit}.")
 
 
-def area_tables(findings: Findings) -> Iterator[Table]:
-    metrics, units = findings.tables.get("metrics"), findings.study.units
-    if metrics is not None and len(
-        areas := metrics[metrics.metric.str.startswith("area_above_")].dropna()
-    ):
-        areas = areas.assign(metric=areas.metric.str.removeprefix("area_above_"))
-        wide = areas.pivot_table("value", ["scenario", "time"], "metric", sort=False).reset_index()
-        shown = wide[["scenario"]].assign(time=wide.time.map(units.when), **_ranges(wide, 1))
-        yield as_table(shown, f"The area above the threshold, in {units.length}².")
-
-
 def _ranges(table: pd.DataFrame, size: float) -> dict[str, pd.Series]:
     return {"5%": table.q05 / size, "median": table.q50 / size, "95%": table.q95 / size}
 

@@ -9,6 +9,8 @@ from plumewise.compiled import allocation_free, compiled
 from plumewise.site.releases import expand
 from plumewise.site.samples import Sampling
 
+MANY_SAMPLES = 1000  # Past this many, each use of a response is costly.
+
 expand_releases = allocation_free(expand)
 
 

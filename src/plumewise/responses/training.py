@@ -10,7 +10,7 @@ from plumewise.parameters.space import Block, Effect
 from plumewise.responses import regressors
 from plumewise.responses.design import Runs, follows_rate
 from plumewise.responses.misses import LEAST_DENOMINATOR, LINEAR, Misses, knees, misses_of
-from plumewise.responses.response import predict_all
+from plumewise.responses.response import MANY_SAMPLES, predict_all
 from plumewise.responses.surrogate import Layer, Part, Surrogate, assemble
 from plumewise.site.releases import CONCENTRATION
 from plumewise.site.space import SiteSpace
@@ -35,7 +35,7 @@ def train_surrogates(
 ) -> dict[str, Trained]:
     """Train on the first `count` runs, and test on the rest.
 
-    All three kinds are tried, except where each source needs a network of its own.
+    All three kinds are tried, but for many samples or where each source needs its own network.
     """
     training, tests = runs.take(slice(count)), runs.take(slice(count, None))
     if (peak := training.samples.max()) <= 0:
@@ -44,7 +44,9 @@ def train_surrogates(
         )
     trained, samples = {}, runs.samples.shape[1]
     knee = knees(training.observations, samples)
-    for kind in [usual_kind(wanted)] if space.has_history_or_suspect else KINDS:
+    for kind in (
+        [usual_kind(wanted)] if space.has_history_or_suspect or samples > MANY_SAMPLES else KINDS
+    ):
         surrogate = fit_surrogate(kind, space, training, mlp, rng)
         predicted = predict_all(surrogate, space.at(tests.points))
         apart = np.abs(predicted[:, :samples] - tests.samples)
@@ -78,14 +80,20 @@ def fit_surrogate(
         for number, source in enumerate(space.sources):
             units = runs.units[:, space.owners == number]
             outputs = units.reshape(len(values), -1) if follows_rate(space, number) else units[:, 0]
-            own = part(_inputs_of_source(space, source), outputs, knees(outputs))
+            own = part(_inputs_of_source(space, source), outputs, _typical_knees(outputs))
             parts.append(own._replace(source=number if follows_rate(space, number) else None))
     else:
-        parts = [part(list(space.modelled), runs.samples, knees(runs.samples))]
+        parts = [part(list(space.modelled), runs.samples, _typical_knees(runs.samples))]
     if heads := runs.heads.shape[1]:
         own = part(list(space.priors_with(Effect.FLOW)), runs.heads, np.full(heads, LINEAR))
         parts.append(own._replace(observation=runs.samples.shape[1]))
     return assemble(parts, space, runs.observations.shape[1])
+
+
+def _typical_knees(outputs: np.ndarray) -> np.ndarray:
+    """Give a typical run's knees. Under wide priors, the strongest runs would hide the rest."""
+    peaks = outputs.max(axis=1, keepdims=True).clip(1e-300)
+    return knees(outputs / peaks) * max(np.median(peaks), LEAST_DENOMINATOR * peaks.max())
 
 
 def _inputs_of_source(space: SiteSpace, source: str) -> list[str]:

@@ -11,29 +11,28 @@ from plumewise.samplers import switches
 from plumewise.samplers.target import Target, log_prior
 
 MOST_STAGES = 300
-MOST_SWEEPS = 30  # The populations only start the chains, so they need not be exact.
 # A population whose evidence is this far below the best has found only a negligible mode.
 NEGLIGIBLE_LOG_EVIDENCE = 20
 
 
 def tempered(
-    target: Target, populations: np.ndarray, rng: np.random.Generator, goal: float = 1
+    target: Target, populations: np.ndarray, rng: np.random.Generator, goal: float, sweeps: int
 ) -> np.ndarray:
     """Carry (population, member, parameter) from the prior to the posterior, each on its own."""
     progress, results = Progress("starting populations"), []
     for done, points in enumerate(populations):
         progress.update(done, len(populations))
-        results.append(_temper(target, points.copy(), rng, goal))
+        results.append(_temper(target, points.copy(), rng, goal, sweeps))
     best = max(results, key=lambda result: result[1])
     floor = best[1] - NEGLIGIBLE_LOG_EVIDENCE
     return np.array([points if evidence > floor else best[0] for points, evidence in results])
 
 
 def _temper(
-    target: Target, points: np.ndarray, rng: np.random.Generator, goal: float
+    target: Target, points: np.ndarray, rng: np.random.Generator, goal: float, sweeps: int
 ) -> tuple[np.ndarray, float]:
     count, power, log_evidence = len(points), 0.0, 0.0
-    fit = _move(target, points, power, 0, rng)
+    fit = move(target, points, power, 0, rng)
     for stage in range(1, MOST_STAGES + 1):
         rise = goal - power
         while stage < MOST_STAGES and _effective_share(rise * fit) < 0.5:
@@ -43,7 +42,7 @@ def _temper(
         comb = (rng.random() + np.arange(count)) / count * weights.sum()
         points = points[np.minimum(np.searchsorted(weights.cumsum(), comb), count - 1)]
         power += rise
-        fit = _move(target, points, power, min(4 + 2 * points.shape[1], MOST_SWEEPS), rng)
+        fit = move(target, points, power, sweeps, rng)
         if power > goal - 1e-12:
             break
     return points, log_evidence
@@ -55,7 +54,7 @@ def _effective_share(log_weights: np.ndarray) -> float:
 
 
 @compiled
-def _move(
+def move(
     target: Target, points: np.ndarray, power: float, sweeps: int, rng: np.random.Generator
 ) -> np.ndarray:
     """Differential-evolution steps, in place. Returns each point's log-likelihood."""

@@ -92,6 +92,14 @@ class Cells(Generic[Plan]):
         """Give the plan cell that holds each point."""
         return self.plan.under_raster[self.plan.raster.cell_at(x, y)]
 
+    def layer_at(self, points: np.ndarray) -> np.ndarray:
+        """Give the layer, counted from 0, that holds the middle of each point's screen."""
+        if points.shape[1] <= LAYER:
+            return np.zeros(len(points))
+        middles = points[:, [SCREEN_TOP, SCREEN_BOTTOM]].mean(axis=1)
+        above = (self.bottom[:, self.column_at(*points[:, :2].T)] > middles).sum(axis=0)
+        return np.where(points[:, LAYER] > 0, points[:, LAYER] - 1, above.clip(0, self.layers - 1))
+
     def on_raster(self, values: np.ndarray) -> np.ndarray:
         """Give values by cell as (layer, cell of the raster), with NaN outside the aquifer."""
         values = np.where(self.active, values.reshape(self.active.shape), np.nan)

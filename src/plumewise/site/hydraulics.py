@@ -59,6 +59,11 @@ class Hydraulics:
         )
 
     @property
+    def has_rivers(self) -> bool:
+        """A general head has no bed."""
+        return any(np.isfinite(each.exchanges[:, BED]).any() for each in self.periods)
+
+    @property
     def fixed(self) -> np.ndarray:
         """Whether each cell has a fixed head."""
         return ~np.isnan(self.periods[0].fixed_head)

@@ -1,11 +1,14 @@
 """The parameters of an error that is inferred. docs/methods.md gives the model."""
 
+import numpy as np
+
 from plumewise.parameters.priors import STANDARD_NORMAL, Prior
 from plumewise.parameters.space import ANY_NUMBER, Block, Effect, Parameter
 from plumewise.site.samples import LEAST_ABSOLUTE_ERROR, LabResults
 from plumewise.site.space import SiteSpace
 
-SAMPLE_ERROR, WELL_ERROR, FLOOR = ERROR_SIZES = "error.sample", "error.well", "error.floor"
+ERROR_SIZES = "error.sample", "error.well", "error.drift", "error.floor"
+SAMPLE_ERROR, WELL_ERROR, DRIFT_SHARE, FLOOR = ERROR_SIZES
 # The normal scores of how the whole plume is shifted, delayed and diluted on its way to the wells.
 BEND_SCORES = "error.along", "error.across", "error.delay", "error.dilution"
 RATES = {"mass_rate", "mass", "concentration"}  # the keys of a source that a dilution passes for
@@ -17,10 +20,14 @@ def misfit_parameters(results: LabResults, space: SiteSpace, bends: bool) -> dic
     A bend is sampled only where it can pass for a change in something that is uncertain.
     """
     highest = float(results.concentration[~results.non_detect].max())
-    floor = Prior(LEAST_ABSOLUTE_ERROR * highest, 0.1 * highest, log=True)
+    # A real plume can span more decades than a lab's usual range.
+    low = np.quantile(results.concentration[results.concentration > 0], 0.1) / 10
+    least = np.clip(low, LEAST_ABSOLUTE_ERROR**2 * highest, LEAST_ABSOLUTE_ERROR * highest)
+    floor = Prior(float(least), 0.1 * highest, log=True)
     parameters = {
         SAMPLE_ERROR: Parameter(Prior(0.02, 2, log=True), Block.ERROR),
         WELL_ERROR: Parameter(Prior(0.02, 4, log=True), Block.ERROR),
+        DRIFT_SHARE: Parameter(Prior(0.1, 0.9), Block.ERROR),
         FLOOR: Parameter(floor, Block.ERROR, unit="{concentration}"),
     }
     keys = {space.parameters[name].key for name in space.priors}

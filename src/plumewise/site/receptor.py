@@ -1,6 +1,6 @@
 """A place at which the forecast is followed through time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -47,6 +47,10 @@ class Watch:
     def firsts(self) -> np.ndarray:
         """The number of each receptor's first point."""
         return np.cumsum([0, *(len(each.points) for each in self.receptors.values())])[:-1]
+
+    def also_at(self, moments: np.ndarray) -> "Watch":
+        """Add moments. Those before the first release need no run."""
+        return replace(self, moments=np.union1d(self.moments, moments.clip(self.moments[0])))
 
     def split(self, at_points: np.ndarray) -> list[tuple[Receptor, np.ndarray]]:
         """Each receptor with its own part of (..., point)."""

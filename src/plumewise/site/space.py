@@ -82,6 +82,10 @@ class SiteSpace(ParameterSpace):
         return bool(((self.layout[:, STEP_COUNT] > 1) | (self.layout[:, PRESENCE_AT] >= 0)).any())
 
     @property
+    def first_release(self) -> float:
+        return float(self.spans()[:, START, 0].min(initial=np.inf))
+
+    @property
     def modelled(self) -> Priors:
         """The priors of what an engine's run depends on."""
         return self.priors_with(*(set(Effect) - {Effect.NONE}))

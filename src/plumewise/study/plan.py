@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from plumewise.errors import StudyError
 from plumewise.parameters.space import Block, Effect
 from plumewise.responses.rounds import Rounds, training_rounds
+from plumewise.site.record import can_be_tested, stopped_sources
 from plumewise.site.releases import STEP_COUNT
 from plumewise.study import capabilities
 
@@ -41,6 +42,8 @@ class Plan:
     training: int = 0
     testing: int = 0
     rounds: Rounds = Rounds()  # noqa: RUF009
+    hindcast: bool = False  # The record is long enough to test the forecast on its last part.
+    leak_runs: int = 0  # that try whether the sources which have stopped leak on
 
     @property
     def has_posterior(self) -> bool:
@@ -94,6 +97,7 @@ def run_counts(study: "Study", plan: Plan) -> dict[str, int]:
         "near the answer": each * (plan.rounds.runs * (a_point if plan.rounds.training else 1)),
         "of the model's own solute": each * baseline,
         "to check it": each * plan.checking_runs,
+        "to try a leak": each * plan.leak_runs,
         "for the forecast": each * plan.realizations * (1 + len(study.sharing_sources)),
         "for the maps": int(not plan.realizations),
     }
@@ -121,6 +125,10 @@ def _plan(study: "Study", defaults: dict[str, int]) -> Plan:
         return plan
     stated_error = study.results and not study.results.error_inferred
     plan = replace(plan, carries_grid_error=bool(stated_error and not study.aquifer.refine))
+    if study.results:
+        stopped = len(stopped_sources(space, study.sampling.time.max()))
+        tested = can_be_tested(study.sampling, study.results)
+        plan = replace(plan, hindcast=tested, leak_runs=stopped + bool(stopped))
     if plan.route == Route.JOINT and not file.sensitivity:
         return plan
     return _with_response(plan, study, {name: count(name) for name in USUAL})

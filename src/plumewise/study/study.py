@@ -13,13 +13,14 @@ from plumewise.samplers.settings import SamplerSettings
 from plumewise.site.aquifer import Aquifer
 from plumewise.site.conductivity import Measurements, RandomField
 from plumewise.site.receptor import Receptor
-from plumewise.site.releases import START
 from plumewise.site.samples import Heads, LabResults, Noise, Sampling
 from plumewise.site.space import SiteSpace
 from plumewise.site.units import Units
 from plumewise.study.plan import Plan, make_plan
 from plumewise.study.schema.conductivity import FieldSection
 from plumewise.study.schema.study import StudyFile
+
+YEAR = 365.25
 
 
 @dataclass(frozen=True)
@@ -120,12 +121,26 @@ class Study:
 
     @property
     def first_release(self) -> float:
-        starts = (each.space.spans()[:, START, 0] for each in self.scenarios.values())
-        return min(each.min(initial=np.inf) for each in starts)
+        return min(each.space.first_release for each in self.scenarios.values())
 
     @property
     def forecast_times(self) -> np.ndarray:
         return np.unique(self.file.forecast.times if self.file.forecast else [])
+
+    @property
+    def present(self) -> np.ndarray:
+        """Today, and the time soon after that shows how the plume is changing.
+
+        Either is left out if the forecast does not reach it.
+        """
+        forecast = self.file.forecast
+        today = forecast.today if forecast else None
+        if today is None and self.sampling:
+            today = float(self.sampling.time.max())
+        if forecast is None or today is None or today > (end := max(forecast.times)):
+            return np.empty(0)
+        age = max(today - self.first_release, 0)
+        return np.unique([today, min(today + min(YEAR / self.units.days, age / 10), end)])
 
     @property
     def key_times(self) -> np.ndarray:

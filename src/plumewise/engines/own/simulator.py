@@ -25,7 +25,7 @@ from plumewise.errors import EngineError, StudyError
 from plumewise.site.aquifer import Aquifer
 from plumewise.site.grid import turned
 from plumewise.site.medium import varied
-from plumewise.site.modflow.model import OwnModel
+from plumewise.site.modflow.model import RIVERS, OwnModel
 from plumewise.site.receptor import Watch
 from plumewise.site.releases import PLACEMENT
 from plumewise.site.samples import Sampling
@@ -118,8 +118,25 @@ class OwnSimulator:
         for step in np.flatnonzero(shares).tolist():
             wet = flow.saturation(step) * (cells.top - cells.bottom).ravel()
             mean += shares[step] * wet[:, None] * flow.by_cell(step, DISCHARGE)[:, :2]
-        along, across = (self.weights.sampled(points) @ mean).T
+        along, across = (self.weights.sampled(points) @ mean).T * self.own.length / self.own.time
         return np.column_stack(turned(along, across, cells.plan.placing[2]))
+
+    def holding(self, head: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """Give each cell's mass at unit concentration under the model's own K, as (time, cell)."""
+        return np.array([self.runs.link.holding(time) for time in times]) * self.own.length**3
+
+    def outflow_to_rivers(self, k: np.ndarray, releases: np.ndarray) -> np.ndarray:
+        """Give the mean water that each cell loses to surface water under the model's own K."""
+        flow = self.runs.flow
+        shares, lost = durations(flow, self.own), np.zeros(flow.size)
+        for step in np.flatnonzero(shares):
+            for record in flow.budget[step]:
+                if record.text.startswith(RIVERS):
+                    lost -= shares[step] * flow.summed(record.data, record.data["flow"].clip(max=0))
+        return lost * self.own.length**3 / self.own.time
+
+    def factors(self) -> Iterator[int]:
+        yield 1
 
     def check_wells_are_wet(self, sampling: Sampling) -> None:
         for well in np.flatnonzero(self.weights.sampled(sampling.points).sum(axis=1) == 0):

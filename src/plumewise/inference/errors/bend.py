@@ -5,13 +5,14 @@ and mixes it with more or less water. The wells then see a source in another pla
 and of another strength. So the response is run at these apparent values, while the priors are on
 the true ones:
 
-    apparent place = place + well * (ALONG z1 way + ACROSS z2 way turned square)
-    apparent travel time = travel time * exp(well * DELAY z3)
-    or, where a prior sets the speed, apparent speed = speed / exp(well * SPEED z3)
-    apparent rate = rate * exp(well * DILUTION z4)
+    apparent place = place + size * (ALONG z1 way + ACROSS z2 way turned square)
+    apparent travel time = travel time * exp(size * DELAY z3)
+    or, where a prior sets the speed, apparent speed = speed / exp(size * SPEED z3)
+    apparent rate = rate * exp(size * DILUTION z4)
 
-`way` leads from the source to the middle of the detections, `well` is the size of the misfit that
-does show, and the scores z are standard normal and sampled with everything else.
+`way` leads from the source to the middle of the detections, and the scores z are standard normal
+and sampled with everything else. `size` is tanh(well), of the misfit that does show.
+It levels off, since no misfit turns a plume round.
 """
 
 from typing import NamedTuple
@@ -28,7 +29,7 @@ from plumewise.site.sources import DURATION, parameter_name
 from plumewise.site.space import SiteSpace
 
 # `python -m validation.bend` measures these on random fields.
-ALONG, ACROSS, DELAY, SPEED, DILUTION = 0.52, 0.3, 0.17, 0.92, 0.79
+ALONG, ACROSS, DELAY, SPEED, DILUTION = 0.61, 0.34, 0.23, 1.0, 1.06
 
 
 class Bend(NamedTuple):
@@ -49,7 +50,7 @@ class Bend(NamedTuple):
             apparent[place] = values[place]
         if not len(self.places):
             return
-        misfit = values[self.places[0]]
+        misfit = np.tanh(values[self.places[0]])
         along, across = ALONG * values[self.places[1]], ACROSS * values[self.places[2]]
         delay = np.exp(misfit * DELAY * values[self.places[3]])
         for source in range(len(self.sources)):

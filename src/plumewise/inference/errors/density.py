@@ -16,9 +16,11 @@ class Errors(NamedTuple):
     relative: float  # the stated sd, as a share of the simulated value
     variance: np.ndarray  # the rest of the known variance
     patterns: np.ndarray  # (pattern, observation), or for an inferred error (pattern, well)
-    sizes: np.ndarray  # of an inferred error: `SAMPLE`, `WELL` and `FLOOR`. A stated one has none.
+    sizes: np.ndarray  # of an inferred error: as `ERROR_SIZES`. A stated one has none.
     firsts: np.ndarray  # each well's first sample, and the number of samples
     memory: np.ndarray  # the drift's correlation with that of the sample before
+    drift_time: float
+    states: np.ndarray  # (sample, 6): what the filter last knew after each
     scores: np.ndarray  # of the patterns, as `log_density` last found them
     covariance: np.ndarray  # room for theirs
     work: np.ndarray
@@ -30,21 +32,25 @@ class Errors(NamedTuple):
         return stated.log_density(self, simulated)
 
 
-def sample_errors(sampling: Sampling, results: LabResults, carried: CarriedError) -> Errors:
-    """Samples are in the order of their wells and times."""
+def sample_errors(
+    sampling: Sampling, results: LabResults, carried: CarriedError, drift_time: float
+) -> Errors:
+    """Samples are in the order of their wells and times. `drift_time` is an inferred error's."""
     observed = results.concentration
     if not results.error_inferred:
         sd = np.hypot(results.relative_error * observed, results.absolute_error)
         patterns, variance = carried.condensed(sd)
         variance = variance + results.absolute_error**2
         return _errors(observed, results.censoring, results.relative_error, variance, patterns)
-    # The inferred misfit has patterns of its own, which take in those of the response.
+    # The inferred misfit takes in the response's own error, which is as smooth in time as it is.
     patterns = inferred.smooth_patterns(sampling.places)
-    gaps = np.diff(sampling.time, prepend=0).clip(0) / inferred.drift_time(sampling.time)
-    return _errors(observed, results.censoring, 0.0, carried.total_variance, patterns)._replace(
-        sizes=np.ones(3),
+    gaps = np.diff(sampling.time, prepend=0).clip(0) / drift_time
+    return _errors(observed, results.censoring, 0.0, 0 * observed, patterns)._replace(
+        sizes=np.ones(4),
+        states=np.zeros((len(observed), 6)),
         firsts=np.searchsorted(sampling.well, np.arange(len(sampling.wells) + 1)),
         memory=np.exp(-gaps),
+        drift_time=float(drift_time),
     )
 
 
@@ -56,12 +62,12 @@ def head_errors(heads: Heads, carried: CarriedError) -> Errors:
 
 
 def spreads(errors: Errors, simulated: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Give about each observation's sd. `sizes` is (..., 3), or (..., 0) for a stated error."""
+    """Give about each observation's sd. `sizes` is (..., 4), or (..., 0) for a stated error."""
     if not sizes.shape[-1]:
         shared = (errors.patterns**2).sum(axis=0)
         return np.sqrt((errors.relative * simulated) ** 2 + errors.variance + shared)
-    own, misfit, floor = np.moveaxis(sizes, -1, 0)[..., None]
-    return np.sqrt(errors.variance + (own**2 + misfit**2) * (simulated**2 + floor**2))
+    relative = np.linalg.norm(sizes[..., [inferred.SAMPLE, inferred.WELL]], axis=-1, keepdims=True)
+    return relative * np.hypot(simulated, sizes[..., [inferred.FLOOR]])
 
 
 @compiled
@@ -92,6 +98,8 @@ def _errors(
         sizes=np.empty(0),
         firsts=np.zeros(1, int),
         memory=np.empty(0),
+        drift_time=np.inf,
+        states=np.empty((0, 6)),
         scores=np.zeros(count),
         covariance=np.zeros((count, count)),
         work=np.zeros((3, max(len(observed), count))),

@@ -1,10 +1,17 @@
 """An inferred error, on the scale u = asinh(c / floor), which is logarithmic above the floor.
 
-    u(sample) - u(simulated) = well * (S(place) + O(well) + D(well, time)) / sqrt(3) + sample * e
+    u(sample) - u(simulated) = S(place) + O(well) + D(well, time) + e
 
-S is smooth in space, O is each well's own, and D drifts in time (Ornstein-Uhlenbeck). Each has unit
-variance. A Kalman filter takes the samples in turn and gives each one's density from those before
+S is smooth in space, O is each well's own, and D drifts in time (Ornstein-Uhlenbeck). Their
+variances add up to `well` squared: D has the share `drift`, and S and O halve the rest. The
+sample's own error e has the scale `sample`.
+
+A Kalman filter takes the samples in turn and gives each one's density from those before
 it, which is made Student's t so that an outlier does little harm (Masreliez & Martin 1977).
+
+Some wells are calm and some restless, and a well calms as a plume leaves it. So the variances of e
+and of D's steps are multiplied by the well's volatility, a fading mean of its squared surprises
+(the discounted variance of West & Harrison 1997, section 10.8).
 """
 
 from typing import TYPE_CHECKING
@@ -17,9 +24,12 @@ from plumewise.compiled import allocation_free
 if TYPE_CHECKING:
     from plumewise.inference.errors.density import Errors
 
-SAMPLE, WELL, FLOOR = range(3)
+SAMPLE, WELL, DRIFT, FLOOR = range(4)
+# What the filter knows after each sample: the means and the covariance of S + O and of D.
+OFFSET, DRIFTED, OFFSET_VARIANCE, DRIFT_VARIANCE, BETWEEN, VOLATILITY = range(6)
 FREEDOM = 4  # of Student's t, whose distribution then has a closed form
-PART = 1 / 3  # of the misfit's variance, in each of S, O and D
+# A volatility remembers about five samples, and the site's own sizes count as two more.
+DISCOUNT, SITE_WEIGHT = 0.8, 2
 SMOOTH_PATTERNS = 8  # They hold nearly all of S. What they leave is added to O.
 NUDGE = 1e-4
 
@@ -30,15 +40,25 @@ def smooth_correlation(places: np.ndarray, others: np.ndarray, wells: np.ndarray
     return np.exp(-cdist(places, others, "sqeuclidean") / spread / 2)
 
 
-def drift_time(times: np.ndarray) -> float:
-    """Give the time in which D loses all but 1 / e of its memory: the span of the sampling."""
-    return float(np.ptp(times)) or 1.0
+def drift_time(times: np.ndarray, first_release: float) -> float:
+    """Give the time in which D loses all but 1 / e of its memory.
+
+    It is the span of the sampling. A single round spans nothing, so it is at least a quarter of the
+    plume's greatest age.
+    """
+    return float(max(np.ptp(times), (times.max() - first_release) / 4))
 
 
 def smooth_patterns(wells: np.ndarray) -> np.ndarray:
     """Give the leading patterns of S, as (pattern, well)."""
     sizes, shapes = np.linalg.eigh(smooth_correlation(wells, wells, wells))
     return (shapes * np.sqrt(sizes.clip(0))).T[-SMOOTH_PATTERNS:]
+
+
+@allocation_free
+def lasting_variance(sizes: np.ndarray) -> float:
+    """Give the variance of S, which is also that of O."""
+    return (1 - sizes[DRIFT]) / 2 * sizes[WELL] ** 2
 
 
 @allocation_free
@@ -73,7 +93,7 @@ def _filter(
 ) -> float:
     """Take the wells in turn. What the well `nudged` leaves is raised, and what it met is kept."""
     scores, covariance, reach = errors.scores, errors.covariance, errors.work[0]
-    part, total, count = PART * errors.sizes[WELL] ** 2, 0.0, len(scores)
+    part, total, count = lasting_variance(errors.sizes), 0.0, len(scores)
     for row in range(count):
         scores[row] = 0.0
         for column in range(count):
@@ -105,7 +125,7 @@ def _offset_given_scores(errors: "Errors", well: int) -> tuple[float, float]:
     for row in range(len(errors.scores)):
         offset += errors.scores[row] * errors.patterns[row, well]
         unexplained -= errors.patterns[row, well] ** 2
-    return offset, PART * errors.sizes[WELL] ** 2 * (1 + unexplained)
+    return offset, lasting_variance(errors.sizes) * (1 + unexplained)
 
 
 @allocation_free
@@ -113,19 +133,17 @@ def _filter_well(
     errors: "Errors", simulated: np.ndarray, well: int, offset: float, offset_variance: float
 ) -> tuple[float, float, float]:
     """Give a well's log-density, and the mean and the variance of its S + O after its samples."""
-    own, part, floor = (
-        errors.sizes[SAMPLE] ** 2,
-        PART * errors.sizes[WELL] ** 2,
-        errors.sizes[FLOOR],
-    )
+    own, floor = errors.sizes[SAMPLE] ** 2, errors.sizes[FLOOR]
+    part = errors.sizes[DRIFT] * errors.sizes[WELL] ** 2
     total, product, drift, drift_variance, between = 0.0, 1.0, 0.0, part, 0.0
+    volatility, surprises, count = 1.0, 0.0, 0.0
     for i in range(errors.firsts[well], errors.firsts[well + 1]):
         memory, seen, made = errors.memory[i], errors.observed[i], simulated[i]
         drift *= memory
         between *= memory
-        drift_variance = part + memory**2 * (drift_variance - part)
+        drift_variance = memory**2 * drift_variance + (1 - memory**2) * part * volatility
         size, made_size = np.sqrt(seen**2 + floor**2), np.sqrt(made**2 + floor**2)
-        noise = own + errors.variance[i] / made_size**2
+        noise = own * volatility
         with_offset, with_drift = offset_variance + between, drift_variance + between
         variance = noise + with_offset + with_drift
         miss = np.log((seen + size) / (made + made_size)) - offset - drift
@@ -137,6 +155,10 @@ def _filter_well(
             product /= below**2
         else:
             product *= variance * size**2 * tail ** (FREEDOM + 1)
+            if i > errors.firsts[well]:  # The first sample shows only where the well lies.
+                surprises = DISCOUNT * surprises + volatility * (FREEDOM + 1) * (1 - 1 / tail)
+                count = DISCOUNT * count + 1
+                volatility = (SITE_WEIGHT + surprises) / (SITE_WEIGHT + count)
         if not 1e-100 < product < 1e100:  # One logarithm serves many.
             total, product = total - 0.5 * np.log(product), 1.0
         # An outlier moves the misfit less, and a non-detect that was expected hardly at all.
@@ -147,6 +169,9 @@ def _filter_well(
         offset_variance -= gain * with_offset**2
         drift_variance -= gain * with_drift**2
         between -= gain * with_offset * with_drift
+        state = offset, drift, offset_variance, drift_variance, between, volatility
+        for column in range(len(state)):
+            errors.states[i, column] = state[column]
     return total - 0.5 * np.log(product), offset, offset_variance
 
 

@@ -9,6 +9,8 @@ from plumewise.site.cells import Cells
 from plumewise.site.modflow.plan import ModelPlan
 from plumewise.site.modflow.solute import Medium
 
+RIVERS = ("RIV", "SFR", "DRN", "LAK")  # the packages that stand for surface water
+
 
 @dataclass(frozen=True)
 class OwnModel:
@@ -36,6 +38,10 @@ class OwnModel:
     wells: dict[str, np.ndarray]  # the cells of each that has a name
     notes: tuple[str, ...]
     assumptions: tuple[str, ...]  # those of the notes that could make the answer wrong
+
+    @property
+    def has_rivers(self) -> bool:
+        return any(kind.startswith(RIVERS) for kind in self.boundaries)
 
     @property
     def proportional(self) -> bool:

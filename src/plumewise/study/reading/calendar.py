@@ -15,7 +15,7 @@ from plumewise.files.delimited import PLAIN
 A_TIME = re.compile(
     r"(sources/\d+/(start|end)|(prior_sets/[^/]+|synthetic/truth)/[^/]+\.(start|end))"
     r"(/(uniform|loguniform|bounds)/\d|/normal/0)?"
-    r"|((forecast|synthetic)/times|aquifer/periods)/\d+|drilling/time|aquifer/start"
+    r"|((forecast|synthetic)/times|aquifer/periods)/\d+|forecast/today|drilling/time|aquifer/start"
 )
 
 Key = tuple[str | int, ...]

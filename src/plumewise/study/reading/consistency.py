@@ -1,5 +1,7 @@
 """Sections that a study file lacks, and sizes that are past the limits."""
 
+import numpy as np
+
 from plumewise import limits
 from plumewise.errors import StudyError
 from plumewise.site.grid import Grid
@@ -21,6 +23,9 @@ def check_sections(file: StudyFile) -> None:
             f"the limit is {limits.SUSPECTS} suspects: join neighbours into one with an `area`"
         )
         raise StudyError(message, "sources")
+    if file.forecast and (file.forecast.today or -np.inf) > max(file.forecast.times):
+        message = "this lies after the forecast's end: add a later time to forecast.times"
+        raise StudyError(message, "forecast", "today")
     if file.drilling:
         _check_drilling(file, file.drilling)
     if not (file.has_samples or file.forecast):

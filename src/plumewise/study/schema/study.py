@@ -73,6 +73,8 @@ class ReceptorSection(DepthKeys):
 class ForecastSection(Section):
     times: Annotated[list[float], Field(min_length=1, max_length=limits.FORECAST_TIMES)]
     """When to map the plume."""
+    today: float | None = None
+    """What "now" and "from now on" count from. Left out, the time of the last sample."""
     realizations: Annotated[int, Field(ge=2, le=limits.REALIZATIONS)] = 200
     """Ensemble size. A study with nothing uncertain runs once."""
     threshold: Positive | None = None
