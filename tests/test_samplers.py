@@ -75,7 +75,7 @@ def test_short_chains_run_on_until_they_converge():
 def test_chains_stop_at_the_cap_and_say_so():
     posterior, _ = sample([1], [[0, 0]], np.eye(2), name="dream", steps=200, max_steps=700)
     assert not has_converged(posterior)
-    assert posterior["diagnostics"].steps == 200 + (120 + 2 * 80)
+    assert posterior["diagnostics"].steps == 200 + (120 + 2 * 54)
 
 
 def test_diagnostics_against_an_autoregression():

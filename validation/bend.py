@@ -35,7 +35,8 @@ def trial(seed: int) -> pd.DataFrame:
     s, x, y = without_bend(site.study), site.truth["tank.x"], site.truth["tank.y"]
     east, north, time = bend_of(s.space, s.sampling, s.results).middle
     free = fitted(s, seed)
-    moved = (free["tank.x"] - x + 1j * (free["tank.y"] - y)).values / complex(east - x, north - y)
+    ways = (east - free["tank.x"] + 1j * (north - free["tank.y"])).values
+    moved = np.log(ways / complex(east - x, north - y))
     # At a known place, the whole delay shows in the time.
     placed = fitted(replace(s, space=s.space.replacing({"tank.x": x, "tank.y": y})), seed)
     starts = placed["tank.start"], site.truth["tank.start"]

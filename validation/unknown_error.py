@@ -18,6 +18,7 @@ from plumewise.inference.posterior import draws_of
 from plumewise.responses.response import predict_all
 from plumewise.responses.table import table_response
 from plumewise.site.conductivity import Measurements
+from plumewise.site.misfit import error_sizes
 from plumewise.site.samples import Sampling
 from tests.studies import study, table_of, table_problem, with_samples
 from validation.joint import joint_target, sampled
@@ -81,10 +82,8 @@ def at_receptors(
     values, moments, made = s.space.at(draws), np.unique(s.sampling.time), []
     at_wells = predict_all(problem.likelihood.response, values)
     plumes = predict_all(table_response(table_of(replace(s, sampling=later)), s.space), values)
-    for draw, own, plume in zip(draws, at_wells, plumes):
-        misfit = record.misfit(
-            s.space.named(draw), 0, moments, own.reshape(-1, len(moments)).T, rng
-        )
+    for sizes, own, plume in zip(error_sizes(s.space, draws), at_wells, plumes):
+        misfit = record.misfit(sizes, 0, moments, own.reshape(-1, len(moments)).T, rng)
         made.append(misfit.conditioned(plume[None].clip(0), later.time[:1], kriging)[0])
     true = site.simulator.samples(site.k, site.releases, later)
     low, high = np.quantile(made, [0.05, 0.95], axis=0)

@@ -69,7 +69,7 @@ def allocation_free(function: Function) -> Function:
 
 
 def compiled(function: Function, **options: bool) -> Function:
-    dispatcher = numba.njit(**OPTIONS, **options)(function)
+    dispatcher = numba.njit(**OPTIONS, **options, nogil=True)(function)
     users_setting, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(FOLDER)
     try:
         FOLDER.mkdir(parents=True, exist_ok=True)

@@ -12,7 +12,7 @@ rule sample_sources:
         "sample"
     conda:
         "../../envs/core.yaml"
-    threads: 1
+    threads: by_study(lambda s, w: division.sampling_threads(s))
     resources:
         **sized("chains"),
     params:

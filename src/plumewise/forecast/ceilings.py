@@ -3,7 +3,6 @@
 import numpy as np
 
 from plumewise.forecast.realizations import Realization
-from plumewise.site.misfit import WELL_ERROR
 from plumewise.site.receptor import Watch
 from plumewise.site.releases import CONCENTRATION, END, HALF_LIFE, MASS_RATE, START, mass_rates
 from plumewise.site.space import SiteSpace
@@ -16,23 +15,21 @@ def fullest_time(releases: np.ndarray, last: float) -> float:
     return min(strongest[END], strongest[START] + strongest[HALF_LIFE] / 2, last)
 
 
-def ceiling(
-    run: Realization, space: SiteSpace, highest_cell: float, highest_sample: float
-) -> float:
+def ceiling(run: Realization, misfit: float, highest_cell: float, highest_sample: float) -> float:
     """Give the highest concentration at any source, with the background.
 
     A mass rate states none, so its cells stand for it, in water that is as uncertain as any other.
     """
     found = max(run.releases[:, CONCENTRATION].max(), highest_cell)
     if run.releases[:, MASS_RATE].any():
-        by_mass = highest_cell * np.exp(space.named(run.values)[WELL_ERROR])
+        by_mass = highest_cell * np.exp(misfit)
         found = max(found, by_mass, highest_sample)
     return found + run.simulator.aquifer.background
 
 
 def receptor_ceilings(run: Realization, space: SiteSpace, watch: Watch, most: float) -> np.ndarray:
     """Lower the ceiling `most` for each pumping well, whose water dilutes all that reaches it."""
-    aquifer, found = run.simulator.aquifer, np.full(len(watch.receptors), most)
+    aquifer, found = run.simulator.aquifer, np.full(len(watch.receptors), most, float)
     if aquifer.model or aquifer.holds_a_source or not aquifer.flow.steady:
         return found
     # A well in steady flow pumps no more than the highest rates, whenever each of them came.

@@ -18,7 +18,7 @@ from plumewise.forecast.receptors import peaks
 from plumewise.forecast.stored import read
 from plumewise.seeds import generator
 from plumewise.site.aquifer import Aquifer
-from plumewise.site.misfit import ERROR_SIZES
+from plumewise.site.misfit import error_sizes
 from plumewise.site.samples import LabResults
 from plumewise.site.sources import PRESENT
 from plumewise.site.space import SiteSpace
@@ -83,7 +83,7 @@ def drilling_map(
     """`receptor` is its number and its threshold."""
     grid, times, drawn = aquifer.grid, read(batches[:1], "time"), read(batches, "drawn")
     if has_misfit := error.error_inferred:
-        own, shared, _, floor = np.median(space.at(drawn)[:, space.places(*ERROR_SIZES)], axis=0)
+        own, shared, _, floor = np.median(error_sizes(space, drawn), axis=0)
         relative = np.hypot(own, shared)
         error = replace(error, relative_error=relative, absolute_error=relative * floor)
     when = 0 if time is None else int(np.searchsorted(times, time))

@@ -15,6 +15,8 @@ from plumewise.forecast.misfit import Kriging, Misfit, Record
 from plumewise.forecast.moments import moments_for, starts, stored_moments
 from plumewise.forecast.realizations import Realization
 from plumewise.forecast.receptor_cells import ReceptorCells, relative_change
+from plumewise.inference.errors.inferred import WELL
+from plumewise.site.misfit import error_sizes
 from plumewise.site.receptor import Receptor, Watch
 from plumewise.site.releases import X, Y
 from plumewise.site.space import SiteSpace
@@ -155,11 +157,11 @@ class _Ensemble:
         shown, misfit, most = plume + background, None, np.inf
         if self.record:
             at_wells = seen[:, -len(self.record.sampling.wells) :]
-            values = self.space.named(run.values)
-            misfit = self.record.misfit(values, background, moments, at_wells, rng)
+            (sizes,) = error_sizes(self.space, run.values)
+            misfit = self.record.misfit(sizes, background, moments, at_wells, rng)
             errors = self.record.errors
             highest_sample = errors.observed[errors.censoring >= 0].max()
-            most = ceiling(run, self.space, maps.concentration.max(), highest_sample)
+            most = ceiling(run, sizes[WELL], maps.concentration.max(), highest_sample)
             more["modelled"] = shown[at_times].astype("f4")
             shown = misfit.conditioned(plume, self.plume_times, self.kriging_at_cells).clip(0, most)
         more["present_concentration"] = shown[at_present].astype("f4")

@@ -24,7 +24,7 @@ from plumewise.inference.errors.inferred import (
 from plumewise.inference.errors.prediction import WellMisfits, shifted, well_misfits
 from plumewise.responses.misses import no_error
 from plumewise.site.cells import Cells
-from plumewise.site.misfit import ERROR_SIZES
+from plumewise.site.misfit import error_sizes
 from plumewise.site.samples import LabResults, Sampling
 from plumewise.site.space import SiteSpace
 
@@ -84,7 +84,7 @@ class Record(NamedTuple):
 
     def misfit(
         self,
-        values: dict[str, float],
+        sizes: np.ndarray,
         background: float,
         moments: np.ndarray,
         at_wells: np.ndarray,
@@ -93,7 +93,6 @@ class Record(NamedTuple):
         """Draw the misfit of a realization whose plume is `at_wells`, as (moment, well)."""
         by_well = np.split(self.sampling.time, self.errors.firsts[1:-1])
         plume = np.concatenate([np.interp(t, moments, own) for t, own in zip(by_well, at_wells.T)])
-        sizes = np.array([values[name] for name in ERROR_SIZES])
         wells = well_misfits(self.errors, self.sampling, sizes, plume + background)
         scores = rng.standard_t(FREEDOM, len(by_well) + 1)
         return Misfit(wells, scores[1:], scores[0], background, moments, at_wells.sum(axis=1))
@@ -139,7 +138,7 @@ def record_of(
     draws: np.ndarray, space: SiteSpace, cells: Cells, sampling: Sampling, results: LabResults
 ) -> Record:
     """`draws` are the posterior's, of a study that infers its error."""
-    sizes = np.median(space.at(draws)[:, space.places(*ERROR_SIZES)], axis=0)
+    sizes = np.median(error_sizes(space, draws), axis=0)
     lasting = drift_time(sampling.time, space.first_release)
     errors = sample_errors(sampling, results, no_error(len(sampling.time)), lasting)
     share = lasting_variance(sizes) / (sizes[SAMPLE] ** 2 + sizes[WELL] ** 2)

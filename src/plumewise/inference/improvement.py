@@ -108,6 +108,9 @@ class Improver:
         fitted = fit_correction(plain, self.inversion.space.at(runs.points), runs.observations)
         # With a field, the runs scatter widely about the observations that the posterior will fit.
         level = self.inversion.observed if fitted.scores.size else runs.observations.mean(axis=0)
+        if self.train and self.inversion.results.error_inferred and not fitted.scores.size:
+            # Training leaves no mean miss, and that of a few runs is noise that nothing carries.
+            fitted.correction.shift[: fitted.correction.samples] = 0
         response = plain._replace(correction=fitted.correction)
         return StandIn(response, fitted.left.carried(level)), fitted.scores
 

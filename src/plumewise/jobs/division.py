@@ -17,6 +17,7 @@ from plumewise.study.study import Study
 BUILTIN_BATCH_CELLS = 750_000
 MODFLOW_BATCH_CELLS = 30_000
 MOST_BATCH_VALUES = 20_000_000
+MOST_THREADS = 5
 BASE = "shared"
 
 
@@ -65,6 +66,13 @@ def _batch_names(count: int, size: int, ends: dict[int, int]) -> list[str]:
         names.append(f"{first}-{end - 1}")
         first = end
     return names
+
+
+def sampling_threads(study: Study) -> int:
+    """DREAM's chains share out the cores, unless the study's other scenarios need those."""
+    sampler = study.file.sampler
+    alone = len(study.scenarios) == 1 and sampler.name in (None, "dream")
+    return min(sampler.chains, MOST_THREADS) if alone else 1
 
 
 def joint_chains(study: Study) -> int:

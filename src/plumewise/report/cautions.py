@@ -2,13 +2,14 @@
 
 import numpy as np
 import shapely
+import xarray as xr
 from scipy.special import bdtr
 
 from plumewise.engines.simulator import MOST_UNDERSHOOT
 from plumewise.parameters.space import Block
 from plumewise.report.findings import Findings
 from plumewise.report.receptor_answer import receptor_cautions
-from plumewise.report.record_checks import record_cautions
+from plumewise.report.record_checks import passed_its_test, record_cautions
 from plumewise.site.aquifer import Aquifer
 from plumewise.site.medium import TREND
 from plumewise.site.sources import SMOOTHNESS
@@ -45,15 +46,9 @@ def misfit(findings: Findings, scenario: str) -> str | None:
     if posterior is None or "fit" not in posterior:
         return None
     if "explained" in (fit := posterior["fit"]).attrs:
-        # Samples that are all alike leave nothing to explain, and may yet be fitted well.
-        if fit.factor < LARGEST_FACTOR and (fit.explained > LEAST_EXPLAINED or fit.factor < 1.5):
+        if not _fits_poorly(fit) or passed_its_test(findings, scenario):
             return None
-        return (
-            "Do not rely on what follows: the model cannot reproduce the samples. It misses them "
-            f"by a factor of {fit.factor:.2g}, and explains {max(fit.explained, 0):.0%} of their "
-            "variance on a log scale. A source may be missing or lie outside its priors, or the "
-            "flow may be wrong."
-        )
+        return f"Do not rely on what follows: the model cannot reproduce the samples. {_why(fit)}"
     if fit.p_value >= LEAST_P_VALUE:
         return None
     return (
@@ -63,10 +58,30 @@ def misfit(findings: Findings, scenario: str) -> str | None:
     )
 
 
+def _fits_poorly(fit: xr.DataTree) -> bool:
+    """Samples that are all alike leave nothing to explain, and may yet be fitted well."""
+    return fit.factor >= LARGEST_FACTOR or (fit.explained <= LEAST_EXPLAINED and fit.factor >= 1.5)
+
+
+def _why(fit: xr.DataTree) -> str:
+    return (
+        f"It misses them by a factor of {fit.factor:.2g}, and explains {max(fit.explained, 0):.0%} "
+        "of their variance on a log scale. A source may be missing or lie outside its priors, or "
+        "the flow may be wrong."
+    )
+
+
 def cautions(findings: Findings, scenario: str) -> list[str]:
     model = findings.study.aquifer.model
     found = [f"Check the model: {note}." for note in (model.assumptions if model else ())]
     if scenario in findings.answered(findings.posteriors):
+        fit = findings.posteriors[scenario].get("fit")
+        if passed_its_test(findings, scenario) and "explained" in fit.attrs and _fits_poorly(fit):
+            found.append(
+                "The next years at the wells rest on their own samples, and passed the test. The "
+                "sources, the amounts, other places and later years rest on the model, which fits "
+                f"the samples poorly. {_why(fit)}"
+            )
         pressed, uninformed, split = [], [], []
         for name, prior in findings.sampled_priors(scenario).items():
             parameter, draws = findings.study.parameters[name], findings.draws(scenario, name)

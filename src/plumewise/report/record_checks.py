@@ -15,6 +15,7 @@ METHODS = {
     REPEATING: "repeating each well's last samples",
     TREND: "a trend line at each well",
 }
+MOST_BEHIND = 1.25  # times the least error, which is about the noise of that comparison
 LEAST_HELD = 0.75  # A well's samples miss together, so shares near 90% come by chance.
 
 
@@ -40,6 +41,17 @@ def hindcast_sentences(findings: Findings, scenario: str) -> list[str]:
     return sentences
 
 
+def passed_its_test(findings: Findings, scenario: str) -> bool:
+    """Tell whether the hindcast's ranges held, and it came near the better of its rivals.
+
+    A source that leaks on unknown to the study spoils later years, however well the next ones go.
+    """
+    if (rows := findings.rows("hindcast", scenario)).empty or _leaks(findings, scenario):
+        return False
+    model = rows.set_index("method").loc[MODEL]
+    return bool(model.held >= LEAST_HELD and model.error <= MOST_BEHIND * rows.error.min())
+
+
 def trend_sentences(findings: Findings) -> list[str]:
     trends = findings.tables.get("trends")
     if trends is None or not (tested := trends.trend.count()):
@@ -57,8 +69,7 @@ def record_cautions(findings: Findings, scenario: str) -> list[str]:
         f"are fitted far better if it leaks on at about {100 * row.fraction:.2g}% of its last "
         "rate. Clay that gives solute back looks the same. Give the source a `residual`, or the "
         "forecast may be far too low."
-        for row in findings.rows("leaks", scenario).itertuples()
-        if row.gain > CLEAR_GAIN
+        for row in _leaks(findings, scenario)
     ]
     for row in findings.rows("hindcast", scenario).head(1).itertuples():
         if row.held < LEAST_HELD and bdtr(round(row.held * row.samples), row.samples, 0.9) < 0.01:
@@ -67,6 +78,10 @@ def record_cautions(findings: Findings, scenario: str) -> list[str]:
                 "that were held back. Take its ranges as too narrow."
             )
     return found
+
+
+def _leaks(findings: Findings, scenario: str) -> list:
+    return [row for row in findings.rows("leaks", scenario).itertuples() if row.gain > CLEAR_GAIN]
 
 
 def hindcast_tables(findings: Findings) -> Iterator[Table]:

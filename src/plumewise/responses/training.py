@@ -12,7 +12,9 @@ from plumewise.responses.design import Runs, follows_rate
 from plumewise.responses.misses import LEAST_DENOMINATOR, LINEAR, Misses, knees, misses_of
 from plumewise.responses.response import MANY_SAMPLES, predict_all
 from plumewise.responses.surrogate import Layer, Part, Surrogate, assemble
+from plumewise.site.misfit import FLOOR
 from plumewise.site.releases import CONCENTRATION
+from plumewise.site.samples import LEAST_ABSOLUTE_ERROR
 from plumewise.site.space import SiteSpace
 
 KINDS = ("mlp", "kriging", "svr")
@@ -80,20 +82,26 @@ def fit_surrogate(
         for number, source in enumerate(space.sources):
             units = runs.units[:, space.owners == number]
             outputs = units.reshape(len(values), -1) if follows_rate(space, number) else units[:, 0]
-            own = part(_inputs_of_source(space, source), outputs, _typical_knees(outputs))
+            own = part(_inputs_of_source(space, source), outputs, _typical_knees(outputs, space))
             parts.append(own._replace(source=number if follows_rate(space, number) else None))
     else:
-        parts = [part(list(space.modelled), runs.samples, _typical_knees(runs.samples))]
+        parts = [part(list(space.modelled), runs.samples, _typical_knees(runs.samples, space))]
     if heads := runs.heads.shape[1]:
         own = part(list(space.priors_with(Effect.FLOW)), runs.heads, np.full(heads, LINEAR))
         parts.append(own._replace(observation=runs.samples.shape[1]))
     return assemble(parts, space, runs.observations.shape[1])
 
 
-def _typical_knees(outputs: np.ndarray) -> np.ndarray:
-    """Give a typical run's knees. Under wide priors, the strongest runs would hide the rest."""
+def _typical_knees(outputs: np.ndarray, space: SiteSpace) -> np.ndarray:
+    """Give a typical run's knees. Under wide priors, the strongest runs would hide the rest.
+
+    An inferred error is relative down to its floor, so the surrogate's must be too.
+    """
     peaks = outputs.max(axis=1, keepdims=True).clip(1e-300)
-    return knees(outputs / peaks) * max(np.median(peaks), LEAST_DENOMINATOR * peaks.max())
+    shares = knees(outputs / peaks)
+    if FLOOR in space.priors:
+        shares[:] = LEAST_ABSOLUTE_ERROR
+    return shares * max(np.median(peaks), LEAST_DENOMINATOR * peaks.max())
 
 
 def _inputs_of_source(space: SiteSpace, source: str) -> list[str]:

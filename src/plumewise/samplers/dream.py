@@ -21,6 +21,8 @@ UNIT_JUMP_SHARE = 0.1  # A whole difference carries a chain from one mode to ano
 MIXTURE_SHARES = 0.3, 0.7  # Between these, it is the rate at which such proposals are accepted.
 MOST_MIXTURE_SIZE = 24  # The archive is too small to fit a mixture in more parameters.
 MOST_PAIRS = 3
+# Some strides are shorter, by up to e to this power, so that a posterior's narrow parts mix too.
+SHORTEST = 2.0
 LEAST_CROSSOVER_CHANCE = 0.05
 
 
@@ -140,7 +142,8 @@ def _parallel(
             moved += 1
         else:
             proposal[i] = 0.0
-    stride = 1.0 if unit else 2.38 / np.sqrt(2 * pairs * moved) * (0.9 + 0.2 * rng.random())
+    shortening = np.exp(-SHORTEST * rng.random() ** 2)
+    stride = 1.0 if unit else 2.38 / np.sqrt(2 * pairs * moved) * shortening
     for i in range(size):
         proposal[i] = here[i] + stride * proposal[i]
 

@@ -1,11 +1,13 @@
 """Running any sampler in rounds until it converges.
 
 A round tunes and then keeps. One that has not converged is followed by one twice as long and
-thinned twice as much, so memory does not grow. Its chains are already warm, so it tunes for less.
+thinned twice as much, so memory does not grow. Its chains are already warm, so it tunes for less,
+and its first third is what the round before it added.
 """
 
 import itertools
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +17,7 @@ from plumewise.samplers import dream, metropolis, walkers
 from plumewise.samplers.checkpoint import Checkpoint
 from plumewise.samplers.convergence import run_until_converged
 from plumewise.samplers.settings import SamplerSettings
+from plumewise.samplers.side_by_side import SideBySide
 from plumewise.samplers.target import STRETCHES, Target
 
 # Each is a module with STEPS, KEPT_SHARE, State, start, advance and tune.
@@ -47,7 +50,14 @@ def run_chains(
     sampler = SAMPLERS[str(settings.name)]
     length = settings.steps or sampler.STEPS
     burn_in = length - (settings.kept or round(length * sampler.KEPT_SHARE))
-    edges = np.unique(np.linspace([0, burn_in], [burn_in, length], STRETCHES + 1).astype(int))
+    carried = (length - burn_in) // 3
+    advance: Callable = partial(sampler.advance, target)
+    if sampler is dream:
+        advance = SideBySide(target, settings.chains, settings.cores).advance
+
+    def stretches(thin: int) -> Iterator[tuple[int, int]]:
+        for ends in (0, burn_in), (burn_in + carried * (thin > 1), length):
+            yield from itertools.pairwise(np.unique(np.linspace(*ends, STRETCHES + 1).astype(int)))
 
     def thinning(thin: int, draw: int) -> int:
         return thin if draw >= burn_in else max(thin // TUNING_SHORTER, 1)
@@ -56,7 +66,11 @@ def run_chains(
         """Count the steps of all rounds, up to this many draws of the round with this thinning."""
         tuned = min(draws, burn_in)
         earlier = steps(thin // 2, length) if thin > 1 else 0
-        return earlier + tuned * thinning(thin, 0) + (draws - tuned) * thin
+        return (
+            earlier
+            + tuned * thinning(thin, 0)
+            + max(draws - tuned - carried * (thin > 1), 0) * thin
+        )
 
     if checkpoint and (saved := checkpoint.restore(rng)):
         state = sampler.State(*(saved[name] for name in sampler.State._fields))
@@ -70,8 +84,8 @@ def run_chains(
     def rounds() -> Iterator[np.ndarray]:
         nonlocal thin, done
         while True:
-            for begin, end in itertools.pairwise(edges[edges >= done]):
-                sampler.advance(target, state, draws[begin:end], thinning(thin, begin), rng)
+            for begin, end in (each for each in stretches(thin) if each[0] >= done):
+                advance(state, draws[begin:end], thinning(thin, begin), rng)
                 if end <= burn_in:
                     sampler.tune(state, points[:, end // 2 : end], rng)
                 if checkpoint:
@@ -82,6 +96,7 @@ def run_chains(
             yield points[:, burn_in:]
             if steps(2 * thin, length) > settings.max_steps:
                 return
+            draws[burn_in : burn_in + carried] = draws[length - 2 * carried + 1 :: 2]
             thin, done = 2 * thin, 0
 
     verdict = run_until_converged(rounds(), target.switched)

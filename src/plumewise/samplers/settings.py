@@ -11,3 +11,4 @@ class SamplerSettings:
     kept: int | None = None
     max_steps: int = 5_000_000
     crossover: float = 0.3
+    cores: int = 1  # No draw depends on it, and it is no key of a study.

@@ -14,6 +14,11 @@ BEND_SCORES = "error.along", "error.across", "error.delay", "error.dilution"
 RATES = {"mass_rate", "mass", "concentration"}  # the keys of a source that a dilution passes for
 
 
+def error_sizes(space: SiteSpace, draws: np.ndarray) -> np.ndarray:
+    """Give the `ERROR_SIZES` of each draw, as (draw, size)."""
+    return space.at(np.atleast_2d(draws))[:, space.places(*ERROR_SIZES)]
+
+
 def misfit_parameters(results: LabResults, space: SiteSpace, bends: bool) -> dict[str, Parameter]:
     """Declare the error's parameters. Where a field of K bends the plume, the error does not.
 

@@ -5,7 +5,7 @@ and mixes it with more or less water. The wells then see a source in another pla
 and of another strength. So the response is run at these apparent values, while the priors are on
 the true ones:
 
-    apparent place = place + size * (ALONG z1 way + ACROSS z2 way turned square)
+    apparent way = way * exp(-size * ALONG z1), turned by the angle size * ACROSS z2
     apparent travel time = travel time * exp(size * DELAY z3)
     or, where a prior sets the speed, apparent speed = speed / exp(size * SPEED z3)
     apparent rate = rate * exp(size * DILUTION z4)
@@ -29,7 +29,7 @@ from plumewise.site.sources import DURATION, parameter_name
 from plumewise.site.space import SiteSpace
 
 # `python -m validation.bend` measures these on random fields.
-ALONG, ACROSS, DELAY, SPEED, DILUTION = 0.61, 0.34, 0.23, 1.0, 1.06
+ALONG, ACROSS, DELAY, SPEED, DILUTION = 0.62, 0.31, 0.23, 1.0, 1.06
 
 
 class Bend(NamedTuple):
@@ -51,13 +51,15 @@ class Bend(NamedTuple):
         if not len(self.places):
             return
         misfit = np.tanh(values[self.places[0]])
-        along, across = ALONG * values[self.places[1]], ACROSS * values[self.places[2]]
+        stretch = np.exp(-misfit * ALONG * values[self.places[1]])
+        angle = misfit * ACROSS * values[self.places[2]]
+        along, across = 1 - stretch * np.cos(angle), stretch * np.sin(angle)
         delay = np.exp(misfit * DELAY * values[self.places[3]])
         for source in range(len(self.sources)):
             own = self.sources[source]
             east, north = self.middle[0] - values[own + X], self.middle[1] - values[own + Y]
-            apparent[own + X] += misfit * (along * east - across * north)
-            apparent[own + Y] += misfit * (along * north + across * east)
+            apparent[own + X] += along * east - across * north
+            apparent[own + Y] += along * north + across * east
             if self.shifts_times:
                 end = min(values[own + END], values[own + START] + self.durations[source])
                 centre = (values[own + START] + min(end, self.middle[2])) / 2
