@@ -12,4 +12,5 @@ with running(snakemake) as job:
     points = job.rng(job.wildcards.scenario, "verify").choice(draws, given.runs)
     runs = job_runner(job).run(points, response_k(job))
     stand_in = stored_stand_in(inversion, job.input.response, job.input.improved, given.carry_error)
-    job.save(pack(runs).assign_attrs(local_error=local_error(inversion, stand_in, runs)))
+    checked = pack(runs).assign(density_miss=("run", inversion.density_misses(stand_in, runs)))
+    job.save(checked.assign_attrs(local_error=local_error(inversion, stand_in, runs)))

@@ -118,6 +118,10 @@ def test_a_perched_well_stops_the_run(tmp_path):
     trend = {"aquifer.fixed_heads": [{"side": "all", "head": "trend"}]}
     path = write(tmp_path, trend, {"observations": {"heads": "h.csv"}})
     assert "line 22: the level 80.00 is far from all others" in refusal(path)
+    # Among its own well's sound levels, it is a slip.
+    sound = [f"W20,{x[20]},{20 * 37 % 120},{level}" for level in (63.9, 64.0, 64.1, 64.2)]
+    (tmp_path / "h.csv").write_text("\n".join(["well,x,y,head", *rows, *sound]))
+    assert load_study(path).heads.head[20] == pytest.approx(64.05, abs=0.01)
 
 
 def test_a_raster_is_averaged_over_a_turned_cell(tmp_path):

@@ -69,14 +69,14 @@ def test_samples_that_are_held_back_say_nothing():
 def test_the_rivals_are_scored_on_the_same_samples_as_the_model():
     sampling, results = one_well(10.0 ** np.arange(8))
     band = np.array([[1e5, 1e5], [1e6, 1e6], [2e6, 2e6]])
-    found = scores(sampling, results, 5.5, band).set_index("method")
+    found = scores(sampling, results, 5.5, sampling.time > 5.5, band).set_index("method")
     assert found.error.to_dict() == pytest.approx({"model": 0.5, "repeating": 3, "trend": 0})
     assert (found.held["model"], found.width["model"]) == pytest.approx((0.5, np.log10(20)))
 
 
 def test_the_answer_says_when_the_model_loses_and_when_it_is_too_sure():
     sampling, results = one_well(np.full(40, 10.0))
-    scored = scores(sampling, results, 25.5, np.array([[15.0], [20], [30]]).repeat(14, axis=1))
+    scored = scores(sampling, results, 25.5, sampling.time > 25.5, np.array([[15.0], [20], [30]]).repeat(14, axis=1))
     findings = SimpleNamespace(
         study=study(), rows=lambda table, _: scored if table == "hindcast" else pd.DataFrame()
     )

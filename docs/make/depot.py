@@ -80,6 +80,7 @@ def main() -> None:
     names, (x, y) = [f"MW-{n + 1:02}" for n in range(len(WELLS))], on_map(SOURCE)
     cells = {"origin": [GRID.west, GRID.south], "nx": 36, "ny": 22, "dx": 10, "dy": 10}
     release = {"start": (START - ZERO).days, "end": (END - ZERO).days, "mass_rate": RATE}
+    release["residual"] = {"fraction": 0.15, "half_life": 1000}
     s = study(
         {"aquifer.grid": cells | {"rotation": 25, "refine": 3}, "aquifer.porosity": 0.27},
         {"aquifer.top": 104, "aquifer.bottom": 94, "forecast.times": [3000]},

@@ -59,13 +59,13 @@ def bands(
     return np.quantile(np.vstack(drawn), [0.05, 0.5, 0.95], axis=0)
 
 
-def scores(sampling: Sampling, results: LabResults, cut: float, band: np.ndarray) -> pd.DataFrame:
-    """Score the model's `band` and the rivals, in decades.
+def scores(sampling: Sampling, results: LabResults, cut: float, scored: np.ndarray, band: np.ndarray) -> pd.DataFrame:
+    """Score the model's `band` for the `scored` samples, and the rivals, in decades.
 
     Values below half the lowest earlier result count as that. A forecast that keeps to a censored
     sample's side of its limit does not miss it.
     """
-    scored, values = scored_samples(sampling, cut), results.concentration
+    values = results.concentration
     least = values[(sampling.time <= cut) & (values > 0)].min() / 2
     seen, side = np.log10(values[scored].clip(least)), results.censoring[scored]
 
@@ -86,7 +86,7 @@ def scores(sampling: Sampling, results: LabResults, cut: float, band: np.ndarray
 def _rivals(sampling: Sampling, logs: np.ndarray, cut: float) -> np.ndarray:
     """Give the median of each well's last samples and Sen's line through them, as (2, sample)."""
     found = np.zeros((2, len(logs)))
-    for well in np.unique(sampling.well[scored_samples(sampling, cut)]):
+    for well in np.unique(sampling.well[sampling.time <= cut]):
         own = sampling.well == well
         earlier = np.flatnonzero(own & (sampling.time <= cut))[-MOST_IN_TREND:]
         times, values = sampling.time[earlier], logs[earlier]

@@ -15,7 +15,6 @@ import numpy as np
 from plumewise.inference.errors.density import spreads
 from plumewise.inference.infer import moved_draws, rough_draws
 from plumewise.inference.inversion import Inversion, StandIn, apparent_draws
-from plumewise.inference.observations import observed_density
 from plumewise.progress import logger
 from plumewise.responses.corrected import Corrected
 from plumewise.responses.correcting import fit_correction
@@ -62,6 +61,7 @@ class Improver:
         current = first._replace(error=first.error.plus(self._first_error(plain, rounds)))
         rough_grid = self.inversion.error_in_samples(grid, self.inversion.observed)
         scores, tested, near = np.empty((0, 0)), list[Runs](), None
+        missed: list[np.ndarray] = []  # by round: rows of a point and its log-likelihood's miss
         for number in range(rounds.number):
             near = self._draws(current, rough_grid)
             # Modes need every run. A shift alone is best from the nearest.
@@ -71,12 +71,20 @@ class Improver:
             logger.debug("Round %d: the response's error is %.2f of the samples'.", number, size)
             if not (design and self.train and number + 1 < rounds.number):
                 continue
-            if size < SMALL_ERROR and self._shifts_little(current, tested[-1]):
+            shift = self.inversion.density_misses(current, tested[-1]).std()
+            logger.debug("Its log-likelihoods are off with an sd of %.1f.", shift)
+            if size < SMALL_ERROR and shift < SMALL_SHIFT:
+                missed = []
                 break
             wide, half = self._draws(current, rough_grid, WIDE_POWER), rounds.training // 2
-            design = joined(self.run(np.vstack([wide[:half], near[rounds.tests :][:half]])), design)
+            close = self.run(near[rounds.tests :][:half])
+            missed.append(np.c_[close.points, self.inversion.density_misses(current, close)])
+            design = joined(self.run(wide[:half]), close, design)
             plain = plain._replace(inner=self.train(*self._narrowed(design, np.r_[wide, near])))
             current, design = self._corrected(plain, tested[-1])[0], joined(tested[-1], design)
+        if len(missed) > 1 and self.inversion.results.error_inferred:
+            last = np.c_[tested[-1].points, self.inversion.density_misses(current, tested[-1])]
+            current = self._without_optimism(current, np.vstack([*missed[1:], last]))
         if not self.carries_error:
             current = current._replace(error=no_error(len(plain.predicted)))
         if not self.measure_grid:
@@ -130,20 +138,12 @@ class Improver:
         on_new_runs = (len(values) + 1) / (len(values) - 1)
         return float(np.sqrt(on_new_runs * np.mean((engine - own) ** 2 / variance)))
 
-    def _shifts_little(self, current: StandIn, runs: Runs) -> bool:
-        """Tell whether the engine would rank these draws as the response does.
+    def _without_optimism(self, current: StandIn, missed: np.ndarray) -> StandIn:
+        from plumewise.responses.optimism import with_optimism  # scikit-learn is slow to import.
 
-        Many samples can add up small misses, where those are alike, to a false peak.
-        """
-        observations = self.inversion.observations(current.error)
-        values = self.inversion.space.at(runs.points)
-        engine, own = (
-            np.array([observed_density(observations, *row) for row in zip(values, each)])
-            for each in (runs.observations, predict_all(current.response, values))
-        )
-        shift = (own - engine).std()
-        logger.debug("Its log-likelihoods are off with an sd of %.1f.", shift)
-        return bool(shift < SMALL_SHIFT)
+        response, space = current.response, self.inversion.space
+        correction = with_optimism(response.correction, space, missed[:, :-1], missed[:, -1])
+        return current._replace(response=response._replace(correction=correction))
 
     def _narrowed(self, runs: Runs, draws: np.ndarray) -> tuple[SiteSpace, Runs]:
         """Narrow the priors of a surrogate's inputs to the draws, and keep the runs within."""

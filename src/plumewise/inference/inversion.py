@@ -11,11 +11,17 @@ from plumewise.inference.errors.bend import apparent_values, bend_of, bent_param
 from plumewise.inference.fit import add_fit
 from plumewise.inference.infer import Problem
 from plumewise.inference.likelihood import ResponseLikelihood, support_of
-from plumewise.inference.observations import NO_HEADS, Observations, observations_of
+from plumewise.inference.observations import (
+    NO_HEADS,
+    Observations,
+    observations_of,
+    observed_density,
+)
 from plumewise.inference.posterior import draws_of
 from plumewise.inference.relabel import relabeller
 from plumewise.parameters.space import ParameterSpace
 from plumewise.responses.corrected import Corrected, corrected, no_correction
+from plumewise.responses.design import Runs
 from plumewise.responses.misses import CarriedError, Misses, no_error
 from plumewise.responses.response import MANY_SAMPLES, Network, predict_all
 from plumewise.responses.surrogate import Surrogate
@@ -75,6 +81,15 @@ class Inversion:
             corrected(response, no_correction(self.space, self.network), self.space),
             misses.carried(self.observed) if misses else no_error(self.network.size),
         )
+
+    def density_misses(self, stand_in: StandIn, runs: Runs) -> np.ndarray:
+        """Give each run's log-likelihood on the response, less that on the engine."""
+        observations, values = self.observations(stand_in.error), self.space.at(runs.points)
+        own, engine = (
+            [observed_density(observations, *row) for row in zip(values, each)]
+            for each in (predict_all(stand_in.response, values), runs.observations)
+        )
+        return np.subtract(own, engine)
 
     def problem(self, stand_in: StandIn) -> Problem:
         space, limits = self.space, self.space.limits()

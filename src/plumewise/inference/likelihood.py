@@ -8,7 +8,7 @@ from plumewise.compiled import allocation_free, compiled, method
 from plumewise.engines.mesh import in_cells
 from plumewise.inference.errors.bend import Bend
 from plumewise.inference.observations import Observations
-from plumewise.responses.response import Response
+from plumewise.responses.corrected import Corrected
 from plumewise.site.aquifer import Aquifer
 from plumewise.site.placement import encloses
 from plumewise.site.releases import END, FIRST_KEY, PLACEMENT, START, X, Y
@@ -78,7 +78,7 @@ def support_of(space: SiteSpace, aquifer: Aquifer) -> Support:
 class ResponseLikelihood(NamedTuple):
     support: Support
     bend: Bend
-    response: Response
+    response: Corrected
     observations: Observations
 
     @method
@@ -90,4 +90,5 @@ class ResponseLikelihood(NamedTuple):
             return -np.inf
         self.response.predict(self.bend.apparent)
         self.observations.set_values(values)
-        return self.observations.log_density(self.response.predicted)
+        optimism = self.response.correction.optimism_at(self.bend.apparent)
+        return self.observations.log_density(self.response.predicted) - optimism

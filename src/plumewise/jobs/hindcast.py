@@ -16,7 +16,7 @@ from plumewise.jobs.context import Job
 from plumewise.jobs.inversions import job_inversion
 from plumewise.jobs.responses import stored_stand_in
 from plumewise.responses.response import predict_all
-from plumewise.site.record import cut_time
+from plumewise.site.record import cut_time, scored_samples
 
 # A draw forgets where it began in some tens of sweeps for each parameter.
 DRAWS, SWEEPS_A_PARAMETER = 100, 40
@@ -29,9 +29,9 @@ def hindcast_table(job: Job) -> pd.DataFrame:
     inversion, rng = job_inversion(job), job.rng(job.wildcards.scenario, "hindcast")
     refit = _on_the_engine if job.input.get("chains") else _on_a_response
     observations, values, predicted = refit(job, rng)
-    sampling = inversion.sampling
+    sampling, cut = inversion.sampling, cut_time(inversion.sampling)
     band = hindcast.bands(observations, sampling, values, predicted, rng)
-    return hindcast.scores(sampling, inversion.results, cut_time(sampling), band)
+    return hindcast.scores(sampling, inversion.results, cut, scored_samples(sampling, cut), band)
 
 
 def _on_a_response(job: Job, rng: np.random.Generator) -> Refit:

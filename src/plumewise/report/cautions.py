@@ -17,6 +17,7 @@ from plumewise.site.sources import SMOOTHNESS
 LEAST_P_VALUE = 1e-3
 MOST_LOCAL_ERROR = 0.7  # Past this the surrogate is most of the error, and does not average out.
 LEAST_EXPLAINED, LARGEST_FACTOR = 0.5, 4
+FALSE_PEAK, MOST_FALSE = 8, 0.2  # a miss of the log-likelihood, and the share of draws past it
 LEAST_REALIZATIONS = 100
 MOST_FAILED, MOST_DIVERGING = 0.01, 0.1  # as shares of the trajectories
 UNINFORMED_WIDTH = 0.9  # of the prior's 90% range
@@ -82,6 +83,7 @@ def cautions(findings: Findings, scenario: str) -> list[str]:
                 "sources, the amounts, other places and later years rest on the model, which fits "
                 f"the samples poorly. {_why(fit)}"
             )
+        found += _false_peak_cautions(findings, scenario)
         pressed, uninformed, split = [], [], []
         for name, prior in findings.sampled_priors(scenario).items():
             parameter, draws = findings.study.parameters[name], findings.draws(scenario, name)
@@ -176,6 +178,17 @@ def head_cautions(aquifer: Aquifer, head: np.ndarray) -> list[str]:
             "which is a length per unit of time, any injection, and K."
         ]
     return []
+
+
+def _false_peak_cautions(findings: Findings, scenario: str) -> list[str]:
+    check = findings.emulator_checks.get(scenario)
+    share = 0 if check is None else float((check.density_miss > FALSE_PEAK).mean())
+    if share < MOST_FALSE:
+        return []
+    return [
+        f"{share:.0%} of the draws that were checked fit the samples far worse on the engine than "
+        "on its emulator, so the ranges may be off. Narrow the priors, or raise emulator.refining."
+    ]
 
 
 def _trajectory_cautions(findings: Findings, scenario: str) -> list[str]:

@@ -27,6 +27,16 @@ class Correction(NamedTuple):
     places: np.ndarray  # of the coordinates that modes move
     moves: np.ndarray  # (mode and then their mean, coordinate)
     limits: np.ndarray  # (coordinate, 2)
+    optimism: np.ndarray  # one number, of the log-likelihood: see optimism.py
+    optimism_terms: np.ndarray  # (input, 4): its place, whether it is logged, its centre, its slope
+
+    @method
+    def optimism_at(self, values: np.ndarray) -> float:
+        power = 0.0
+        for term in self.optimism_terms:
+            value = values[int(term[0])]
+            power += ((np.log(value) if term[1] else value) - term[2]) * term[3]
+        return self.optimism[0] * np.exp(power)
 
 
 class Corrected(NamedTuple):
@@ -82,4 +92,6 @@ def no_correction(space: SiteSpace, network: Network) -> Correction:
         places=places,
         moves=np.zeros((len(scores) + 1, len(places))),
         limits=space.limits()[places],
+        optimism=np.zeros(1),
+        optimism_terms=np.empty((0, 4)),
     )

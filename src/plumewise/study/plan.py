@@ -58,7 +58,7 @@ class Plan:
         """The engine runs at the answer, which check what stood in for the engine."""
         approximate = self.emulator != TABLE or self.backward_runs
         checked = self.route == Route.RESPONSE and approximate and not self.field_patterns
-        return CHECKING_RUNS * bool(checked)
+        return max(CHECKING_RUNS, self.rounds.tests) * bool(checked)
 
     @property
     def has_exact_density(self) -> bool:

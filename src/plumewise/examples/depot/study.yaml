@@ -21,6 +21,9 @@ sources:
     start: {uniform: [2014-01-01, 2019-01-01]}
     end: 2020-06-30             # the tank was removed
     mass_rate: {loguniform: [1000, 1000000]}
+    residual:                   # the soil under it goes on leaking
+      fraction: {loguniform: [0.01, 1]}
+      half_life: {loguniform: [300, 10000]}
 
 observations:                   # with no `error:`, it is inferred
   table: lab.xlsx

@@ -22,6 +22,7 @@ aquifer:
     length: {loguniform: [10, 300]}
 
 sources:
-  - {name: spill, x: 155, y: 155, start: 0, mass_rate: 1000}
+  - {name: leak, x: 155, y: 155, start: 0, mass_rate: 1000, half_life: 500}   # it fades
+  - {name: spill, x: 140, y: 170, start: 50, mass: 20000}                     # in one day
 
-forecast: {times: [100, 200, 300], realizations: 200, threshold: 5}
+forecast: {today: 200, times: [100, 200, 300], realizations: 200, threshold: 5}

@@ -20,10 +20,9 @@ sources:
   - name: tank
     x: 72
     y: 88
-    start: 0                    # the window in which anything may have been released
-    end: 1600
-    history: {steps: 16}        # an unknown rate in each 100 days
-    mass_rate: {loguniform: [50, 5000]}   # its average over the window
+    start: 0                    # the earliest that anything may have been released
+    history: {steps: 20}        # an unknown rate in each stretch up to the last sample
+    mass_rate: {loguniform: [50, 5000]}   # its average; with no `end`, it may go on
 
 observations:                   # with no `error:`, the misfit is inferred with the rest
   table: samples.csv

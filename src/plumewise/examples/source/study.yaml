@@ -23,6 +23,8 @@ sources:
     start: {uniform: [0, 300]}  # on the same clock as the samples' times
     end: 600                    # leave it out if the release continues
     mass_rate: {loguniform: [100, 10000]}
+    # half_life: {loguniform: [500, 50000]}          # if it fades
+    # residual: {fraction: {uniform: [0, 0.5]}}      # if it leaks on after `end`
 
 observations:                   # with no `error:`, the misfit is inferred with the rest
   table: samples.csv            # well, x, y, time, concentration; "<0.5" is a non-detect

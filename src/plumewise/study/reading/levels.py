@@ -27,6 +27,7 @@ A_DEPTH = re.compile(r"\b(m?bgl|m?bgs|m?b?toc|dtw|depth|below)\b", re.IGNORECASE
 A_DATUM = re.compile(r"toc|casing|ground|surface|reference", re.IGNORECASE)
 LEAST_ERROR = 0.02  # of the range of the levels: no flow model fits better
 SWEEPS = 50
+LEAST_GOOD, GOOD_SHARE = 4, 2 / 3  # of a well's levels, for its odd ones to count as slips
 
 
 def head_table(section: HeadsSection, samples: ObservationsSection, folder: Path) -> Table:
@@ -69,18 +70,46 @@ def read_heads(placed: Placed, error: float | None, units: Units, pumped: bool) 
     visits = list(map(str, zip(table.cells("date"), table.cells("time"))))
     visit = np.unique(visits, return_inverse=True)[1]
     metres = levels * factor(units.length, "m")
-    for row in np.flatnonzero(odd_levels(metres, places, well, visit, pumped)):
-        raise table.fault(
-            row,
-            f"the level {table.columns['head'][row]} is far from all others, as in a perched well "
-            "or on another datum: correct it, drop the row, or list its well in `leave_out`",
-        )
+    kept = _without_strays(table, metres, places, well, visit, pumped)
+    levels, well, visit = levels[kept], well[kept], np.unique(visit[kept], return_inverse=True)[1]
     head, scatter = _averages(levels, well, visit)
     if len(places) < len(levels):
         table.notes.append(f"averaged at {len(places):,} wells")
     return Heads(
         places, head, error or float(np.hypot(scatter, LEAST_ERROR * np.ptp(head))) or 0.05
     )
+
+
+def _without_strays(
+    table: Table,
+    metres: np.ndarray,
+    places: np.ndarray,
+    well: np.ndarray,
+    visit: np.ndarray,
+    pumped: bool,
+) -> np.ndarray:
+    """Tell the levels to keep. An odd one is refused, unless its well's others outvote it."""
+    kept, counts = np.ones(len(metres), bool), np.bincount(well)
+    while True:
+        rounds = np.unique(visit[kept], return_inverse=True)[1]
+        odd = np.flatnonzero(kept)[odd_levels(metres[kept], places, well[kept], rounds, pumped)]
+        if not odd.size:
+            break
+        kept[odd] = False
+        good = np.bincount(well, kept)
+        for row in odd[(good < np.maximum(LEAST_GOOD, GOOD_SHARE * counts))[well[odd]]]:
+            raise table.fault(
+                row,
+                f"the level {table.columns['head'][row]} is far from all others, as in a perched "
+                "well or on another datum: correct it, drop the row, or list its well in "
+                "`leave_out`",
+            )
+    if (strays := np.flatnonzero(~kept)).size:
+        table.notes.append(
+            f"left out {len(strays):,} of the levels, which lie far from their wells' others, "
+            f"the first on line {table.lines[strays[0]]}"
+        )
+    return kept
 
 
 def check_heads(placed: Placed, heads: Heads, aquifer: Aquifer) -> None:
