@@ -76,7 +76,13 @@ def test_the_rivals_are_scored_on_the_same_samples_as_the_model():
 
 def test_the_answer_says_when_the_model_loses_and_when_it_is_too_sure():
     sampling, results = one_well(np.full(40, 10.0))
-    scored = scores(sampling, results, 25.5, sampling.time > 25.5, np.array([[15.0], [20], [30]]).repeat(14, axis=1))
+    scored = scores(
+        sampling,
+        results,
+        25.5,
+        sampling.time > 25.5,
+        np.array([[15.0], [20], [30]]).repeat(14, axis=1),
+    )
     findings = SimpleNamespace(
         study=study(), rows=lambda table, _: scored if table == "hindcast" else pd.DataFrame()
     )

@@ -72,7 +72,12 @@ def f_area_study(folder: Path, last_year: int) -> dict:
             "table": str(folder / "tritium4R.csv"),
             "columns": {"date": "COLLECTION_DATE"},
             "where": years,
-            "heads": {"table": str(folder / "wl4R.csv"), "unit": "ft", "where": years, "leave_out": UNSOUND_LEVELS},
+            "heads": {
+                "table": str(folder / "wl4R.csv"),
+                "unit": "ft",
+                "where": years,
+                "leave_out": UNSOUND_LEVELS,
+            },
         },
         "forecast": {
             "times": [f"{last_year + n}-12-31" for n in range(YEARS_AHEAD + 1)],

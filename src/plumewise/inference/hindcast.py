@@ -59,7 +59,9 @@ def bands(
     return np.quantile(np.vstack(drawn), [0.05, 0.5, 0.95], axis=0)
 
 
-def scores(sampling: Sampling, results: LabResults, cut: float, scored: np.ndarray, band: np.ndarray) -> pd.DataFrame:
+def scores(
+    sampling: Sampling, results: LabResults, cut: float, scored: np.ndarray, band: np.ndarray
+) -> pd.DataFrame:
     """Score the model's `band` for the `scored` samples, and the rivals, in decades.
 
     Values below half the lowest earlier result count as that. A forecast that keeps to a censored

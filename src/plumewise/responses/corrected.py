@@ -36,7 +36,7 @@ class Correction(NamedTuple):
         for term in self.optimism_terms:
             value = values[int(term[0])]
             power += ((np.log(value) if term[1] else value) - term[2]) * term[3]
-        return self.optimism[0] * np.exp(power)
+        return self.optimism[0] * max(np.expm1(power), 0.0)
 
 
 class Corrected(NamedTuple):

@@ -3,7 +3,7 @@
 With many samples, small misses add up to false peaks of the log-likelihood, and chains seek those
 out. The peaks move with each training, but they are highest in the same places, as where a small
 dispersivity makes fronts sharp. So the usual size of the miss is regressed on the surrogate's
-inputs, and taken off.
+inputs, and what it has over that in the middle of the runs is taken off.
 """
 
 import numpy as np

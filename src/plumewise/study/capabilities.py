@@ -93,9 +93,9 @@ REFUSALS = [
     ),
     Refusal(
         "sources",
-        "in your own model a source needs a mass_rate",
+        "in your own model a source needs a mass_rate or a mass",
         "put any water in the model itself",
-        lambda f: f.aquifer.modflow6 and any(source.mass_rate is None for source in f.sources),
+        lambda f: f.aquifer.modflow6 and any(s.concentration is not None for s in f.sources),
     ),
     *_engine_refusals("engine"),
     *_engine_refusals("cross_check"),
