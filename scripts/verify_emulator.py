@@ -1,4 +1,3 @@
-from plumewise.experiments.surrogate_effects import local_error
 from plumewise.inference.posterior import draws_of, open_posterior
 from plumewise.jobs.artifacts import pack
 from plumewise.jobs.context import running
@@ -13,4 +12,4 @@ with running(snakemake) as job:
     runs = job_runner(job).run(points, response_k(job))
     stand_in = stored_stand_in(inversion, job.input.response, job.input.improved, given.carry_error)
     checked = pack(runs).assign(density_miss=("run", inversion.density_misses(stand_in, runs)))
-    job.save(checked.assign_attrs(local_error=local_error(inversion, stand_in, runs)))
+    job.save(checked.assign_attrs(local_error=inversion.sample_error(stand_in, runs)))

@@ -119,7 +119,7 @@ def test_a_planted_source_is_found_and_the_model_is_left_alone(tmp_path):
     forecast = {"times": [900], "threshold": 5, "realizations": 3, "receptors": receptors}
     _, truth = planted(tmp_path, {"forecast": forecast, "aquifer.runs": 25}, disv=True)
     before = {path: path.stat().st_mtime_ns for path in (tmp_path / "model").rglob("*")}
-    assert "23: 3 backward" in plumewise(tmp_path, "check", "study.yaml")
+    assert "25: 3 backward" in plumewise(tmp_path, "check", "study.yaml")
     assert "Do not rely" not in plumewise(tmp_path, "run", "study.yaml")
     summary = pd.read_csv(tmp_path / "results/own/summary.csv")
     assert (np.abs(summary["mean"] - truth) < summary.sd).all()

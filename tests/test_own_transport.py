@@ -340,4 +340,4 @@ def test_a_source_may_be_named_as_other_parameters_are(name, tmp_path):
     for steps, history in ((1, {}), (4, {"sources.0.history": {"steps": 4}})):
         space = load_study(sampled_study(tmp_path, FLOW, suspect, changes, history)).space
         assert space.releases(space.from_priors(np.random.default_rng(0), 1)).shape[1] == steps
-        assert sum(space.parameters[each].source != name for each in space.priors) == 15
+        assert sum(space.parameters[each].source != name for each in space.priors) == 16

@@ -6,7 +6,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from plumewise.engines.simulator import Simulator
-from plumewise.experiments.surrogate_effects import local_error
 from plumewise.jobs.responses import pack_surrogate, stored_stand_in
 from plumewise.responses import regressors
 from plumewise.responses.design import Runner, Runs, design
@@ -81,7 +80,7 @@ def test_an_error_of_one_sd_at_every_sample_counts_as_one(site):
     stand_in = inversion_of(s).stand_in(trained["kriging"].surrogate)
     predicted = predict_all(stand_in.response, s.space.at(runs.points))
     off = runs._replace(samples=predicted + np.hypot(0.1 * predicted, 2))
-    assert local_error(inversion_of(s), stand_in, off) == pytest.approx(1)
+    assert inversion_of(s).sample_error(stand_in, off) == pytest.approx(1)
 
 
 def test_a_surrogate_of_each_source_follows_a_history_a_suspect_and_a_held_source():

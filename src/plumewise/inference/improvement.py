@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plumewise.inference.errors.density import spreads
 from plumewise.inference.infer import moved_draws, rough_draws
 from plumewise.inference.inversion import Inversion, StandIn, apparent_draws
 from plumewise.progress import logger
@@ -124,19 +123,12 @@ class Improver:
 
     def _size(self, current: StandIn, runs: Runs) -> float:
         """Give the response's error as a root mean square of the samples' own sd."""
-        observations = self.inversion.observations(no_error(self.inversion.network.size))
-        values = self.inversion.space.at(runs.points)
-        sizes = values[:, observations.size_places]
-        engine, own = (
-            observations.with_background(values, each)
-            for each in (runs.samples, predict_all(current.response, values))
+        bare, count = (
+            current._replace(error=no_error(self.inversion.network.size)),
+            len(runs.points),
         )
-        # Where errors are relative, this keeps a miss by a factor alike in both directions.
-        variance = np.prod(
-            [spreads(observations.samples, each, sizes) for each in (engine, own)], 0
-        )
-        on_new_runs = (len(values) + 1) / (len(values) - 1)
-        return float(np.sqrt(on_new_runs * np.mean((engine - own) ** 2 / variance)))
+        on_new_runs = np.sqrt((count + 1) / (count - 1))
+        return on_new_runs * self.inversion.sample_error(bare, runs)
 
     def _without_optimism(self, current: StandIn, missed: np.ndarray) -> StandIn:
         from plumewise.responses.optimism import with_optimism  # scikit-learn is slow to import.

@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from plumewise.inference.errors.bend import apparent_values, bend_of, bent_parameters
+from plumewise.inference.errors.density import standard_misses
 from plumewise.inference.fit import add_fit
 from plumewise.inference.infer import Problem
 from plumewise.inference.likelihood import ResponseLikelihood, support_of
@@ -81,6 +82,23 @@ class Inversion:
             corrected(response, no_correction(self.space, self.network), self.space),
             misses.carried(self.observed) if misses else no_error(self.network.size),
         )
+
+    def sample_error(self, stand_in: StandIn, runs: Runs) -> float:
+        """Give the response's error at these runs, as a root mean square of the samples' sd."""
+        response, observations = stand_in.response, self.observations(stand_in.error)
+        # The engine ran on the cells of the fit, and not on infinitely fine ones.
+        correction = response.correction._replace(grid_shift=0 * response.correction.grid_shift)
+        values = self.space.at(runs.points)
+        own, engine = (
+            observations.with_background(values, each)
+            for each in (
+                predict_all(response._replace(correction=correction), values),
+                runs.samples,
+            )
+        )
+        sizes = values[:, observations.size_places]
+        misses = standard_misses(observations.samples, own, engine, sizes)
+        return float(np.sqrt(np.mean(misses**2)))
 
     def density_misses(self, stand_in: StandIn, runs: Runs) -> np.ndarray:
         """Give each run's log-likelihood on the response, less that on the engine."""

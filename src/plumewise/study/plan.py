@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from plumewise.study.study import Study
 
 TABLE = "table"
+LEAKS = "to try a leak"  # These runs are the last to go under a tight budget.
 MOST_BACKWARD_RUNS = 330  # Past this many, the runs that train a surrogate are fewer.
 CORRECTING_RUNS, CHECKING_RUNS = 10, 6
 # The counts of runs with the user's own model: as is usual, and within the tightest budget.
@@ -77,6 +78,8 @@ def make_plan(study: "Study") -> Plan:
         counts = run_counts(study, plan)
         if budget is None or (needed := sum(counts.values())) <= budget:
             return plan
+        if share < 0.02 and needed - counts.get(LEAKS, 0) <= budget:
+            return replace(plan, leak_runs=0)
         if share < 0.02:
             parts = ", ".join(f"{count:,} {purpose}" for purpose, count in counts.items())
             message = f"the study needs {needed:,} runs ({parts}): allow more"
@@ -97,7 +100,7 @@ def run_counts(study: "Study", plan: Plan) -> dict[str, int]:
         "near the answer": each * (plan.rounds.runs * (a_point if plan.rounds.training else 1)),
         "of the model's own solute": each * baseline,
         "to check it": each * plan.checking_runs,
-        "to try a leak": each * plan.leak_runs,
+        LEAKS: each * plan.leak_runs,
         "for the forecast": each * plan.realizations * (1 + len(study.sharing_sources)),
         "for the maps": int(not plan.realizations),
     }

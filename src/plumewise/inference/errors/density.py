@@ -70,6 +70,17 @@ def spreads(errors: Errors, simulated: np.ndarray, sizes: np.ndarray) -> np.ndar
     return relative * np.hypot(simulated, sizes[..., [inferred.FLOOR]])
 
 
+def standard_misses(
+    errors: Errors, one: np.ndarray, other: np.ndarray, sizes: np.ndarray
+) -> np.ndarray:
+    """Give how far two simulations lie apart, in each observation's sd and alike both ways."""
+    if not sizes.shape[-1]:
+        return (one - other) / np.sqrt(spreads(errors, one, sizes) * spreads(errors, other, sizes))
+    floor = sizes[..., [inferred.FLOOR]]
+    relative = spreads(errors, 0 * one, sizes) / floor
+    return (np.arcsinh(one / floor) - np.arcsinh(other / floor)) / relative
+
+
 @compiled
 def slopes(errors: Errors, simulated: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """Give the log-density's derivative by each simulated value, from differences."""
