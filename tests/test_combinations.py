@@ -14,7 +14,7 @@ from plumewise.engines.simulator import Simulator
 from plumewise.errors import StudyError
 from plumewise.study.capabilities import REFUSALS
 from plumewise.study.load import load_study
-from tests.studies import plumewise, study, write
+from tests.studies import PLAIN, changed, plumewise, study, write
 
 RATE = {"loguniform": [300, 3000]}
 TINY = {
@@ -79,6 +79,9 @@ FEATURES = {
     "surrogate": (0.1, {"emulator.name": "svr"}),
     "table": (0.1, {"emulator.name": "table"}),
     "compare": (0.1, {"emulator.compare": "kriging"}),
+    "fading": (0.25, {"sources.0.half_life": {"loguniform": [500, 5000]}}),
+    "residual": (0.25, {"sources.0.residual": {"fraction": {"uniform": [0, 1]}}}),
+    "long record": (0.2, {"forecast.today": 400}),
     "no samples": (
         0.1,
         {
@@ -90,17 +93,17 @@ FEATURES = {
 }
 
 
-def combination(seed, folder):
+def combination(seed, folder, also=()):
     """Write a study with some of the features, and data that any of them can fit."""
     rng = np.random.default_rng(seed)
     chosen = [name for name, (chance, _) in FEATURES.items() if rng.random() < chance]
+    chosen += also
+    times = np.linspace(200, 450, 12 if "long record" in chosen else 2)
     places = np.array([[90.0, 60], [110, 88], [135, 45], [150, 75], [70, 30]])
     true = study(TINY, {"observations": None, "emulator": None, "sources.0.mass_rate": 1000})
-    rows = [(f"W{n}", *place, time) for n, place in enumerate(places) for time in (200.0, 450.0)]
+    rows = [(f"W{n}", *place, time) for n, place in enumerate(places) for time in times]
     samples = pd.DataFrame(rows, columns=["well", "x", "y", "time"])
-    made = Simulator(true.aquifer).at_points(
-        true.k, true.reference_releases(), np.array([200.0, 450]), places
-    )
+    made = Simulator(true.aquifer).at_points(true.k, true.reference_releases(), times, places)
     noisy = made.T.ravel() * rng.lognormal(0, 0.2, len(rows))
     samples.assign(concentration=noisy).to_csv(folder / "samples.csv", index=False)
     heads = 1 - (places[:, 0] - 8.5) / 187 + rng.normal(0, 0.01, len(places))
@@ -133,3 +136,22 @@ def test_a_combination_runs_to_its_report(seed, tmp_path):
     said = plumewise(tmp_path, "run", "study.yaml", "--cores", "1", code=2 * refused)
     assert refused or "At R" in said
     assert (tmp_path / "results/plain/report.html").exists() != refused
+
+
+def test_joint_chains_are_carried_on_for_a_hindcast(tmp_path):
+    combination(0, tmp_path, ["long record"])
+    write(
+        tmp_path,
+        *(FEATURES[name][1] for name in ("field", "fading")),
+        base=changed(PLAIN, TINY, {"emulator": None}),
+    )
+    assert route_or_refusal(tmp_path / "study.yaml") == "joint"
+    plumewise(tmp_path, "run", "study.yaml")
+    model = pd.read_csv(tmp_path / "results/plain/hindcast.csv").iloc[0]
+    # The samples' own noise is 0.087 decades, and the rate's prior is far wider than this band.
+    assert (model.samples, model.held >= 0.7, model.error < 0.13, model.width < 0.6) == (
+        15,
+        True,
+        True,
+        True,
+    )

@@ -52,7 +52,7 @@ def test_heads_alone_give_the_recharge_of_the_parabola(tmp_path):
     pd.DataFrame({"x": x, "y": 60, "head": heads}).to_csv(tmp_path / "heads.csv", index=False)
     observed = {"heads": {"table": "heads.csv", "error": 0.03}}
     prior = {"aquifer.recharge": {"uniform": [0, 0.03]}, "forecast.realizations": 4}
-    write(tmp_path, prior, {"observations": observed})
+    write(tmp_path, prior, {"observations": observed, "sampler": {"chains": 12}})
     assert "the recharge is" in " ".join(plumewise(tmp_path, "run", "study.yaml").split())
     (row,) = pd.read_csv(tmp_path / "results/plain/summary.csv").itertuples()
     sd = 0.03 / np.linalg.norm(mound)

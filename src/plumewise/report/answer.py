@@ -9,6 +9,7 @@ from plumewise.inference.posterior import has_converged
 from plumewise.parameters.space import Block
 from plumewise.report.findings import Findings
 from plumewise.report.numbers import listed, percent, rounded, told, told_date
+from plumewise.report.plotting import central
 from plumewise.report.plume_answer import on, plume_today
 from plumewise.report.receptor_answer import receptor_basis, receptor_paragraphs
 from plumewise.report.record_checks import hindcast_sentences, trend_sentences
@@ -132,7 +133,8 @@ def _forecast(findings: Findings, forecast: xr.Dataset) -> list[str]:
     when = on(float(last.time), units)
     if not last.peak.max() > 0:
         return [f"{when} no plume is left."]
-    x, y = grid.plan.centres()[np.nanargmax(last.concentration_mean.values) % grid.plan.size]
+    _, middle = central(findings.study, last)
+    x, y = grid.plan.centres()[np.nanargmax(middle.values) % grid.plan.size]
     sentences = [
         f"{when} the highest "
         f"concentration in any cell is {spread(last.peak, units.concentration)}, around "

@@ -36,13 +36,14 @@ def plume_pictures(findings: Findings) -> Iterator[Picture]:
         ):
             forecast, name = whole.isel(time=number), plotting.named(heading, str(number + 1))
             when = f"at {study.units.when(float(forecast.time))}."
-            what = f"mean of {count:,} plumes" if count > 1 else "plume"
+            middle, values = plotting.central(study, forecast)
+            what = f"{middle} of {count:,} plumes" if count > 1 else "plume"
             caption = f"{plotting.lead(heading)}The {what} {when}"
             yield from _plume(
                 study,
                 f"plume-{name}",
                 caption,
-                forecast.concentration_mean.values,
+                values.values,
                 whole.head_mean.values,
             )
             if count > 1 and "concentration_exceedance" in whole:

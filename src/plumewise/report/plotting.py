@@ -64,6 +64,13 @@ def map_panels(study: Study, count: int, columns: int) -> tuple[Figure, list[Axe
     return figure, axes
 
 
+def central(study: Study, forecast: Any) -> tuple[str, Any]:
+    """Name and give the map that stands for a forecast. An inferred misfit inflates the mean."""
+    if study.results and study.results.error_inferred:
+        return "median", forecast.concentration_q50
+    return "mean", forecast.concentration_mean
+
+
 def as_map(study: Study, values: Any) -> np.ndarray:
     aquifer = study.aquifer
     return np.where(aquifer.active, np.ravel(values), np.nan).reshape(aquifer.grid.shape)

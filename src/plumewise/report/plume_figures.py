@@ -28,9 +28,10 @@ def plume_pictures(findings: Findings) -> Iterator[Picture]:
         maps = {"": forecast.concentration_mean}
         caption = f"{lead}The plume."
         if count > 1:
-            maps = {"2.5%": forecast.concentration_q025, "mean": forecast.concentration_mean}
+            middle, values = plotting.central(study, forecast)
+            maps = {"2.5%": forecast.concentration_q025, middle: values}
             maps["97.5%"] = forecast.concentration_q975
-            caption = f"{lead}The mean of {count:,} plumes, between each cell's 95% band."
+            caption = f"{lead}The {middle} of {count:,} plumes, between each cell's 95% band."
         yield _plumes(study, plotting.named("plume", heading), caption, maps, threshold)
         if count > 1 and threshold:
             yield _exceedance(study, forecast, heading, threshold)

@@ -73,9 +73,9 @@ def spreads(errors: Errors, simulated: np.ndarray, sizes: np.ndarray) -> np.ndar
 def standard_misses(
     errors: Errors, one: np.ndarray, other: np.ndarray, sizes: np.ndarray
 ) -> np.ndarray:
-    """Give how far two simulations lie apart, in each observation's sd and alike both ways."""
+    """Give how far two simulations lie apart, in the sd that each observation has at `one`."""
     if not sizes.shape[-1]:
-        return (one - other) / np.sqrt(spreads(errors, one, sizes) * spreads(errors, other, sizes))
+        return (one - other) / spreads(errors, one, sizes)
     floor = sizes[..., [inferred.FLOOR]]
     relative = spreads(errors, 0 * one, sizes) / floor
     return (np.arcsinh(one / floor) - np.arcsinh(other / floor)) / relative
