@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# pyamg and gstools have no builds for Python 3.15 yet.
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 READY := .venv/ready
 
@@ -6,9 +7,8 @@ READY := .venv/ready
 
 setup: $(READY)
 
-$(READY): pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv
+$(READY): pyproject.toml constraints.txt .python-version
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev,cluster,gis]'
 	@# On every core, where pip would use one. A library may ship a file for a later Python.
 	$(BIN)/python -m compileall -qq -j 0 -x '/site-packages/.*/tests/' src .venv/lib || true

@@ -2,22 +2,22 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.12
-  - arviz-stats>=0.8
+  - python=3.14
+  - arviz-stats>=1.3
   - emcee>=3.1
   - filelock>=3.16
   - netcdf4>=1.7
-  - numba>=0.63
-  - numpy>=2.2
-  - pandas>=2.3
+  - numba>=0.68
+  - numpy>=2.5
+  - pandas>=3
   - platformdirs>=4
   - psutil>=6
   - pyamg>=5.3
   - pydantic>=2.12
-  - scikit-learn>=1.7
-  - scipy>=1.16
+  - scikit-learn>=1.9
+  - scipy>=1.18
   - threadpoolctl>=3.5
-  - xarray>=2025.9
+  - xarray>=2026.9
   - pip
   - pip:
       - gstools>=1.7

@@ -81,5 +81,5 @@ def test_the_bundled_studies_run_in_their_environments(tmp_path):
     subprocess.run(command, cwd=tmp_path, env=env, check=True)
     assert len(list(tmp_path.glob("results/*/report.html"))) == 3
     assert pd.read_csv(tmp_path / "results/source-zoned/summary.csv").converged.all()
-    assert all("python 3.12" in log.read_text() for log in tmp_path.glob("results/*/logs/*.log"))
+    assert all("python 3.14" in log.read_text() for log in tmp_path.glob("results/*/logs/*.log"))
     assert not (tmp_path / "cache/modflow6").exists(), "mf6 should come from the environment"

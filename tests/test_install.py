@@ -25,8 +25,8 @@ def test_the_wheel_holds_the_workflow_and_the_examples(tmp_path):
 
 @pytest.mark.installs
 @pytest.mark.parametrize("source", ["wheel", "git"])
-@pytest.mark.parametrize("version", ["3.11", "3.13"])
-def test_a_new_study_gives_a_report(source, version, tmp_path):
+def test_a_new_study_gives_a_report(source, tmp_path):
+    version = (ROOT / ".python-version").read_text().strip()
     folder, python = tmp_path / "mon dépôt", tmp_path / "python/bin/python"
     folder.mkdir()
     env = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}

@@ -8,15 +8,13 @@ import contextlib
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.extending import overload_method
 
 from plumewise.cache import cache_folder
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Full fastmath would assume that no value is infinite; log-densities and open-ended releases are.
 OPTIONS = {
@@ -63,18 +61,19 @@ class _SharedCache(FunctionCache):
         self._cache_file = IndexDataCacheFile(self.cache_path, name, stamp)
 
 
-def allocation_free(function: Function) -> Function:
+def allocation_free[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that makes no array. Without reference counts, a call costs nothing."""
     return compiled(function, _nrt=False)
 
 
-def compiled(function: Function, **options: bool) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:
+    function.__annotations__ = {}  # numba would evaluate them, and some name types not imported.
     dispatcher = numba.njit(**OPTIONS, **options, nogil=True)(function)
     users_setting, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(FOLDER)
     try:
         FOLDER.mkdir(parents=True, exist_ok=True)
         dispatcher._cache = _SharedCache(function)
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         pass  # Nowhere to write: compile in memory.
     finally:
         numba.config.CACHE_DIR = users_setting
@@ -84,7 +83,7 @@ def compiled(function: Function, **options: bool) -> Function:
 _method_names: set[str] = set()
 
 
-def method(function: Function) -> Function:
+def method[Function: Callable[..., Any]](function: Function) -> Function:
     """Let compiled code call this method of a NamedTuple. It takes one array and allocates none."""
     name = function.__name__
     if name not in _method_names:

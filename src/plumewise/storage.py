@@ -41,7 +41,7 @@ def whole_file(path: str | Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def write_csv(table: "pd.DataFrame", path: Path) -> None:
+def write_csv(table: pd.DataFrame, path: Path) -> None:
     # A spreadsheet would take these for formulas.
     table = table.replace(r"^([=+\-@\t\r'])", r"'\1", regex=True)
     table.to_csv(path, index=False, float_format="%.10g")

@@ -54,7 +54,7 @@ class Mesh:
         counts = np.bincount(self.parent[cells], minlength=self.parent.max() + 1)
         return (counts >= counts.max() / 2)[self.parent]
 
-    def of(self, aquifer: Aquifer) -> "Mesh":
+    def of(self, aquifer: Aquifer) -> Mesh:
         """The same cells, for the same aquifer with other values."""
         return replace(self, aquifer=_refined(aquifer, self.aquifer.cells, self.parent))
 

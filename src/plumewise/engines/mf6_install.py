@@ -48,7 +48,7 @@ def _is_recent(program: str) -> bool:
     """Ask a program for its version. One that gives none will say why when it is run."""
     try:
         said = subprocess.run([program, "--version"], capture_output=True, timeout=10).stdout
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         said = b""
     version = re.search(rb"(\d+)\.(\d+)\.\d+", said)
     if not version or (int(version[1]), int(version[2])) >= OLDEST:

@@ -23,7 +23,7 @@ class Schedule:
     held: np.ndarray  # likewise; NaN where no source holds a concentration
     scale: float  # Concentrations are solved near 1, so one solver tolerance suits all units.
 
-    def on(self, periods: Periods) -> "Schedule":
+    def on(self, periods: Periods) -> Schedule:
         """Give the same schedule on periods that split these."""
         old = np.searchsorted(self.periods.edges, periods.middles) - 1
         return replace(

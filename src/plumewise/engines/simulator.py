@@ -71,7 +71,7 @@ class Simulator:
             affordable = (self.engine.most_refined_cells / self.aquifer.grid.size) ** 0.5
             yield from (n for n in FACTORS if self.least_refine < n <= affordable)
 
-    def at(self, k: np.ndarray, values: dict[str, float]) -> tuple["Simulator", np.ndarray]:
+    def at(self, k: np.ndarray, values: dict[str, float]) -> tuple[Simulator, np.ndarray]:
         """This simulator and K, with whichever of the values are the aquifer's."""
         aquifer = varied(self.aquifer, values)
         return replace(self, aquifer=aquifer), varied_k(aquifer, k, values)

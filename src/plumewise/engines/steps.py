@@ -45,12 +45,12 @@ class Periods:
         counts = np.r_[0, self.steps.cumsum()]
         return np.interp(np.arange(counts[-1] + 1), counts, self.edges)
 
-    def split(self, opens: np.ndarray) -> "Periods":
+    def split(self, opens: np.ndarray) -> Periods:
         """Open a new period with each step that is marked."""
         counts = np.union1d(np.flatnonzero(opens), np.r_[0, self.steps.cumsum()])
         return Periods(self.step_edges[counts], np.diff(counts))
 
-    def reversed(self) -> "Periods":
+    def reversed(self) -> Periods:
         return Periods(-self.edges[::-1], self.steps[::-1])
 
     def ending_at(self, times: np.ndarray) -> np.ndarray:

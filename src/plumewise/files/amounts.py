@@ -38,7 +38,7 @@ class AmountPerVolume(NamedTuple):
     size: float  # of `symbol` in a cubic metre
     basis: str  # the N of "mg/L as N", or empty
 
-    def over(self, other: "AmountPerVolume") -> float | None:
+    def over(self, other: AmountPerVolume) -> float | None:
         """The ratio of the two units, or None if they measure different things."""
         if self.basis and other.basis and self.basis != other.basis:
             return None

@@ -58,7 +58,7 @@ def parse_date(cell: str, day_first: bool = False) -> datetime | None:
     options = {"dayfirst": day_first and bool(YEAR_LAST.match(cell)), "ignoretz": True}
     try:
         one, other = (parser.parse(cell, default=default, **options) for default in DEFAULTS)  # type: ignore[call-overload]
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     return one if one == other and one.year > 1000 else None
 

@@ -31,7 +31,7 @@ class Sheet(NamedTuple):
     rows: Callable[[], Rows]
     serial_zero: datetime.date = SPREADSHEET_ZERO
 
-    def between(self, start: int, end: int | None) -> "Sheet":
+    def between(self, start: int, end: int | None) -> Sheet:
         """The sheet with these columns alone."""
 
         def rows() -> Rows:
@@ -80,7 +80,7 @@ def _workbook(path: Path) -> Any:
                 )
         with warnings.catch_warnings(action="ignore"):  # of styles and other things not read
             return openpyxl.load_workbook(path, read_only=True, data_only=True)
-    except (zipfile.BadZipFile, KeyError, OSError, SyntaxError, ValueError):
+    except zipfile.BadZipFile, KeyError, OSError, SyntaxError, ValueError:
         raise StudyError(
             f"{path} cannot be read as a workbook: save it again as xlsx, with no password"
         ) from None

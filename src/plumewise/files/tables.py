@@ -101,7 +101,7 @@ class Table:
     def is_in_where(self, header: str) -> bool:
         return any(self.is_called(header, self.headers.get(key, key)) for key in self.section.where)
 
-    def without(self, unwanted: Iterable[object], why: str) -> "Table":
+    def without(self, unwanted: Iterable[object], why: str) -> Table:
         wanted = [not each for each in unwanted]
         if all(wanted):
             return self
@@ -115,7 +115,7 @@ class Table:
         notes = [*self.notes, f"left out {count:,} row{'s' * (count > 1)} {why}"]
         return replace(self, lines=lines, columns=columns, unused=unused, notes=notes)
 
-    def as_asked(self) -> "Table":
+    def as_asked(self) -> Table:
         """Keep the rows that the study's `where` asks for."""
         by_header = self.unused | {self.headers[key]: cells for key, cells in self.columns.items()}
         headers, failing = list(by_header), np.zeros(len(self.lines), bool)
@@ -129,7 +129,7 @@ class Table:
             failing |= [cell.casefold() not in wanted for cell in cells]
         return self.without(failing, "that `where` does not ask for")
 
-    def with_values(self, name: str) -> "Table":
+    def with_values(self, name: str) -> Table:
         return self.without(map(NO_VALUE.fullmatch, self.columns[name]), "with no value")
 
     def header_unit(self, name: str) -> str:

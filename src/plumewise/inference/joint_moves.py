@@ -43,9 +43,9 @@ def shifts(steps: Iterable[np.ndarray]) -> Iterable[Callable[[np.ndarray], np.nd
 
 
 def switch_suspects(
-    target: "JointTarget",
+    target: JointTarget,
     scores: np.ndarray,
-    at: "Evaluation",
+    at: Evaluation,
     power: float,
     rng: np.random.Generator,
 ) -> np.ndarray:
@@ -80,7 +80,7 @@ def switch_suspects(
 
 
 def redraw_history(
-    target: "JointTarget", scores: np.ndarray, source: int, rng: np.random.Generator
+    target: JointTarget, scores: np.ndarray, source: int, rng: np.random.Generator
 ) -> np.ndarray:
     """Change a history's smoothness and the level of its autoregression, but none of its rates.
 
@@ -119,7 +119,7 @@ def redraw_history(
 
 
 def redraw_field(
-    target: "JointTarget", point: np.ndarray, power: float, rng: np.random.Generator
+    target: JointTarget, point: np.ndarray, power: float, rng: np.random.Generator
 ) -> np.ndarray:
     """Change the field's mean, variance and length, but not the field itself (Yu & Meng 2011).
 
@@ -159,9 +159,9 @@ def redraw_field(
 
 
 def redraw_error(
-    target: "JointTarget",
+    target: JointTarget,
     point: np.ndarray,
-    at: "Evaluation",
+    at: Evaluation,
     power: float,
     rng: np.random.Generator,
 ) -> np.ndarray:

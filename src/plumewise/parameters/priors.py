@@ -40,10 +40,10 @@ class Prior:
         density = -0.5 * ((point - self.centre) / self.sd) ** 2 - point * self.log
         return np.where((self.low <= value) & (value <= self.high), density, -np.inf)
 
-    def within(self, low: float, high: float) -> "Prior":
+    def within(self, low: float, high: float) -> Prior:
         return replace(self, low=max(self.low, low), high=min(self.high, high))
 
-    def covers(self, other: "Prior") -> bool:
+    def covers(self, other: Prior) -> bool:
         return self.low <= other.low and other.high <= self.high
 
     def stated_range(self) -> tuple[float, float]:

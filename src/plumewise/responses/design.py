@@ -25,7 +25,7 @@ class Runs(NamedTuple):
     def observations(self) -> np.ndarray:
         return np.c_[self.samples, self.heads]
 
-    def take(self, rows: slice | np.ndarray) -> "Runs":
+    def take(self, rows: slice | np.ndarray) -> Runs:
         return Runs(*(each[rows] for each in self))
 
 

@@ -40,14 +40,14 @@ class CarriedError(NamedTuple):
     def total_variance(self) -> np.ndarray:
         return self.variance + (self.patterns**2).sum(axis=0)
 
-    def plus(self, other: "CarriedError") -> "CarriedError":
+    def plus(self, other: CarriedError) -> CarriedError:
         patterns = np.vstack([self.patterns, other.patterns])
         return CarriedError(patterns, self.variance + other.variance)
 
-    def of(self, observations: slice) -> "CarriedError":
+    def of(self, observations: slice) -> CarriedError:
         return CarriedError(self.patterns[:, observations], self.variance[observations])
 
-    def condensed(self, sd: np.ndarray) -> "CarriedError":
+    def condensed(self, sd: np.ndarray) -> CarriedError:
         """Keep the few patterns that show against this sd. The rest count as independent."""
         if not self.patterns.size:
             return CarriedError(self.patterns[:0], self.variance)
@@ -71,7 +71,7 @@ class Misses(NamedTuple):
     def typical(self) -> float:
         return float(np.sqrt(np.mean(self.relative**2))) if self.relative.size else 0.0
 
-    def times(self, factor: float) -> "Misses":
+    def times(self, factor: float) -> Misses:
         return self._replace(relative=factor * self.relative)
 
     def carried(self, level: np.ndarray) -> CarriedError:

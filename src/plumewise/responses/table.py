@@ -49,7 +49,7 @@ class ResponseTable(NamedTuple):
     # K0, n0 and R0, and then any known decay that the table itself leaves out.
     medium: np.ndarray
 
-    def __deepcopy__(self, _: dict) -> "ResponseTable":
+    def __deepcopy__(self, _: dict) -> ResponseTable:
         """A table is large and never written to, so copies of a response share it."""
         return self
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,11 +14,9 @@ LAYER, SCREEN_TOP, SCREEN_BOTTOM = 2, 3, 4
 AT_WATER_TABLE = (0.0, np.nan, np.nan)
 LAYERS_APART = 1e4  # of the plan's extent: beyond any correlation
 
-Plan = TypeVar("Plan", Grid, ModelPlan)
-
 
 @dataclass(frozen=True)
-class Cells(Generic[Plan]):
+class Cells[Plan: (Grid, ModelPlan)]:
     """Cells count through the plan first, and then down the layers."""
 
     plan: Plan

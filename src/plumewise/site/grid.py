@@ -27,7 +27,7 @@ class Grid:
         return np.full(self.size, self.dx * self.dy)
 
     @property
-    def raster(self) -> "Grid":
+    def raster(self) -> Grid:
         """As the plan of `Cells`, a grid is its own raster."""
         return self
 
@@ -98,7 +98,7 @@ class Grid:
         on_map = zip(("easting", "northing"), self.centres().T) if self.rotation else ()
         return axes | {name: (("y", "x"), values.reshape(self.shape)) for name, values in on_map}
 
-    def refined(self, factor: int) -> "Grid":
+    def refined(self, factor: int) -> Grid:
         nx, ny = self.nx * factor, self.ny * factor
         return replace(self, nx=nx, ny=ny, dx=self.dx / factor, dy=self.dy / factor)
 

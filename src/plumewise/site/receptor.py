@@ -48,7 +48,7 @@ class Watch:
         """The number of each receptor's first point."""
         return np.cumsum([0, *(len(each.points) for each in self.receptors.values())])[:-1]
 
-    def also_at(self, moments: np.ndarray) -> "Watch":
+    def also_at(self, moments: np.ndarray) -> Watch:
         """Add moments. Those before the first release need no run."""
         return replace(self, moments=np.union1d(self.moments, moments.clip(self.moments[0])))
 

@@ -68,7 +68,7 @@ class Plan:
         return self.route == Route.FIELD or (self.route == Route.RESPONSE and on_whole_priors)
 
 
-def make_plan(study: "Study") -> Plan:
+def make_plan(study: Study) -> Plan:
     """Plan a study. With the user's own model, open counts of runs shrink alike until all fit."""
     if not study.aquifer.model:
         return _plan(study, {})
@@ -87,7 +87,7 @@ def make_plan(study: "Study") -> Plan:
         share *= 0.95
 
 
-def run_counts(study: "Study", plan: Plan) -> dict[str, int]:
+def run_counts(study: Study, plan: Plan) -> dict[str, int]:
     """Count the transport runs of the user's own model, by purpose."""
     each, space, model = len(study.scenarios), study.space, study.aquifer.own
     baseline = bool(plan.backward_runs and model.has_sources)
@@ -107,7 +107,7 @@ def run_counts(study: "Study", plan: Plan) -> dict[str, int]:
     return {purpose: count for purpose, count in counts.items() if count}
 
 
-def _plan(study: "Study", defaults: dict[str, int]) -> Plan:
+def _plan(study: Study, defaults: dict[str, int]) -> Plan:
     file, space = study.file, study.space
 
     def count(name: str) -> int | None:
@@ -137,7 +137,7 @@ def _plan(study: "Study", defaults: dict[str, int]) -> Plan:
     return _with_response(plan, study, {name: count(name) for name in USUAL})
 
 
-def _route(study: "Study") -> tuple[Route, str]:
+def _route(study: Study) -> tuple[Route, str]:
     file = study.file
     if file.has_field_patterns:
         why = f"The random field acts through its main patterns, as {file.obstacle_to_joint}."
@@ -154,7 +154,7 @@ def _route(study: "Study") -> tuple[Route, str]:
     return Route.PRIORS, "No observation informs a prior, so the forecast draws from the priors."
 
 
-def _with_response(plan: Plan, study: "Study", counts: dict) -> Plan:
+def _with_response(plan: Plan, study: Study, counts: dict) -> Plan:
     settings, space, model = study.file.emulator, study.space, study.aquifer.model
     assert study.sampling
     visits = len(study.sampling.visits(model.steady)[0]) if model else 0
@@ -195,7 +195,7 @@ def _with_response(plan: Plan, study: "Study", counts: dict) -> Plan:
     )
 
 
-def _refining_runs(study: "Study", counts: dict) -> int:
+def _refining_runs(study: Study, counts: dict) -> int:
     if counts["refining"] is not None:
         return counts["refining"]
     if len(study.scenarios) > 1:
@@ -203,12 +203,12 @@ def _refining_runs(study: "Study", counts: dict) -> int:
     return counts["training"] * 3 if study.engine.name == "builtin" else counts["training"] // 3
 
 
-def _flow_priors(study: "Study") -> list[str]:
+def _flow_priors(study: Study) -> list[str]:
     medium = study.space.priors_in(Block.MEDIUM)
     return [name for name in study.space.priors_with(Effect.FLOW) if name in medium]
 
 
-def _obstacle_to_table(study: "Study") -> str | None:
+def _obstacle_to_table(study: Study) -> str | None:
     model, space = study.aquifer.model, study.space
     if model and (fault := model.obstacle or study.backward_fault):
         return fault.rstrip(".")

@@ -155,7 +155,7 @@ class Study:
             return self.results
         return Noise(self.file.seed, level, synthetic.error_floor)
 
-    def on_forward_route(self, fault: str) -> "Study":
+    def on_forward_route(self, fault: str) -> Study:
         """Give the study without backward runs. It is refused if it cannot do without them."""
         study = replace(self, backward_fault=fault)
         study.plan  # noqa: B018

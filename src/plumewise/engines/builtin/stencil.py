@@ -46,7 +46,7 @@ class Operator(NamedTuple):
         """Add the gradient of `left @ A @ right` by A's bands."""
         add_products(by_rates, self.offsets, left, right)
 
-    def transposed(self) -> "Operator":
+    def transposed(self) -> Operator:
         return self._replace(rates=_transpose(self.rates, self.offsets))
 
     def padded(self, by_cell: np.ndarray) -> np.ndarray:

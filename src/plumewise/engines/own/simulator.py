@@ -66,7 +66,7 @@ class OwnSimulator:
         """Weigh only the cells that never dry, since MODFLOW loses what is put into a dry one."""
         return self.weights.under(self.state["lowest_head"])
 
-    def at(self, k: np.ndarray, values: dict[str, float]) -> tuple["OwnSimulator", np.ndarray]:
+    def at(self, k: np.ndarray, values: dict[str, float]) -> tuple[OwnSimulator, np.ndarray]:
         aquifer = varied(self.aquifer, values)
         return self if aquifer is self.aquifer else replace(self, aquifer=aquifer), k
 

@@ -20,7 +20,7 @@ class Weights:
             with contextlib.suppress(QhullError):  # The cells may lie in one line.
                 self.triangles = Delaunay(cells.plan.centres() - cells.plan.centres()[0])
 
-    def under(self, head: np.ndarray) -> "Weights":
+    def under(self, head: np.ndarray) -> Weights:
         """Give the weights under another water table, without triangulating again."""
         other = copy.copy(self)
         other._fill(head)

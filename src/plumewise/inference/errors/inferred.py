@@ -62,13 +62,13 @@ def lasting_variance(sizes: np.ndarray) -> float:
 
 
 @allocation_free
-def log_density(errors: "Errors", simulated: np.ndarray) -> float:
+def log_density(errors: Errors, simulated: np.ndarray) -> float:
     return _filter(errors, simulated, -1, 0.0, 0.0)
 
 
 @allocation_free
 def fill_slopes(
-    errors: "Errors", simulated: np.ndarray, steps: np.ndarray, slopes: np.ndarray
+    errors: Errors, simulated: np.ndarray, steps: np.ndarray, slopes: np.ndarray
 ) -> None:
     """Find the log-density's derivative by each sample, from differences.
 
@@ -89,7 +89,7 @@ def fill_slopes(
 
 @allocation_free
 def _filter(
-    errors: "Errors", simulated: np.ndarray, nudged: int, more_mean: float, more_variance: float
+    errors: Errors, simulated: np.ndarray, nudged: int, more_mean: float, more_variance: float
 ) -> float:
     """Take the wells in turn. What the well `nudged` leaves is raised, and what it met is kept."""
     scores, covariance, reach = errors.scores, errors.covariance, errors.work[0]
@@ -119,7 +119,7 @@ def _filter(
 
 
 @allocation_free
-def _offset_given_scores(errors: "Errors", well: int) -> tuple[float, float]:
+def _offset_given_scores(errors: Errors, well: int) -> tuple[float, float]:
     """Give the mean and the variance of a well's S + O, for known scores of the patterns."""
     offset, unexplained = 0.0, 1.0
     for row in range(len(errors.scores)):
@@ -130,7 +130,7 @@ def _offset_given_scores(errors: "Errors", well: int) -> tuple[float, float]:
 
 @allocation_free
 def _filter_well(
-    errors: "Errors", simulated: np.ndarray, well: int, offset: float, offset_variance: float
+    errors: Errors, simulated: np.ndarray, well: int, offset: float, offset_variance: float
 ) -> tuple[float, float, float]:
     """Give a well's log-density, and the mean and the variance of its S + O after its samples."""
     own, floor = errors.sizes[SAMPLE] ** 2, errors.sizes[FLOOR]

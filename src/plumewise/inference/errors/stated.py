@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @allocation_free
-def log_density(errors: "Errors", simulated: np.ndarray) -> float:
+def log_density(errors: Errors, simulated: np.ndarray) -> float:
     weights, weighted = errors.work[0], errors.work[1]
     total, variances = 0.0, 1.0
     for i in range(len(errors.observed)):
@@ -41,7 +41,7 @@ def log_density(errors: "Errors", simulated: np.ndarray) -> float:
 
 @allocation_free
 def fill_slopes(
-    errors: "Errors", simulated: np.ndarray, steps: np.ndarray, slopes: np.ndarray
+    errors: Errors, simulated: np.ndarray, steps: np.ndarray, slopes: np.ndarray
 ) -> None:
     """Find the log-density's derivative by each sample, from differences.
 
@@ -63,7 +63,7 @@ def fill_slopes(
 
 
 @allocation_free
-def _given_scores(errors: "Errors", i: int, simulated: float) -> float:
+def _given_scores(errors: Errors, i: int, simulated: float) -> float:
     """Give one sample's log-density, where the patterns have the scores that were last found."""
     variance, miss = _variance(errors, i, simulated), errors.observed[i] - simulated
     for pattern in range(len(errors.scores)):
@@ -76,12 +76,12 @@ def _given_scores(errors: "Errors", i: int, simulated: float) -> float:
 
 
 @allocation_free
-def _variance(errors: "Errors", i: int, simulated: float) -> float:
+def _variance(errors: Errors, i: int, simulated: float) -> float:
     return (errors.relative * simulated) ** 2 + errors.variance[i]
 
 
 @allocation_free
-def _patterns_share(errors: "Errors") -> float:
+def _patterns_share(errors: Errors) -> float:
     """Give (b' A^-1 b - ln |A|) / 2 by Cholesky's method, and leave the scores' mean."""
     patterns, root, scores, total = errors.patterns, errors.covariance, errors.scores, 0.0
     for row in range(len(scores)):

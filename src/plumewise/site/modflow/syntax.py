@@ -158,7 +158,7 @@ class InputFile:
     def dimensions(self) -> dict[str, int]:
         return {row[0].upper(): int(row[1]) for row in self.rows("DIMENSIONS")}
 
-    def linked(self, name: str) -> list["InputFile"]:
+    def linked(self, name: str) -> list[InputFile]:
         """List the files that options such as `TS6 FILEIN rates.ts` name."""
         rows = (row for row in self.rows("OPTIONS") if row[0].upper() == name)
         return [InputFile(locate(self.folder, row[2]), self.folder) for row in rows]

@@ -38,7 +38,7 @@ class Document:
                 f"this is not valid YAML near line {mark.line + 1 if mark else 1} "
                 f"({error.problem}): check brackets and colons, and indent with spaces"
             ) from None
-        except (yaml.YAMLError, RecursionError):
+        except yaml.YAMLError, RecursionError:
             raise StudyError("this is not a YAML study file: `plumewise new` writes one") from None
         if isinstance(content, dict):
             replace_dates(content)
