@@ -35,7 +35,7 @@ def plume(x, y, t):
 def forecast(folder, factors, *changes):
     """Forecast a known source whose samples are the model's times each well's factor."""
     receptors = WELLS | {"beside A": [103, 62.5], "far": [110, 10]}
-    asked = {"times": [600, 700, 4000], "threshold": 30, "receptors": receptors}
+    asked = {"times": [600, 700, 4000], "threshold": 60, "receptors": receptors}
     s = study({"aquifer.grid.refine": 1, "forecast": asked}, *changes)
     well, time = np.arange(4).repeat(len(TIMES)), np.tile(TIMES, 4)
     places = np.array([*WELLS.values()], float)
@@ -59,7 +59,7 @@ def test_receptors_and_maps_start_from_wells_that_the_model_misses(tmp_path):
         assert 0.7 * last < now.q05 < last < now.q95 < 1.4 * last
         mapped = runs.concentration[:, 0, s.aquifer.grid.cell_at(*WELLS[name])]
         assert np.median(mapped) == pytest.approx(last, rel=0.12)
-    assert plume(*WELLS["A"], 600) < 30 < sampled["A"]
+    assert plume(*WELLS["A"], 600) < 60 < sampled["A"]
     assert rows.loc["A", "exceedance_now"]["mean"].item() > 0.95
     assert rows.loc["beside A", "now"].q50.item() > 2 * plume(103, 62.5, 600)
     later = rows.loc["A", "concentration"].dropna(subset="time")

@@ -10,7 +10,7 @@ from tests.studies import FIELD, ROOT, SYNTHETIC, assert_same_numbers, jobs_run,
 
 FORECAST = {"aquifer.conductivity": FIELD, "forecast.realizations": 60, "forecast.threshold": 5}
 SUMMARIES = {"table-summary", "report"}
-REDUCTIONS = {"reduce_forecast-base", "table-metrics", "report"}
+REDUCTIONS = {"reduce_forecast-base", "table-metrics", "table-plume", "report"}
 
 
 @pytest.fixture(scope="module")

@@ -38,6 +38,8 @@ NOT_BUNDLED = {
     "joint_chains",
     "joint_posterior",
     "drilling",
+    "hindcast",
+    "try_leaks",
 }
 SMALL_FIELD = {
     "aquifer.grid": {"nx": 12, "ny": 7, "dx": 17, "dy": 18, "refine": 1},
@@ -106,7 +108,7 @@ def test_reports_are_self_contained_and_compare_with_modflow(bundled, name):
 @bundled_group
 def test_the_papers_tables_are_written(bundled):
     tables = {name: {path.stem for path in (bundled / name).glob("*.csv")} for name in SMALL}
-    assert tables["prior-influence"] == {"summary", "metrics", "relative_entropy"}
+    assert tables["prior-influence"] == {"summary", "metrics", "plume", "relative_entropy"}
     source = {"summary", "mass", "relative_entropy", "sensitivity", "surrogates", "surrogate_shift"}
     assert tables["source-zoned"] == tables["source-homogeneous"] == source
     entropy = pd.read_csv(bundled / "source-zoned/relative_entropy.csv")
