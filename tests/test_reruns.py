@@ -122,4 +122,4 @@ def test_a_new_sample_leaves_the_aquifers_own_run_alone(tmp_path):
     jobs_run(tmp_path)
     (tmp_path / "samples.csv").write_text(rows + "A,90,60,150,17\n")
     sampling = {"resolve_grid", "response_table-shared", "sample_sources-base"}
-    assert jobs_run(tmp_path) == sampling | SUMMARIES | {"table-mass"}
+    assert jobs_run(tmp_path) == sampling | SUMMARIES | {"table-mass", "table-trends"}

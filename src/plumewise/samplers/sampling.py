@@ -86,13 +86,15 @@ def run_chains(
         while True:
             for begin, end in (each for each in stretches(thin) if each[0] >= done):
                 advance(state, draws[begin:end], thinning(thin, begin), rng)
-                if end <= burn_in:
-                    sampler.tune(state, points[:, end // 2 : end], rng)
+                if end <= burn_in:  # The last round shows more than this short tuning does.
+                    seen = slice(burn_in, None) if thin > 1 else slice(end // 2, end)
+                    sampler.tune(state, points[:, seen], rng)
                 if checkpoint:
                     place = {"draws": draws, "thin": thin, "done": end}
                     checkpoint.save_if_due(state._asdict() | place, rng)
                 progress.update(steps(thin, end), steps(thin, length))
             points[:] = aligned(points)
+            state.position[:] = draws[-1]
             yield points[:, burn_in:]
             if steps(2 * thin, length) > settings.max_steps:
                 return
