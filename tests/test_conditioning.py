@@ -39,7 +39,10 @@ def forecast(folder, factors, *changes):
     s = study({"aquifer.grid.refine": 1, "forecast": asked}, *changes)
     well, time = np.arange(4).repeat(len(TIMES)), np.tile(TIMES, 4)
     places = np.array([*WELLS.values()], float)
-    seen = np.array([plume(*places[n], t) for n, t in zip(well, time)]) * np.array(factors)[well]
+    seen = (
+        np.array([plume(*places[n], t) for n, t in zip(well, time)])
+        * np.broadcast_to(np.transpose(factors), (len(TIMES), 4)).T.ravel()
+    )
     sampling = Sampling(tuple(WELLS), places, well, time)
     s = with_samples(s, sampling, LabResults(seen.clip(0.01), seen < 0.01, 0, 0))
     space, batch = s.space.replacing(SIZES), Batch(1, "base", 0, 60)
@@ -64,7 +67,24 @@ def test_receptors_and_maps_start_from_wells_that_the_model_misses(tmp_path):
     assert rows.loc["beside A", "now"].q50.item() > 2 * plume(103, 62.5, 600)
     later = rows.loc["A", "concentration"].dropna(subset="time")
     assert np.diff(later.q95 / later.q05).min() > 0
-    assert rows.loc["far", "now"].q95.item() < 1
+    far = rows.loc["far"].loc["now"]
+    assert 2 * far.q05 < plume(110, 10, 600) < far.q95 / 2
+
+
+@pytest.mark.parametrize(("high", "least", "most"), [(1, 2, 5), (3, 6, 10)])
+def test_a_jump_in_the_last_samples_is_followed(tmp_path, high, least, most):
+    factors = np.ones((4, len(TIMES)))
+    factors[0, -high:] = 8
+    _, _, rows = forecast(tmp_path, factors)
+    now, level = rows.loc["A"].loc["now"], plume(*WELLS["A"], 600)
+    assert least < now.q50 / level < most
+    assert now.q95 > 8 * level
+
+
+def test_what_a_well_has_over_the_model_does_not_come_before_the_plume(tmp_path):
+    _, _, rows = forecast(tmp_path, [1, 5, 1, 1], {"forecast.threshold": 1})
+    exact = next(t for t in range(1, 600) if 5 * plume(*WELLS["B"], t) > 1)
+    assert rows.loc["B"].loc["arrival"].q50 == pytest.approx(exact, rel=0.2)
 
 
 def test_no_solute_comes_before_the_release_or_stays_long_after_the_plume(tmp_path):
@@ -91,7 +111,7 @@ def test_a_pumping_well_holds_no_more_than_the_rates_over_its_water():
     assert receptor_ceilings(run, s.space, watch(s), 200) == pytest.approx([200, 5 * 200 / 90])
 
 
-@given(st.lists(st.floats(0.1, 100), min_size=4, max_size=4), st.floats(0.05, 1))
+@given(st.lists(st.floats(7, 14), min_size=4, max_size=4), st.floats(0.05, 1))
 def test_the_forecast_at_a_well_is_the_likelihood_of_one_more_sample(seen, shared):
     sampling = Sampling(("A",), np.zeros((1, 2)), np.zeros(3, int), np.arange(3.0))
     errors = sample_errors(

@@ -49,6 +49,15 @@ def test_a_peak_past_the_forecasts_end_is_not_given_as_a_time(tmp_path):
     assert np.isinf(rows.loc["well", "peak_time"].q05.item())
 
 
+def test_a_receptor_within_a_held_source_has_its_concentration(tmp_path):
+    held = {"name": "pool", "x": 52.5, "y": 62.5, "radius": 15, "concentration": 1000}
+    rows = receptors_of(
+        study({"sources.0": held, "forecast.receptors": {"in": [52.5, 62.5]}}), tmp_path
+    )
+    assert rows.loc["in", "concentration"].q95.max() == pytest.approx(1000)
+    assert rows.loc["in", "concentration"].q05.min() > 900
+
+
 def test_today_cannot_lie_after_the_forecast():
     with pytest.raises(StudyError, match="after the forecast's end"):
         study({"forecast.today": 201})
@@ -71,6 +80,9 @@ def test_a_plume_whose_source_is_gone_shrinks_and_a_steady_one_does_not(tmp_path
     steady, gone = (plume_of(study(site, {"sources.0.end": e}), tmp_path) for e in (None, 1000))
     assert (steady["growing", "", 1100], steady["shrinking", "", 1100]) == (0, 0)
     assert gone["shrinking", "", 1100] == 1
+    assert steady["at_boundary", "", 1100] == 0
+    lasting = plume_of(study(site, {"aquifer.decay": 0}), tmp_path)
+    assert lasting["at_boundary", "", 1100] == 1
 
 
 @pytest.mark.parametrize("line", [[[120, 1], [120, 124]], [[150, 124], [100, 1]]])

@@ -65,6 +65,7 @@ def joint_target(site: Study, rng: np.random.Generator) -> JointTarget:
     resolution = resolve(Simulator(aquifer), probes[0][:2], k, probes, site.sampling, 0)
     carried = inversion.error_in_samples(resolution.misses, inversion.observed)
     field = JointField(aquifer.grid, site.field, data, 1)
+    inversion = replace(inversion, cell=aquifer.grid.dx / resolution.refine)
     return JointTarget(inversion, split(aquifer, resolution.refine), carried, field)
 
 

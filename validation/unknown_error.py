@@ -32,7 +32,7 @@ AQUIFER = {
     "sources.0.start": 100,
 }
 FIELD = {
-    "aquifer.grid": {"nx": 35, "ny": 22, "dx": 10, "dy": 10, "refine": 1},
+    "aquifer.grid": {"nx": 35, "ny": 22, "dx": 10, "dy": 10},
     "aquifer.fixed_heads.0.head": 1.725,  # The same gradient, between other centres.
     "aquifer.conductivity": {"mean": float(np.log(15)), "variance": 0.5, "length": 40},
 }

@@ -73,6 +73,8 @@ def _days(table: Table, name: str, zero: date) -> np.ndarray:
                 cells.index(cell), f"{cell} would be in {moment.year}: write the year in full"
             )
         found[cell] = dates.days_since(zero, moment)
+        if found[cell] > (date.today() - zero).days + 2:  # Two days allow for any time zone.
+            raise table.fault(cells.index(cell), f"{cell} lies in the future: correct it")
         if serial is not None and serial <= dates.SERIALS[1]:
             table.notes.append("dates read from spreadsheet serial numbers")
         elif dates.YEAR_LAST.match(cell):

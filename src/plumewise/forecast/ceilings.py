@@ -15,6 +15,28 @@ def fullest_time(releases: np.ndarray, last: float) -> float:
     return min(strongest[END], strongest[START] + strongest[HALF_LIFE] / 2, last)
 
 
+def stated_ceiling(run: Realization) -> float:
+    """Give the highest concentration of any source, if all of them state one."""
+    aquifer = run.simulator.aquifer
+    if run.releases[:, MASS_RATE].any() or aquifer.model:
+        return np.inf
+    return run.releases[:, CONCENTRATION].max() + aquifer.background
+
+
+def true_discharge(
+    run: Realization, space: SiteSpace, conditioned: np.ndarray, modelled: np.ndarray
+) -> np.ndarray:
+    """Scale a discharge to the true rates. No misfit takes it past the highest of those."""
+    most = np.inf if run.simulator.aquifer.holds_a_source else _highest_rates(run, space)
+    return run.true_share * np.minimum(conditioned, np.maximum(modelled, most))
+
+
+def _highest_rates(run: Realization, space: SiteSpace) -> float:
+    """Steady flow carries no more than each source's highest rate, whenever that came."""
+    rates = mass_rates(run.releases)
+    return sum(rates[space.owners == n].max() for n in range(len(space.sources)))
+
+
 def ceiling(run: Realization, misfit: float, highest_cell: float, highest_sample: float) -> float:
     """Give the highest concentration at any source, with the background.
 
@@ -32,9 +54,7 @@ def receptor_ceilings(run: Realization, space: SiteSpace, watch: Watch, most: fl
     aquifer, found = run.simulator.aquifer, np.full(len(watch.receptors), most, float)
     if aquifer.model or aquifer.holds_a_source or not aquifer.flow.steady:
         return found
-    # A well in steady flow pumps no more than the highest rates, whenever each of them came.
-    rates = mass_rates(run.releases)
-    highest = sum(rates[space.owners == n].max() for n in range(len(space.sources)))
+    highest = _highest_rates(run, space)
     for number, receptor in enumerate(watch.receptors.values()):
         same = (aquifer.hydraulics.pump_places == receptor.places[0]).all(axis=1)
         pumped = aquifer.hydraulics.periods[0].pumping[same].sum() * (receptor.shares is not None)

@@ -8,7 +8,13 @@ import xarray as xr
 
 from plumewise.batch import Batch
 from plumewise.engines.simulator import Maps
-from plumewise.forecast.ceilings import ceiling, fullest_time, receptor_ceilings
+from plumewise.forecast.ceilings import (
+    ceiling,
+    fullest_time,
+    receptor_ceilings,
+    stated_ceiling,
+    true_discharge,
+)
 from plumewise.forecast.crossing import arrived_masses, line_discharges
 from plumewise.forecast.following import Follower, follower
 from plumewise.forecast.misfit import Kriging, Misfit, Record
@@ -150,11 +156,12 @@ class _Ensemble:
         moments, seen = own.moments if own else NO_TIMES, maps.seen
         if seen is None:
             seen = self.followers[0].at_points(run, run.releases, moments) if own else plume[:0]
-        more = self._amounts(run, maps.head, plume) | {"drawn": run.values}
+        mass = run.true_share * (plume * simulator.holding(maps.head, self.plume_times)).sum(axis=1)
+        more = {"drawn": run.values, "mass": mass}
         more |= {"background": background, "origins": run.releases[:, [X, Y]]}
 
         at_times, at_present = (np.isin(self.plume_times, t) for t in (self.times, self.present))
-        shown, misfit, most = plume + background, None, np.inf
+        shown, misfit, most = plume + background, None, stated_ceiling(run)
         if self.record:
             at_wells = seen[:, -len(self.record.sampling.wells) :]
             (sizes,) = error_sizes(self.space, run.values)
@@ -164,20 +171,16 @@ class _Ensemble:
             most = ceiling(run, sizes[WELL], maps.concentration.max(), highest_sample)
             more["modelled"] = shown[at_times].astype("f4")
             shown = misfit.conditioned(plume, self.plume_times, self.kriging_at_cells).clip(0, most)
+        if simulator.aquifer.flow.has_rivers:
+            outflow = simulator.outflow_to_rivers(run.k, run.releases)
+            found = (shown - background).clip(0) @ outflow
+            more["to_rivers"] = true_discharge(run, self.space, found, plume @ outflow)
         more["present_concentration"] = shown[at_present].astype("f4")
         if self.watch:
             more |= self._at_receptors(run, moments, seen, misfit, most)
             more["grid_score"] = rng.standard_normal()
         plain = maps._replace(concentration=plume[at_times])
         return maps._replace(concentration=shown[at_times]), plain, more
-
-    def _amounts(self, run: Realization, head: np.ndarray, plume: np.ndarray) -> dict:
-        holding = run.simulator.holding(head, self.plume_times)
-        found = {"mass": run.true_share * (plume * holding).sum(axis=1)}
-        if run.simulator.aquifer.flow.has_rivers:
-            outflow = run.simulator.outflow_to_rivers(run.k, run.releases)
-            found["to_rivers"] = run.true_share * plume @ outflow
-        return found
 
     def _at_receptors(
         self,
@@ -199,16 +202,17 @@ class _Ensemble:
         plain = coarser = watch.concentrations(seen)
         if self.cells and self.cells.paired:
             coarser = watch.concentrations(follow(1, run.releases))
-        curves = plain + background
-        ceilings, unsampled = np.full(len(curves), np.inf), np.ones(len(curves))
+        curves, unsampled = plain + background, np.ones(len(plain))
+        ceilings = receptor_ceilings(run, self.space, watch, most).clip(curves.max(axis=1))
+        at_times = np.searchsorted(within, self.plume_times)
+        crossing = modelled = line_discharges(run, watch, seen[at_times])
         if misfit:
             kriging = self.kriging_at_receptors
-            ceilings = receptor_ceilings(run, self.space, watch, most).clip(curves.max(axis=1))
-            curves = watch.concentrations(misfit.conditioned(seen, within, kriging))
-            curves = curves.clip(0, ceilings[:, None])
+            at_points = misfit.conditioned(seen, within, kriging).clip(0, most)
+            curves = watch.concentrations(at_points).clip(0, ceilings[:, None])
+            crossing = line_discharges(run, watch, (at_points[at_times] - background).clip(0))
             unsampled = 1 - np.minimum.reduceat(kriging.closeness, watch.firsts)
         nodes = np.array([stored_moments(within, curve, self.plume_times) for curve in curves])
-        at_times = seen[np.searchsorted(within, self.plume_times)]
         found = {
             "moment": within[nodes],
             "history": np.take_along_axis(curves, nodes, 1),
@@ -216,7 +220,7 @@ class _Ensemble:
             "ceiling": ceilings,
             "unsampled": unsampled,
             "began": starts(run.releases, self.space),
-            "crossing": run.true_share * line_discharges(run, watch, at_times),
+            "crossing": true_discharge(run, self.space, crossing, modelled),
         }
         if watch.by_source:
             found["arrived"] = arrived_masses(

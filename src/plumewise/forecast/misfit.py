@@ -32,8 +32,8 @@ LAYERS_APART = 3  # reaches: a well says little of the next layer's own misfit
 # Below the floor, the likelihood's misfit adds to the plume in place of scaling it. That would put
 # solute where none can have come, so away from the wells it is held to this power of its factor.
 MOST_AT_FRINGE = 2
-# Solute that a well has and the model lacks comes and goes with the plume, where the plume at all
-# wells is below this share of what it was when the record began or ended.
+# Before a well's first sample and after its last, any solute that it has and the model lacks fades
+# with the model's plume, once that is below this share of what it was at that sample.
 FADING_BELOW = 0.1
 PLACES_AT_ONCE = 20_000
 
@@ -42,6 +42,7 @@ class Kriging(NamedTuple):
     weights: np.ndarray  # (place, well)
     unknown: np.ndarray  # by place: the share of the misfit's sd that the wells do not show
     closeness: np.ndarray  # by place: 1 at a well, and 0 far from all
+    nearest: np.ndarray  # by place: the number of the nearest well
 
 
 class Misfit(NamedTuple):
@@ -52,7 +53,7 @@ class Misfit(NamedTuple):
     score: float  # of what the wells do not show
     background: float
     moments: np.ndarray
-    plume: np.ndarray  # by moment: the sum over the wells
+    plume: np.ndarray  # (moment, well)
 
     def conditioned(self, plume: np.ndarray, times: np.ndarray, kriging: Kriging) -> np.ndarray:
         """Turn the model's plume, as (time, place), into concentrations with the background."""
@@ -65,13 +66,21 @@ class Misfit(NamedTuple):
         far = self.background + np.clip(at_well - self.background, plume / most, plume * most)
         apart = np.arcsinh(at_well / floor) - np.arcsinh(far / floor)
         near = shifted(far, kriging.closeness * apart, floor)
-        return far + self._presence(times)[:, None] * (near - far)
+        return far + self._presence(times)[:, kriging.nearest] * (near - far)
 
     def _presence(self, times: np.ndarray) -> np.ndarray:
-        sampled = self.wells.sampling.time
-        nearest = times.clip(sampled.min(), sampled.max())
-        now, then = (np.interp(each, self.moments, self.plume) for each in (times, nearest))
-        return np.where(times == nearest, 1, np.minimum(now / (FADING_BELOW * then + 1e-300), 1))
+        """Give (time, well). A well that the model's plume misses goes by all the wells."""
+        sampling, whole, found = self.wells.sampling, self.plume.sum(axis=1), []
+        firsts = np.flatnonzero(np.diff(sampling.well, prepend=-1))
+        for sampled, own in zip(np.split(sampling.time, firsts[1:]), self.plume.T):
+            nearest = times.clip(sampled[0], sampled[-1])
+            now, then = (np.interp(each, self.moments, own) for each in (times, nearest))
+            missed = then < FADING_BELOW * self.wells.sizes[FLOOR]
+            for values, when in ((now, times), (then, nearest)):
+                values[missed] = np.interp(when[missed], self.moments, whole)
+            share = np.minimum(now / (FADING_BELOW * then + 1e-300), 1)
+            found.append(np.where(times == nearest, 1, share))
+        return np.transpose(found)
 
 
 class Record(NamedTuple):
@@ -95,7 +104,7 @@ class Record(NamedTuple):
         plume = np.concatenate([np.interp(t, moments, own) for t, own in zip(by_well, at_wells.T)])
         wells = well_misfits(self.errors, self.sampling, sizes, plume + background)
         scores = rng.standard_t(FREEDOM, len(by_well) + 1)
-        return Misfit(wells, scores[1:], scores[0], background, moments, at_wells.sum(axis=1))
+        return Misfit(wells, scores[1:], scores[0], background, moments, at_wells)
 
     def kriging_at_points(self, points: np.ndarray) -> Kriging:
         return self._kriging(points[:, :2], self.cells.layer_at(points))
@@ -115,16 +124,16 @@ class Record(NamedTuple):
         def correlations(places: np.ndarray, layers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             near = np.exp(-cdist(np.c_[places / reach, LAYERS_APART * layers], in_space))
             smooth = smooth_correlation(places, wells, wells)
-            return near + self.smooth_share * (smooth - near), near.max(axis=1)
+            return near + self.smooth_share * (smooth - near), near
 
         among, _ = correlations(wells, self.cells.layer_at(self.sampling.points))
         inverse, parts = np.linalg.pinv(among, hermitian=True), []
         for first in range(0, len(places), PLACES_AT_ONCE):
             own = slice(first, first + PLACES_AT_ONCE)
-            between, closeness = correlations(places[own], layers[own])
+            between, near = correlations(places[own], layers[own])
             weights = between @ inverse
             unknown = np.sqrt((1 - (weights * between).sum(axis=1)).clip(0))
-            parts.append((weights.astype("f4"), unknown, closeness))
+            parts.append((weights.astype("f4"), unknown, near.max(axis=1), near.argmax(axis=1)))
         return Kriging(*map(np.concatenate, zip(*parts)))
 
     def _reach(self) -> float:

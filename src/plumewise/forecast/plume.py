@@ -35,11 +35,13 @@ def plume_table(
     series: dict[tuple, np.ndarray] = {("mass", None, units.mass): read(batches, "mass")}
     changes = []
     if threshold:
-        area, length, soft_area = np.hstack([*_extents(batches, aquifer, threshold)])
+        area, length, soft_area, cut_off = np.hstack([*_extents(batches, aquifer, threshold)])
         series["area", None, f"{units.length}²"] = area
         series["length", None, units.length] = length
+        chances = zip(times[shown], cut_off.mean(axis=0)[shown])
+        changes = [("at_boundary", None, time, None, chance) for time, chance in chances]
         if len(present) > 1:
-            changes = _changes(soft_area[:, np.isin(times, present)], present[0])
+            changes += _changes(soft_area[:, np.isin(times, present)], present[0])
     for number, (name, receptor) in enumerate(receptors.items()):
         if receptor.crossings is not None:
             series["discharge", name, rate] = read(batches, "crossing", receptor=number)
@@ -62,12 +64,13 @@ def _changes(areas: np.ndarray, today: float) -> list[tuple]:
 
 
 def _extents(batches: list[Path], aquifer: Aquifer, threshold: float) -> Iterator[np.ndarray]:
-    """Yield each realization's area, length and softened area, as (3, 1, time).
+    """Yield each run's area, length, soft area and whether it is cut off, as (4, 1, time).
 
     The length is the way from the plume's farthest cell to the source that is nearest to it.
     """
     cells = aquifer.cells
     centres, areas = cells.plan.centres(), cells.plan.areas
+    boundary = np.zeros(len(areas), bool) if aquifer.model else aquifer.hydraulics.fixed
     for path in batches:
         with xr.open_dataset(path, engine="netcdf4") as batch:
             _, order = np.unique(np.r_[batch.time, batch.present], return_index=True)
@@ -78,4 +81,5 @@ def _extents(batches: list[Path], aquifer: Aquifer, threshold: float) -> Iterato
                 above = highest > threshold
                 away = cdist(centres, np.unique(origins, axis=0)).min(axis=1)
                 soft = expit(np.log(highest / threshold + 1e-300) / SOFT_EDGE) * above.any()
-                yield np.array([above @ areas, (above * away).max(axis=1), soft @ areas])[:, None]
+                length, cut_off = (above * away).max(axis=1), above[:, boundary].any(axis=1)
+                yield np.array([above @ areas, length, soft @ areas, cut_off])[:, None]

@@ -14,6 +14,7 @@ from plumewise.forecast.following import engine_runs, follower
 from plumewise.forecast.moments import first_arrival, moments_for, starts, travel_times
 from plumewise.forecast.realizations import Realization
 from plumewise.site.receptor import Watch
+from plumewise.site.releases import PLACEMENT
 from plumewise.site.space import SiteSpace
 
 FRONT_LEVELS = (1e-3, 0.5)  # of the receptor's peak: where arrival is compared
@@ -87,7 +88,10 @@ def _spreading_error(probes: list[Realization], watch: Watch, refine: int) -> np
     ways = np.array([cdist(each.places, sources).min() for each in watch.receptors.values()])
     # Pumped water is a mixture, in which the plume's width hardly shows.
     unmixed = [each.shares is None for each in watch.receptors.values()]
-    return unmixed * (added / (2 * ways * aquifer.transverse + added) / 2)
+    # A source's own width counts too.
+    placements = (aquifer.placements[int(n)] for n in probes[0].releases[:, PLACEMENT])
+    own = min(each.offsets.var(axis=0).min() for each in placements)
+    return unmixed * (added / (2 * ways * aquifer.transverse + own + added) / 2)
 
 
 def _as_mapped(probes: list[Realization], watch: Watch) -> tuple[int, float]:

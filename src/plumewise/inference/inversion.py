@@ -7,7 +7,13 @@ from typing import NamedTuple, cast
 import numpy as np
 import xarray as xr
 
-from plumewise.inference.errors.bend import apparent_values, bend_of, bent_parameters
+from plumewise.inference.errors.bend import (
+    Bend,
+    apparent_values,
+    bend_of,
+    bent_parameters,
+    shift_by_cells,
+)
 from plumewise.inference.errors.density import standard_misses
 from plumewise.inference.fit import add_fit
 from plumewise.inference.infer import Problem
@@ -50,6 +56,7 @@ class Inversion:
     sampling: Sampling
     results: LabResults
     heads: Heads = NO_HEADS
+    cell: float = 0.0  # the size of the cells that are solved on, where their error is allowed for
 
     @property
     def network(self) -> Network:
@@ -109,6 +116,10 @@ class Inversion:
         )
         return np.subtract(own, engine)
 
+    def bend(self, space: SiteSpace, limits: np.ndarray | None = None) -> Bend:
+        by_cells = shift_by_cells(self.cell, self.aquifer.transverse)
+        return bend_of(space, self.sampling, self.results, limits, by_cells)
+
     def problem(self, stand_in: StandIn) -> Problem:
         space, limits = self.space, self.space.limits()
         if isinstance(surrogate := stand_in.response.inner, Surrogate):
@@ -120,7 +131,7 @@ class Inversion:
             )
         likelihood = ResponseLikelihood(
             support_of(space, self.aquifer),
-            bend_of(space, self.sampling, self.results, limits),
+            self.bend(space, limits),
             stand_in.response,
             self.observations(stand_in.error),
         )
@@ -138,8 +149,22 @@ class Inversion:
 
 def apparent_draws(problem: Problem, draws: np.ndarray) -> np.ndarray:
     """Give the draws as the wells see them, which is how the model must be run."""
-    bend = cast(ResponseLikelihood, problem.likelihood).bend
-    return apparent_values(bend, problem.space.at(draws))[:, problem.space.template()[1]]
+    return _bent(cast(ResponseLikelihood, problem.likelihood).bend, problem.space, draws)
+
+
+def add_apparent(posterior: xr.DataTree, space: ParameterSpace, bend: Bend) -> np.ndarray:
+    """Give the draws as the wells see them, and add them as a group if they differ."""
+    draws = _bent(bend, space, draws_of(posterior, space.priors))
+    if len(bend.places):
+        columns = draws.T.reshape(-1, *posterior["sample_stats"].lp.shape)
+        true = posterior["posterior"].to_dataset()
+        bent = {name: true[name].copy(data=each) for name, each in zip(space.priors, columns)}
+        posterior["apparent"] = true.assign(bent)
+    return draws
+
+
+def _bent(bend: Bend, space: ParameterSpace, draws: np.ndarray) -> np.ndarray:
+    return apparent_values(bend, space.at(draws))[:, space.template()[1]]
 
 
 def with_fit(
@@ -147,11 +172,7 @@ def with_fit(
 ) -> xr.DataTree:
     """Add how the posterior fits the observations, and its apparent values if those differ."""
     space, likelihood = problem.space, cast(ResponseLikelihood, problem.likelihood)
-    draws = apparent_draws(problem, draws_of(posterior, space.priors))
-    if len(likelihood.bend.places):
-        columns = draws.T.reshape(-1, *posterior["sample_stats"].lp.shape)
-        true = posterior["posterior"].to_dataset()
-        posterior["apparent"] = true.copy(data=dict(zip(space.priors, columns)))
+    draws = add_apparent(posterior, space, likelihood.bend)
     count = np.clip(MOST_FIT_VALUES // len(sampling.time), LEAST_FIT_DRAWS, MOST_FIT_DRAWS)
     chosen = np.unique(np.linspace(0, len(draws) - 1, count).astype(int))
     values = space.at(draws[chosen])

@@ -10,7 +10,7 @@ import xarray as xr
 from plumewise.errors import PlumewiseError
 from plumewise.inference.fit import add_fit
 from plumewise.inference.infer import posterior_tree
-from plumewise.inference.inversion import suspects_blocks
+from plumewise.inference.inversion import add_apparent, suspects_blocks
 from plumewise.inference.joint_target import JointTarget
 from plumewise.inference.relabel import relabeller
 from plumewise.progress import Progress
@@ -137,6 +137,7 @@ def joint_posterior(
         ln_k = flat["ln_k"].astype("f4")
         posterior["fields"] = xr.Dataset({"ln_k": (("pooled_draw", "cell"), ln_k)})
     values, sampling = target.space.at(flat["values"])[:, target.first :], target.inversion.sampling
+    add_apparent(posterior, target.site, target.bend)
     add_fit(posterior, target.observations, sampling, values, flat["predicted"], rng)
     return posterior
 

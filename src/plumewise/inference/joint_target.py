@@ -13,6 +13,7 @@ from plumewise.engines.builtin.gradient import FlowRun, TransportRun
 from plumewise.engines.mesh import Mesh
 from plumewise.engines.model import Model
 from plumewise.errors import EngineError
+from plumewise.inference.errors.bend import Bend, apparent_values
 from plumewise.inference.errors.density import slopes, spreads
 from plumewise.inference.inversion import Inversion
 from plumewise.inference.joint_field import JointField
@@ -67,6 +68,7 @@ class JointTarget:
         self.scores = Scores(self.space.replacing(field.guides if field else {}))
         self.observations = inversion.observations(carried)
         self.support = support_of(site, inversion.aquifer)
+        self.bend = inversion.bend(site)
         self.count = len(self.space.priors)
         self.first = len(self.space.values) - len(site.values)  # the place of the site's values
         self.glides = np.ones(self.count + (field.latent.size if field else 0), bool)
@@ -88,7 +90,8 @@ class JointTarget:
         if self.field:
             ln_k, pull_field = self.field.latent(values[:first], point[self.count :])
             measured, direct[:first] = self.field.log_likelihood(values[:first])
-        if not (is_runnable(self.support, own) and np.abs(ln_k).max(initial=0) < LARGEST_LN_K):
+        runnable = is_runnable(self.support, apparent_values(self.bend, own[None])[0])
+        if not (runnable and np.abs(ln_k).max(initial=0) < LARGEST_LN_K):
             return IMPOSSIBLE
         k = np.exp(ln_k) if self.k is None else self.k
         count = len(observations.simulated)
@@ -116,7 +119,9 @@ class JointTarget:
             by_value, by_noise = direct.copy(), np.empty(0)
             if isinstance(run, TransportRun):
                 by_ln_k, by_release = run.pull_back(by_sample * (plume > 0), by_head)
-                by_value[first:] += _through_releases(site.layout, own, steps[first:], by_release)
+                by_value[first:] += _through_releases(
+                    self.bend, site.layout, own, steps[first:], by_release
+                )
             else:
                 by_ln_k = run.pull_back(by_head)
             if observations.background_place >= 0:
@@ -162,7 +167,7 @@ class JointTarget:
 
     def releases(self, values: np.ndarray) -> np.ndarray:
         releases = np.empty((len(self.site.owners), WIDTH))
-        expand_releases(self.site.layout, values, releases)
+        _bent_releases(self.bend, self.site.layout, values, releases)
         return releases
 
     def _model(self, values: np.ndarray, k: np.ndarray) -> Model:
@@ -196,16 +201,22 @@ def _informed(inversion: Inversion) -> SiteSpace:
 
 
 @compiled
+def _bent_releases(bend: Bend, layout: np.ndarray, values: np.ndarray, made: np.ndarray) -> None:
+    bend.apply(values)
+    expand_releases(layout, bend.apparent, made)
+
+
+@compiled
 def _through_releases(
-    layout: np.ndarray, values: np.ndarray, steps: np.ndarray, by_release: np.ndarray
+    bend: Bend, layout: np.ndarray, values: np.ndarray, steps: np.ndarray, by_release: np.ndarray
 ) -> np.ndarray:
     """Turn a gradient by the releases into one by each value that has a step."""
     here, there = np.empty(by_release.shape), np.empty(by_release.shape)
     gradient, nudged = np.zeros(len(values)), values.copy()
-    expand_releases(layout, values, here)
+    _bent_releases(bend, layout, values, here)
     for place in np.flatnonzero(steps):
         nudged[place] += steps[place]
-        expand_releases(layout, nudged, there)
+        _bent_releases(bend, layout, nudged, there)
         nudged[place] = values[place]
         for row, key in np.ndindex(here.shape):
             if there[row, key] != here[row, key]:

@@ -20,7 +20,7 @@ from plumewise.site.record import cut_time, scored_samples
 
 # A draw forgets where it began in some tens of sweeps for each parameter.
 DRAWS, SWEEPS_A_PARAMETER = 100, 40
-LEAST_TRAJECTORIES = 30
+LEAST_TRAJECTORIES, MOST_TRAJECTORIES = 30, 120
 
 Refit = tuple[Observations, np.ndarray, np.ndarray]  # with each draw's values and predictions
 
@@ -46,13 +46,13 @@ def _on_a_response(job: Job, rng: np.random.Generator) -> Refit:
 
 
 def _on_the_engine(job: Job, rng: np.random.Generator) -> Refit:
-    """Run one pair of chains on for half its length, and drop the first third of that."""
+    """Run one pair of chains on for up to half its length, and drop the first third of that."""
     from plumewise.inference.joint import restore_pair  # gstools is slow to import.
     from plumewise.jobs.joint import joint_target
 
     target = joint_target(job, hindcast.holding_back)
     pair = restore_pair(target, unpack(dict, job.input.chains))
-    count = max(pair.length // 2, LEAST_TRAJECTORIES)
+    count = int(np.clip(pair.length // 2, LEAST_TRAJECTORIES, MOST_TRAJECTORIES))
     pair.extend(target, count, rng)
     values, predicted = (
         np.concatenate(pair.records[name][:, -2 * count // 3 :]) for name in ("values", "predicted")

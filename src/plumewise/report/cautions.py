@@ -130,14 +130,9 @@ def cautions(findings: Findings, scenario: str) -> list[str]:
                 "their 90% ranges when left out. Give the nugget a prior, or widen the variance's."
             )
     forecast = findings.forecasts.get(scenario)
-    if (
-        forecast is not None
-        and "concentration_exceedance" in forecast
-        and not findings.study.aquifer.model
-    ):
-        chance = forecast.concentration_exceedance[-1].values.ravel()
-        if (chance[findings.study.aquifer.hydraulics.fixed] >= 0.05).any():
-            found.append("The plume reaches a fixed-head boundary. Areas leave out what passes it.")
+    plume = findings.rows("plume", scenario)
+    if len(plume) and (plume["mean"][plume.quantity == "at_boundary"] >= 0.05).any():
+        found.append("The plume reaches a fixed-head boundary. Areas leave out what passes it.")
     if forecast is not None and 1 < forecast.attrs["realizations"] < LEAST_REALIZATIONS:
         found.append(
             f"{forecast.attrs['realizations']} realizations are too few for the forecast's ranges "

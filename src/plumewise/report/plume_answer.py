@@ -8,6 +8,7 @@ from plumewise.report.numbers import NO_RANGE, listed, percent, told
 from plumewise.site.units import Units
 
 RANGE = ["q05", "q50", "q95"]
+MOSTLY = 0.5
 
 
 def plume_today(findings: Findings, scenario: str) -> list[str]:
@@ -22,7 +23,12 @@ def plume_today(findings: Findings, scenario: str) -> list[str]:
     if "area" in found.index and found.q95["area"] > 0:
         area, length = (told(found.loc[name], found.unit[name]) for name in ("area", "length"))
         sentences.append(f"The plume above the threshold covers {area} and reaches {length}.")
-        if "shrinking" in found.index:
+        if found["mean"]["at_boundary"] > MOSTLY:
+            sentences.append(
+                "It passes the model's fixed-head boundary, so it is larger than that, and the "
+                "model cannot say whether it is shrinking."
+            )
+        elif "shrinking" in found.index:
             sentences.append(_change(found["mean"], study.plan.realizations == 1))
     parts = [
         f"{_amount(row, units, f'/{units.time}')} "

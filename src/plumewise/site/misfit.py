@@ -20,7 +20,7 @@ def error_sizes(space: SiteSpace, draws: np.ndarray) -> np.ndarray:
 
 
 def misfit_parameters(results: LabResults, space: SiteSpace, bends: bool) -> dict[str, Parameter]:
-    """Declare the error's parameters. Where a field of K bends the plume, the error does not.
+    """Declare the error's parameters. Where a field of K bends the plume, only the cells shift it.
 
     A bend is sampled only where it can pass for a change in something that is uncertain.
     """
@@ -39,7 +39,7 @@ def misfit_parameters(results: LabResults, space: SiteSpace, bends: bool) -> dic
     speeds = space.priors_with(Effect.RESCALING, Effect.FLOW).keys() & space.priors_in(Block.MEDIUM)
     moves, delays = bool(keys & {"x", "y"}), bool(keys & {"start", "end"} or speeds)
     mattering = moves, moves, delays, bool(keys & RATES)
-    for name, matters in zip(BEND_SCORES, mattering) if bends else ():
+    for name, matters in zip(BEND_SCORES, mattering if bends else mattering[:2]):
         value = STANDARD_NORMAL if matters else 0.0
         parameters[name] = Parameter(value, Block.ERROR, possible=ANY_NUMBER, is_score=True)
     return parameters

@@ -12,8 +12,9 @@ aquifer:
   porosity: {uniform: [0.2, 0.35]}
   dispersivity: {longitudinal: 10, transverse: 2}
   fixed_heads: [{side: all, head: trend}]   # a plane through the measured levels
-  conductivity:                 # a random field, with default priors
+  conductivity:                 # a random field; what is left out gets a default prior
     measurements: {table: slug-tests.csv, error: 0.3}
+    length: {loguniform: [30, 120]}
 
 sources:
   - name: leak

@@ -3,6 +3,10 @@
 At a sample this is what the filter of inferred.py knew just after it. Between samples it is
 interpolated. Beyond them the drift forgets, so that after the last one it is the likelihood's own
 distribution for a further sample.
+
+The filter takes a sample that is far off as an outlier, which is right for the fit. But it may be
+the first sign of a change. So the forecast goes half-way to such a sample and grows less sure, and
+all the way once a second one agrees.
 """
 
 from typing import NamedTuple
@@ -11,8 +15,21 @@ import numpy as np
 
 from plumewise.densities import log_density
 from plumewise.inference.errors.density import Errors
-from plumewise.inference.errors.inferred import DRIFT, SAMPLE, WELL
+from plumewise.inference.errors.inferred import (
+    BETWEEN,
+    DRIFT,
+    DRIFT_VARIANCE,
+    DRIFTED,
+    FLOOR,
+    OFFSET,
+    OFFSET_VARIANCE,
+    SAMPLE,
+    VOLATILITY,
+    WELL,
+)
 from plumewise.site.samples import Sampling
+
+FAR_OFF = 3  # scales of Student's t, which one sample in twenty-five passes by chance
 
 
 class WellMisfits(NamedTuple):
@@ -50,7 +67,16 @@ def well_misfits(
     """Filter the samples against one simulation of them, which includes the background."""
     errors.sizes[:] = sizes
     log_density(errors, simulated)
-    return WellMisfits(sampling, errors.states.copy(), sizes, errors.drift_time)
+    states, floor = errors.states.copy(), sizes[FLOOR]
+    left = np.arcsinh(errors.observed / floor) - np.arcsinh(simulated / floor)
+    left -= states[:, OFFSET] + states[:, DRIFTED]
+    variance = states[:, OFFSET_VARIANCE] + states[:, DRIFT_VARIANCE] + 2 * states[:, BETWEEN]
+    variance += states[:, VOLATILITY] * sizes[SAMPLE] ** 2
+    jump = left * ((left**2 > FAR_OFF**2 * variance) & (errors.censoring * left >= 0))
+    again = np.r_[False, (jump[1:] * jump[:-1] > 0) & (np.diff(sampling.well) == 0)]
+    states[:, DRIFTED] += np.where(again, jump, jump / 2)
+    states[:, DRIFT_VARIANCE] += np.where(again, jump / 6, jump / 3) ** 2
+    return WellMisfits(sampling, states, sizes, errors.drift_time)
 
 
 def shifted(concentration: np.ndarray, misfit: np.ndarray, floor: float) -> np.ndarray:

@@ -14,7 +14,7 @@ from plumewise.files.headers import columns_named
 from plumewise.files.results import concentrations, usable
 from plumewise.files.sample_times import times, without_undated
 from plumewise.files.tables import Table
-from plumewise.files.wells import PLACE_COLUMNS, Placed, check_one_place_a_well
+from plumewise.files.wells import PLACE_COLUMNS, Placed, check_one_place_a_well, loosely
 from plumewise.site.aquifer import Aquifer
 from plumewise.site.samples import LEAST_ABSOLUTE_ERROR, LabResults, Sampling
 from plumewise.site.units import Units
@@ -63,6 +63,7 @@ def read_samples(
         raise table.fault(row, f"{fault}, or {table.how_to_leave_out(outside)}")
     check_one_place_a_well(placed, 0.01 * min(aquifer.grid.dx, aquifer.grid.dy))
     points = table_points(placed, aquifer)
+    names = _one_spelling(names, places)
     wells, first, well = np.unique(_by_level(names, points), return_index=True, return_inverse=True)
     time, relative, absolute = times(table, units), 0.0, 0.0
     if error:
@@ -78,6 +79,14 @@ def read_samples(
             concentration[order], below[order], relative, float(absolute), over_range=above[order]
         ),
     )
+
+
+def _one_spelling(names: list[str], places: np.ndarray) -> list[str]:
+    """`mw 01` is MW-1 where they stand at one place. The spelling that sorts first is kept."""
+    spellings: dict[tuple, str] = {}
+    where = dict(zip(names, map(tuple, places)))
+    usual = {n: spellings.setdefault((loosely(n), where[n]), n) for n in sorted(where)}
+    return [usual[name] for name in names]
 
 
 def _by_level(names: list[str], points: np.ndarray) -> list[str]:
