@@ -48,7 +48,7 @@ SMALL = {
 def target_for(s, refine=1, sampled=True):
     data = Measurements(PLACES + 5, np.array([2.4, 3.1]))
     samples = (SAMPLING, s.results or RESULTS) if sampled else (NO_SAMPLING, NO_RESULTS)
-    inversion = Inversion(s.space, s.aquifer, *samples, HEADS)
+    inversion = Inversion(s.space, s.aquifer, *samples, HEADS, cell=18 / refine)
     field = s.field and JointField(s.aquifer.grid, s.field, data, 1)
     return JointTarget(
         inversion, split(s.aquifer, refine), no_error(inversion.network.size), field, s.k
