@@ -240,6 +240,21 @@ def test_a_pump_that_catches_two_sources_shares_them_by_their_mass(tmp_path):
     assert shares[0, 1] > 0.95
 
 
+def test_mass_and_discharge_are_in_the_studys_units(tmp_path):
+    files, foot = strip((12, 11)), 0.3048
+    files["m.chd"] = listed([f"1 {row} 1 16" for row in range(1, 6)])
+    files["m.riv"] = listed([f"1 {row} 20 11 500 9" for row in range(1, 6)])
+    fence = {"fence": {"line": [[120 / foot, 0.1], [120 / foot, 49.9 / foot]]}}
+    changes = {"units": {"length": "ft"}, "sources.0.x": 45 / foot, "sources.0.y": 25 / foot}
+    changes |= {"forecast": {"times": [10, 900], "receptors": fence}}
+    s, simulator = simulator_of(typed_study(tmp_path, files, changes))
+    run = Realization(np.empty(0), simulator, s.k, s.reference_releases(), False)
+    found = run_batch(Batch(1, "base", 0, 1), [run], s.space, s.key_times, division.watch(s))
+    assert found.mass[0, 0] == pytest.approx(10 * 100, rel=0.01)
+    assert found.to_rivers[0].values == pytest.approx([0, 100], abs=3)
+    assert found.crossing[0, 0].values == pytest.approx([0, 100], abs=3)
+
+
 def test_a_random_field_is_refused_only_where_it_cannot_scale_k(tmp_path):
     files = {"m.npf": block("OPTIONS", "TVK6 FILEIN m.tvk") + arrays(icelltype=0, k=10)}
     files["m.tvk"] = block("OPTIONS", "TS6 FILEIN k.ts") + block("PERIOD 1", "1 1 2 K rising")

@@ -34,6 +34,19 @@ SAVED_AS = {
 }
 
 
+def test_two_spellings_at_one_place_are_one_well(tmp_path):
+    rows = "MW-1,90,60,150,12\nmw 01,90,60,300,14\nMW1,120,70,300,3\n"
+    (tmp_path / "samples.csv").write_text("well,x,y,time,concentration\n" + rows)
+    sampling = study(OBSERVED, folder=tmp_path).sampling
+    assert (sampling.wells, sampling.well.tolist()) == (("MW-1", "MW1"), [0, 0, 1])
+
+
+def test_a_sample_from_the_future_is_refused(tmp_path):
+    (tmp_path / "samples.csv").write_text("well,x,y,date,concentration\nA,90,60,2204-03-25,12\n")
+    with pytest.raises(StudyError, match="line 2.*2204-03-25 lies in the future"):
+        load_study(write(tmp_path, OBSERVED, {"sources.0.start": "2018-01-01", "forecast": None}))
+
+
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_a_table_reads_the_same_however_it_was_saved(form, tmp_path):
     (tmp_path / "samples.csv").write_bytes(SAVED_AS[form])

@@ -11,7 +11,7 @@ SOLVER = """BEGIN OPTIONS\nCOMPLEXITY moderate\nEND OPTIONS
 BEGIN NONLINEAR\nOUTER_DVCLOSE 1e-7\nOUTER_MAXIMUM 200\nEND NONLINEAR
 BEGIN LINEAR\nINNER_DVCLOSE 1e-8\nINNER_RCLOSE 1e-6\nINNER_MAXIMUM 200
 LINEAR_ACCELERATION bicgstab\nEND LINEAR\n"""
-FLOW_PACKAGES = ("dis", "ic", "npf", "chd", "sto", "wel", "rch", "evt", "maw", "buy")
+FLOW_PACKAGES = ("dis", "ic", "npf", "chd", "sto", "wel", "riv", "rch", "evt", "maw", "buy")
 
 
 def block(heading, *lines):

@@ -70,7 +70,8 @@ def _extents(batches: list[Path], aquifer: Aquifer, threshold: float) -> Iterato
     """
     cells = aquifer.cells
     centres, areas = cells.plan.centres(), cells.plan.areas
-    boundary = np.zeros(len(areas), bool) if aquifer.model else aquifer.hydraulics.fixed
+    model = aquifer.model
+    boundary = model.boundaries.get("CHD", np.empty(0, int)) if model else aquifer.hydraulics.fixed
     for path in batches:
         with xr.open_dataset(path, engine="netcdf4") as batch:
             _, order = np.unique(np.r_[batch.time, batch.present], return_index=True)

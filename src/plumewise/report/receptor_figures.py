@@ -67,7 +67,7 @@ def receptor_tables(findings: Findings) -> Iterator[Table]:
     )
     if len(present := table[table.quantity.isin(FROM_TODAY)]):
         today = study.units.when(study.present[0])
-        caption = f"On {today}, and from then to {end}."
+        caption = f"On {today}, and from then to {end}. Percentages are chances."
         yield as_table(pd.DataFrame(_rows_from_today(present, study.units)), caption)
     if len(shares := table[table.quantity == "share"]):
         shown = shares[["scenario", "receptor", "source"]].assign(
@@ -81,15 +81,11 @@ def receptor_tables(findings: Findings) -> Iterator[Table]:
 def _rows_from_today(table: pd.DataFrame, units: Units) -> Iterator[dict]:
     for (scenario, name), own in table.groupby(["scenario", "receptor"], sort=False):
         found, row = own.set_index("quantity"), {"scenario": scenario, "receptor": name}
-        for title, level, chance in (
-            ("now", "now", "exceedance_now"),
-            ("from now on", "peak_from_now", "exceedance_from_now"),
-        ):
-            row[title if level == "now" else f"highest {title}"] = told(
-                found.loc[level], "", NO_RANGE
-            )
-            if chance in found.index:
-                row[f"chance above {title}"] = percent(found["mean"][chance])
+        for title, key in (("now", "now"), ("highest to come", "peak_from_now")):
+            row[title] = told(found.loc[key], "", NO_RANGE)
+        for title, key in (("above now", "exceedance_now"), ("later", "exceedance_from_now")):
+            if key in found.index:
+                row[title] = percent(found["mean"][key])
         for title, key in PEAK_COLUMNS.items() if "peak_time" in found.index else ():
             row[title] = peak_time(found[key]["peak_time"], found.time["now"], units)
         yield row

@@ -7,7 +7,7 @@ from scipy.special import bdtr
 from plumewise.inference.hindcast import MODEL, REPEATING, TREND
 from plumewise.inference.stopping import CLEAR_GAIN
 from plumewise.report.findings import Findings
-from plumewise.report.numbers import listed, percent
+from plumewise.report.numbers import listed
 from plumewise.report.tables import Table, as_table
 
 METHODS = {
@@ -88,7 +88,7 @@ def hindcast_tables(findings: Findings) -> Iterator[Table]:
     if (table := findings.tables.get("hindcast")) is not None and len(table):
         shown = table[["scenario"]].assign(forecast=table.method.map(METHODS))
         shown["mean error"] = table.error.round(3)
-        shown["in the 90% range"] = table.held.map(percent, "ignore")
+        shown["in the 90% range"] = table.held.map("{:.0%}".format, "ignore")
         shown["median width"] = table.width.round(2)
         cut = findings.study.units.when(table.time.iloc[0])
         yield as_table(

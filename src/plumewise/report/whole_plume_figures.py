@@ -41,10 +41,10 @@ def whole_plume_parts(findings: Findings) -> Iterator[Picture | Table]:
         plotting.legend_below(figure)
         yield Picture("whole-plume", figure, "The plume as a whole, at the forecast's times.")
     table = table.assign(
-        column=table.title + " (" + table.unit + ")",
+        column=table.place.fillna(table.quantity).astype(str) + " (" + table.unit + ")",
         text=[told(row, "", NO_RANGE) for row in table.itertuples()],
     )
     wide = table.pivot_table("text", ["scenario", "time"], "column", "first", sort=False)
     if len(wide := wide.reset_index()) <= MOST_ROWS:
-        caption = "Medians and 90% ranges. The mass is dissolved and sorbed, above the background."
+        caption = "Medians and 90% ranges. A column that names a place is the discharge there."
         yield as_table(wide.assign(time=wide.time.map(units.when)), caption)
