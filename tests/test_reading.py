@@ -43,7 +43,7 @@ def test_two_spellings_at_one_place_are_one_well(tmp_path):
 
 def test_a_sample_from_the_future_is_refused(tmp_path):
     (tmp_path / "samples.csv").write_text("well,x,y,date,concentration\nA,90,60,2204-03-25,12\n")
-    with pytest.raises(StudyError, match="line 2.*2204-03-25 lies in the future"):
+    with pytest.raises(StudyError, match=r"line 2.*2204-03-25 lies in the future"):
         load_study(write(tmp_path, OBSERVED, {"sources.0.start": "2018-01-01", "forecast": None}))
 
 
