@@ -35,6 +35,7 @@ def plume(x, y, t):
 def forecast(folder, factors, *changes):
     """Forecast a known source whose samples are the model's times each well's factor."""
     receptors = WELLS | {"beside A": [103, 62.5], "far": [110, 10]}
+    receptors["fence"] = {"line": [[150, 1], [150, 124]]}
     asked = {"times": [600, 700, 4000], "threshold": 60, "receptors": receptors}
     s = study({"aquifer.grid.refine": 1, "forecast": asked}, *changes)
     well, time = np.arange(4).repeat(len(TIMES)), np.tile(TIMES, 4)
@@ -85,6 +86,13 @@ def test_what_a_well_has_over_the_model_does_not_come_before_the_plume(tmp_path)
     _, _, rows = forecast(tmp_path, [1, 5, 1, 1], {"forecast.threshold": 1})
     exact = next(t for t in range(1, 600) if 5 * plume(*WELLS["B"], t) > 1)
     assert rows.loc["B"].loc["arrival"].q50 == pytest.approx(exact, rel=0.2)
+
+
+def test_the_discharge_across_a_line_follows_the_wells_on_it(tmp_path):
+    fitting, low = (forecast(tmp_path, [1, each, each, 1])[1] for each in (1, 0.2))
+    # The plume has nearly come to its steady state, in which the line carries the whole release.
+    assert np.median(fitting.crossing[:, -1, 0]) == pytest.approx(900, rel=0.15)
+    assert np.median(low.crossing[:, -1, 0]) < 400
 
 
 def test_no_solute_comes_before_the_release_or_stays_long_after_the_plume(tmp_path):

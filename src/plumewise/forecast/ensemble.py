@@ -173,8 +173,10 @@ class _Ensemble:
             shown = misfit.conditioned(plume, self.plume_times, self.kriging_at_cells).clip(0, most)
         if simulator.aquifer.flow.has_rivers:
             outflow = simulator.outflow_to_rivers(run.k, run.releases)
-            found = (shown - background).clip(0) @ outflow
-            more["to_rivers"] = true_discharge(run, self.space, found, plume @ outflow)
+            known = (
+                misfit.carried(plume, self.plume_times, self.kriging_at_cells) if misfit else plume
+            )
+            more["to_rivers"] = true_discharge(run, self.space, known @ outflow, plume @ outflow)
         more["present_concentration"] = shown[at_present].astype("f4")
         if self.watch:
             more |= self._at_receptors(run, moments, seen, misfit, most)
@@ -210,7 +212,8 @@ class _Ensemble:
             kriging = self.kriging_at_receptors
             at_points = misfit.conditioned(seen, within, kriging).clip(0, most)
             curves = watch.concentrations(at_points).clip(0, ceilings[:, None])
-            crossing = line_discharges(run, watch, (at_points[at_times] - background).clip(0))
+            known = misfit.carried(seen[at_times], self.plume_times, kriging)
+            crossing = line_discharges(run, watch, known)
             unsampled = 1 - np.minimum.reduceat(kriging.closeness, watch.firsts)
         nodes = np.array([stored_moments(within, curve, self.plume_times) for curve in curves])
         found = {

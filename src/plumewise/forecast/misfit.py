@@ -68,6 +68,14 @@ class Misfit(NamedTuple):
         near = shifted(far, kriging.closeness * apart, floor)
         return far + self._presence(times)[:, kriging.nearest] * (near - far)
 
+    def carried(self, plume: np.ndarray, times: np.ndarray, kriging: Kriging) -> np.ndarray:
+        """Give the plume that a discharge is summed from, above the background.
+
+        What the wells do not show moves solute from place to place, and leaves the sum as it is.
+        """
+        known = self._replace(score=0.0).conditioned(plume, times, kriging)
+        return (known - self.background).clip(0)
+
     def _presence(self, times: np.ndarray) -> np.ndarray:
         """Give (time, well). A well that the model's plume misses goes by all the wells."""
         sampling, whole, found = self.wells.sampling, self.plume.sum(axis=1), []
