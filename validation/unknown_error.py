@@ -14,7 +14,7 @@ import pandas as pd
 from plumewise.forecast.misfit import record_of
 from plumewise.inference.infer import Problem, rough_draws
 from plumewise.inference.inversion import apparent_draws
-from plumewise.inference.posterior import draws_of
+from plumewise.inference.posterior import draws_of, has_converged
 from plumewise.responses.response import predict_all
 from plumewise.responses.table import table_response
 from plumewise.site.conductivity import Measurements
@@ -68,6 +68,7 @@ def joint_trial(seed: int, kind: Kind) -> pd.DataFrame:
     s = with_samples(study(SITE, FIELD), site.study.sampling, site.study.results)
     s = replace(s, measurements=Measurements(wells, rng.normal(ln_k, SLUG_ERROR), SLUG_ERROR))
     posterior = sampled(joint_target(s, rng), rng)
+    print(seed, posterior["diagnostics"].steps, has_converged(posterior), flush=True)
     return pd.DataFrame(judged(s, draws_of(posterior, s.space.priors), site.truth))
 
 
