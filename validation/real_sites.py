@@ -35,7 +35,8 @@ def f_area_study(folder: Path, last_year: int) -> dict:
     kind = {"AQUIFER": "D", "STATION_TYPE": "MONITORING WELL"}
     outside = stations.STATION_ID[(stations[[*kind]] == pd.Series(kind)).all(axis=1) & ~inside]
     # The stream is drawn as a thin polygon, of which this is the bank towards the basins.
-    bank = np.loadtxt(folder / "fmbpoly_utm27.txt")[:12].tolist()
+    bank = np.loadtxt(folder / "fmbpoly_utm27.txt")[:10].tolist()
+    bank.append([WEST, bank[-1][1]])  # What leaves the grid further west reaches it too.
     return {
         "name": f"f-area-{last_year}",
         "units": {"concentration": "pCi/L"},
