@@ -37,7 +37,7 @@ FIELD = {
     "aquifer.conductivity": {"mean": float(np.log(15)), "variance": 0.5, "length": 40},
 }
 SLUG_ERROR = 0.3
-TRAJECTORIES = 200  # of a chain, at most. Chains that are cut short can only lower the coverage.
+TRAJECTORIES = 1000  # of a chain, at most
 USUAL = [(0, 40, 8), (0.25, 40, 8), (1, 40, 8), (0.5, 80, 8), (0.5, 20, 5), (0.5, 40, 16)]
 TABLES = {
     "unknown-error": [Kind(*kind, visits) for kind in USUAL for visits in (5, 50)],
@@ -69,8 +69,10 @@ def joint_trial(seed: int, kind: Kind) -> pd.DataFrame:
     s = with_samples(study(SITE, FIELD), site.study.sampling, site.study.results)
     s = replace(s, measurements=Measurements(wells, rng.normal(ln_k, SLUG_ERROR), SLUG_ERROR))
     posterior = sampled(joint_target(s, rng), rng, TRAJECTORIES)
-    print(seed, posterior["diagnostics"].steps, has_converged(posterior), flush=True)
-    return pd.DataFrame(judged(s, draws_of(posterior, s.space.priors), site.truth))
+    rows = judged(s, draws_of(posterior, s.space.priors), site.truth)
+    print(seed, posterior["diagnostics"].steps, [row["held"] for row in rows], flush=True)
+    answered = has_converged(posterior)  # No user sees the ranges of the others.
+    return pd.DataFrame([*rows * answered, {"name": "answered", "held": answered}])
 
 
 def at_receptors(
