@@ -187,8 +187,18 @@ def _false_peak_cautions(findings: Findings, scenario: str) -> list[str]:
 
 
 def _trajectory_cautions(findings: Findings, scenario: str) -> list[str]:
-    """A rejected trajectory biases nothing, unless the posterior lies where they cannot go."""
+    """Give the cautions of joint inference.
+
+    A rejected trajectory biases nothing, unless the posterior lies where they cannot go.
+    """
     statistics, found = findings.posteriors[scenario]["sample_stats"], []
+    study = findings.study
+    placed = {study.parameters[name].key for name in study.priors} & {"x", "y"}
+    if "failed" in statistics and placed and study.results and study.results.error_inferred:
+        found.append(
+            "Take a source's range across the flow as too narrow. On invented sites with a random "
+            "field and an inferred error, it held the truth about two times in three."
+        )
     if "failed" in statistics and (share := float(statistics.failed.mean())) > MOST_FAILED:
         found.append(
             f"The model could not be run on {share:.0%} of the chains' trajectories, as where the "
