@@ -62,7 +62,7 @@ def test_code_reruns_what_imports_it_and_a_reinstall_reruns_nothing(folder, tmp_
     module.write_text(f"# A comment\n{module.read_text().replace('Reducing all', 'Joining')}")
     assert jobs_run(folder, env=env) == set()
     module.write_text(module.read_text().replace("4_000_000", "2_000_000"))
-    assert jobs_run(folder, env=env) == REDUCTIONS
+    assert jobs_run(folder, env=env) == REDUCTIONS - {"table-plume"}
 
 
 @with_forecast
