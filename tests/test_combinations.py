@@ -12,6 +12,7 @@ import pytest
 
 from plumewise.engines.simulator import Simulator
 from plumewise.errors import StudyError
+from plumewise.report.cautions import _joint_coverage_cautions
 from plumewise.study.capabilities import REFUSALS
 from plumewise.study.load import load_study
 from tests.studies import PLAIN, changed, plumewise, study, write
@@ -136,6 +137,23 @@ def test_a_combination_runs_to_its_report(seed, tmp_path):
     said = plumewise(tmp_path, "run", "study.yaml", "--cores", "1", code=2 * refused)
     assert refused or "At R" in said
     assert (tmp_path / "results/plain/report.html").exists() != refused
+
+
+@pytest.mark.parametrize(
+    ("features", "cautioned"),
+    [
+        (["field", "unknown place"], True),
+        (["field", "unknown place", "stated error"], False),
+        (["field"], False),
+        (["unknown place"], False),
+    ],
+)
+def test_a_place_from_joint_inference_with_an_inferred_error_has_a_caution(
+    features, cautioned, tmp_path
+):
+    combination(0, tmp_path)
+    s = study(TINY, {"emulator": None}, *(FEATURES[name][1] for name in features), folder=tmp_path)
+    assert bool(_joint_coverage_cautions(s)) == cautioned
 
 
 def test_joint_chains_are_carried_on_for_a_hindcast(tmp_path):

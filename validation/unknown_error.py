@@ -69,10 +69,9 @@ def joint_trial(seed: int, kind: Kind) -> pd.DataFrame:
     s = with_samples(study(SITE, FIELD), site.study.sampling, site.study.results)
     s = replace(s, measurements=Measurements(wells, rng.normal(ln_k, SLUG_ERROR), SLUG_ERROR))
     posterior = sampled(joint_target(s, rng), rng, TRAJECTORIES)
-    rows = judged(s, draws_of(posterior, s.space.priors), site.truth)
-    print(seed, posterior["diagnostics"].steps, [row["held"] for row in rows], flush=True)
     answered = has_converged(posterior)  # No user sees the ranges of the others.
-    return pd.DataFrame([*rows * answered, {"name": "answered", "held": answered}])
+    rows = judged(s, draws_of(posterior, s.space.priors), site.truth) if answered else []
+    return pd.DataFrame([*rows, {"name": "answered", "held": answered}])
 
 
 def at_receptors(

@@ -13,6 +13,8 @@ from plumewise.report.record_checks import passed_its_test, record_cautions
 from plumewise.site.aquifer import Aquifer
 from plumewise.site.medium import TREND
 from plumewise.site.sources import SMOOTHNESS
+from plumewise.study.plan import Route
+from plumewise.study.study import Study
 
 LEAST_P_VALUE = 1e-3
 MOST_LOCAL_ERROR = 0.7  # Past this the surrogate is most of the error, and does not average out.
@@ -106,7 +108,8 @@ def cautions(findings: Findings, scenario: str) -> list[str]:
                 uninformed.append(name)
             if _has_several_modes(prior.to_scale(draws), findings.statistics(scenario).ess[name]):
                 split.append(name)
-        found += record_cautions(findings, scenario) + _trajectory_cautions(findings, scenario)
+        found += record_cautions(findings, scenario) + _joint_coverage_cautions(findings.study)
+        found += _trajectory_cautions(findings, scenario)
         pressed += _pressed_against_polygons(findings, scenario)
         if pressed:
             found.append(
@@ -186,19 +189,21 @@ def _false_peak_cautions(findings: Findings, scenario: str) -> list[str]:
     ]
 
 
-def _trajectory_cautions(findings: Findings, scenario: str) -> list[str]:
-    """Give the cautions of joint inference.
+def _joint_coverage_cautions(study: Study) -> list[str]:
+    """The share that this gives is that of the table `joint-error` in docs/verification.md."""
+    seeks_a_place = any(study.parameters[name].key in ("x", "y") for name in study.priors)
+    inferred = study.results and study.results.error_inferred
+    if not (study.plan.route == Route.JOINT and seeks_a_place and inferred):
+        return []
+    return [
+        "Take a source's range across the flow as too narrow. On invented sites with a random "
+        "field and an inferred error, it held the truth about two times in three."
+    ]
 
-    A rejected trajectory biases nothing, unless the posterior lies where they cannot go.
-    """
+
+def _trajectory_cautions(findings: Findings, scenario: str) -> list[str]:
+    """A rejected trajectory biases nothing, unless the posterior lies where they cannot go."""
     statistics, found = findings.posteriors[scenario]["sample_stats"], []
-    study = findings.study
-    placed = {study.parameters[name].key for name in study.priors} & {"x", "y"}
-    if "failed" in statistics and placed and study.results and study.results.error_inferred:
-        found.append(
-            "Take a source's range across the flow as too narrow. On invented sites with a random "
-            "field and an inferred error, it held the truth about two times in three."
-        )
     if "failed" in statistics and (share := float(statistics.failed.mean())) > MOST_FAILED:
         found.append(
             f"The model could not be run on {share:.0%} of the chains' trajectories, as where the "
