@@ -1,10 +1,13 @@
 """Questions that count from today, and the plume as a whole."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from plumewise.errors import StudyError
 from plumewise.forecast.plume import plume_table
+from plumewise.report.receptor_answer import _from_today
+from plumewise.site.units import Units
 from tests.analytic import wilson_miller
 from tests.studies import ensemble, receptors_of, study
 
@@ -47,6 +50,22 @@ def test_a_peak_past_the_forecasts_end_is_not_given_as_a_time(tmp_path):
     asked = {"times": [300], "today": 100, "receptors": {"well": [160, 62.5]}}
     rows = receptors_of(study({"forecast": asked}), tmp_path)
     assert np.isinf(rows.loc["well", "peak_time"].q05.item())
+
+
+@pytest.mark.parametrize(
+    ("peak_times", "words"),
+    [
+        ((100, 100, 100), "rises no further"),
+        ((100, 150, np.inf), "may or may not rise"),
+        ((150, 200, np.inf), "It peaks at"),
+        ((150, np.inf, np.inf), "likely still rising"),
+        ((np.inf, np.inf, np.inf), "It is still rising"),
+    ],
+)
+def test_the_answer_is_as_sure_of_a_rise_as_the_peaks_times_are(peak_times, words):
+    ranges = {"now": (1, 2, 3), "peak_from_now": (6, 9, 13), "peak_time": peak_times}
+    rows = pd.DataFrame(ranges, ["q05", "q50", "q95"]).T.assign(time=100, mean=np.nan)
+    assert words in _from_today(rows, None, 300, Units())[-1]
 
 
 def test_a_receptor_within_a_held_source_has_its_concentration(tmp_path):

@@ -119,8 +119,10 @@ def _from_today(rows: pd.DataFrame, threshold: float | None, end: float, units: 
         return [*sentences, "It rises no further."]
     if np.isinf(early):
         return [*sentences, f"It is still rising at the forecast's end, at {peak}."]
-    if early <= today or np.isinf(middle):
+    if early <= today:
         return [*sentences, f"It may or may not rise further: the highest from then on is {peak}."]
+    if np.isinf(middle):
+        return [*sentences, f"It rises to {peak}, and is likely still rising at the end."]
     early, middle, late = (peak_time(time, today, units) for time in (early, middle, late))
     ends = f" ({early} to {late})" if early != late else ""
     return [*sentences, f"It peaks at {peak}, {'on' if units.time_zero else 'at'} {middle}{ends}."]
